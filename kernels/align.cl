@@ -1,0 +1,336 @@
+// Aligning the live frame to the raycast model by Gauss-Newton, on shape and intensity together.
+//
+// Each model point is moved into the live camera and compared with the live images where it lands. So the model
+// is read in order, and the frame needs no normals. The unknown is a small motion (v, w) applied to the points
+// in the live camera's frame: p' = p + v + w x p.
+//
+// The solver stays on the device. A launch first finishes the step before it, every team doing the same sum
+// and solve, and then adds up its share of the next step. Sums run in a fixed order, so results repeat exactly.
+
+// The host defines the indices into a step's sums (src/tracking/align.rs). SUM_LIGHT has the moments 1, a, b, aa,
+// bb and ab of model (a) and live (b) intensity.
+
+// Points further apart in depth than this, beyond the level's reach, are on different surfaces.
+#define MAX_GAP_M 0.05f
+// Loose, because a normal from four live pixels is noisy.
+#define MIN_NORMAL_COSINE 0.6f
+// The share of a level's reach that counts as noise: a coarse pixel is less sure of where its surface is.
+#define SHAPE_FLOOR 0.3f
+// For grading, a point is on the surface within this much beyond the noise. It allows for lens and sensor bias.
+#define INLIER_M 0.01f
+// Intensities run from 0 to 1, and gradients are for each pixel of the level.
+#define INTENSITY_NOISE 0.03f
+#define MISREGISTRATION_PX 0.5f
+#define MIN_GRADIENT 0.01f
+// The difference of intensity at which a point counts for a quarter in a start's score.
+#define LIKENESS 0.3f
+// Between these correlations of the two intensities, trust in colour rises from its least to full.
+#define TRUST_FROM 0.7f
+#define TRUST_TO 0.95f
+#define MIN_TRUST 0.05f
+// No step is solved from fewer pixels, or is longer than this in metres and radians.
+#define MIN_PIXELS 30.0f
+#define MAX_STEP 0.15f
+// The search: its steps, how many of the first only turn, and the reach that it tightens from.
+#define SEARCH_STEPS 10
+#define TURN_ONLY_STEPS 2
+#define SEARCH_REACH_M 0.15f
+#define PREDICTION_BONUS 1.03f
+
+typedef struct {
+    Pose live_from_model;
+    float gain, offset;   // live intensity = gain * model intensity + offset
+    float colour_trust;   // from 0 to 1: how well the two intensities agreed
+    int level_first;      // names the level that `sums` were measured on; -1 for the search's
+    int settled;          // the last step on that level was too small to matter
+    float sums[SUMS];     // what the last step was solved from
+} Estimate;
+
+typedef struct {
+    float reach_m;        // residuals this far beyond the noise lose most of their weight
+    float colour_weight;
+    float damping;
+    float settled_m;
+} Step;
+
+INLINE void add_residual(vfloat *sums, Vec linear, Vec angular, vfloat residual, vfloat weight) {
+    vfloat row[6] = {linear.x, linear.y, linear.z, angular.x, angular.y, angular.z};
+#pragma unroll
+    for (int i = 0; i < 6; i++) {
+        vfloat weighted = row[i] * weight;
+#pragma unroll
+        for (int j = i; j < 6; j++) sums[SUM_MATRIX + i * (11 - i) / 2 + j] += weighted * row[j];
+        sums[SUM_GRADIENT + i] += weighted * residual;
+    }
+}
+
+// Geman-McClure: 1 at 0, a quarter at 1, and falling with the fourth power.
+INLINE vfloat robust(vfloat squared) {
+    vfloat near = 1.0f / (1.0f + squared);
+    return near * near;
+}
+
+// Four neighbouring pixels of one channel, and their bilinear interpolation with its slopes.
+typedef struct {
+    vfloat least, most, value, along_x, along_y;
+} Patch;
+
+INLINE Patch patch_of(vfloat a, vfloat b, vfloat c, vfloat d, vfloat x, vfloat y) {
+    vfloat top = a + (b - a) * x, bottom = c + (d - c) * x;
+    vfloat low_top = MIN(a, b), low_bottom = MIN(c, d), high_top = MAX(a, b), high_bottom = MAX(c, d);
+    Patch patch = {MIN(low_top, low_bottom), MAX(high_top, high_bottom), top + (bottom - top) * y,
+                   (b - a) + (d - c - b + a) * y, bottom - top};
+    return patch;
+}
+
+// Adds LANES model pixels, from index `at`, to the sums.
+INLINE void add_pixels(vfloat *sums, int at, global const float *maps, int plane, global const float2 *live,
+                       Level level, Sensor sensor, Step step, Pose live_from_model, float3 light) {
+    Camera camera = level.camera;
+    Vec p = vec(LOAD(maps + at), LOAD(maps + plane + at), LOAD(maps + 2 * plane + at));
+    vint valid = p.z > 0.0f;
+    vfloat own_depth, own_intensity;
+    gather_pair(live + at, IOTA, &own_depth, &own_intensity);
+    sums[SUM_LIVE] += own_depth > 0.0f ? (vfloat)(1.0f) : 0.0f;
+    if (!ANY(valid)) return;
+    p = vec_move(live_from_model, p);
+    vfloat per_z = 1.0f / MAX(p.z, 1e-3f), right = p.x * per_z, down = p.y * per_z;
+    vfloat u = right * camera.fx + camera.cx, v = down * camera.fy + camera.cy;
+    valid = valid && p.z > 1e-3f && u >= 0.0f && v >= 0.0f && u < camera.width - 1.0f && v < camera.height - 1.0f;
+    if (!ANY(valid)) return;
+    u = valid ? u : 0.0f, v = valid ? v : 0.0f;
+
+    vint column = TO_INT(u), row = TO_INT(v), index = level.first + row * camera.width + column;
+    vfloat z[4], lit[4];
+#pragma unroll
+    for (int c = 0; c < 4; c++) gather_pair(live + (c & 1) + (c >> 1) * camera.width, index, z + c, lit + c);
+    u -= TO_FLOAT(column), v -= TO_FLOAT(row);
+    Patch depth = patch_of(z[0], z[1], z[2], z[3], u, v), shade = patch_of(lit[0], lit[1], lit[2], lit[3], u, v);
+
+    vfloat noise = NOISE_M(sensor, p.z), pixel_m = p.z * (1.0f / camera.fx);
+    valid = valid && depth.least > 0.0f && depth.most - depth.least < 6.0f * (pixel_m + noise);
+    Vec n = vec_turn(live_from_model, vec(LOAD(maps + 3 * plane + at), LOAD(maps + 4 * plane + at), LOAD(maps + 5 * plane + at)));
+    // The live point q is on the ray through p.
+    Vec ray = vec(right, down, 1.0f), q = vec_scale(ray, depth.value);
+    vfloat facing = vec_dot(n, ray), gap = p.z - depth.value, residual = facing * gap;
+    valid = valid && facing < -0.1f;
+    sums[SUM_OVERLAP] += valid ? (vfloat)(1.0f) : 0.0f;
+
+    // The slopes of the live depth give its normal, to be compared with the model's.
+    vfloat along_x = depth.along_x * camera.fx, along_y = depth.along_y * camera.fy;
+    Vec m = vec(along_x, along_y, -depth.value - right * along_x - down * along_y);
+    vfloat agreement = vec_dot(m, n);
+    vfloat reach = step.reach_m + 2.0f * noise;
+    valid = valid && fabs(gap) < MAX_GAP_M + 3.0f * reach;
+    vint matched = valid && agreement > 0.0f && agreement * agreement > MIN_NORMAL_COSINE * MIN_NORMAL_COSINE * vec_dot(m, m);
+
+    vfloat ratio = residual / reach, closeness = valid ? robust(ratio * ratio) : 0.0f;
+    vfloat sigma = noise + SHAPE_FLOOR * step.reach_m;
+    vfloat shape_weight = matched ? closeness / (sigma * sigma) : 0.0f;
+    add_residual(sums, n, vec_cross(q, n), valid ? residual : 0.0f, shape_weight);
+    sums[SUM_SHAPE_WEIGHT] += shape_weight;
+
+    vint inlier = valid && fabs(residual) < INLIER_M + 3.0f * noise;
+    vfloat one = inlier ? (vfloat)(1.0f) : 0.0f;
+    sums[SUM_INLIERS] += one;
+    sums[SUM_SQUARES] += inlier ? residual * residual : 0.0f;
+    sums[SUM_CENTRE] += one * q.x, sums[SUM_CENTRE + 1] += one * q.y, sums[SUM_CENTRE + 2] += one * q.z;
+    sums[SUM_SPREAD] += one * vec_dot(q, q);
+
+    vfloat a = LOAD(maps + 6 * plane + at), b = shade.value, likeness = 1.0f;
+    vint coloured = valid && a >= 0.0f && shade.least >= 0.0f;
+    if (step.colour_weight > 0.0f && ANY(coloured)) {
+        vfloat difference = b - (light.x * a + light.y), steepness = shade.along_x * shade.along_x + shade.along_y * shade.along_y;
+        // Colour is never registered exactly, so a steep gradient brings its own noise.
+        vfloat per_variance = 1.0f / (INTENSITY_NOISE * INTENSITY_NOISE + MISREGISTRATION_PX * MISREGISTRATION_PX * steepness);
+        vfloat share = coloured ? closeness : 0.0f;
+        vfloat weight = share * robust(difference * difference * per_variance * (1.0f / 9.0f)) * per_variance;
+        vfloat to_x = shade.along_x * camera.fx * per_z, to_y = shade.along_y * camera.fy * per_z;
+        Vec pull = vec(to_x, to_y, -to_x * right - to_y * down);
+        // Colour is placed by depth, and fades with range as depth does: the balance is the same near and far.
+        vfloat range = NOISE_M(sensor, 1.0f) / noise;
+        weight = steepness > MIN_GRADIENT * MIN_GRADIENT ? weight * range * range * (step.colour_weight * light.z) : 0.0f;
+        add_residual(sums, pull, vec_cross(p, pull), difference, weight);
+
+        sums[SUM_LIGHT] += share, sums[SUM_LIGHT + 1] += share * a, sums[SUM_LIGHT + 2] += share * b;
+        sums[SUM_LIGHT + 3] += share * a * a, sums[SUM_LIGHT + 4] += share * b * b, sums[SUM_LIGHT + 5] += share * a * b;
+        likeness = coloured ? robust(difference * difference * (1.0f / (LIKENESS * LIKENESS))) : 1.0f;
+    }
+    sums[SUM_SCORE] += closeness * likeness;
+}
+
+// A team's working memory.
+typedef struct {
+    float parts[SUMS][MAX_TEAM + 1];  // the odd length spreads a column over the memory banks
+    Estimate estimate;
+} Shared;
+
+// Adds up the team's columns of `parts` into the estimate's sums. All of the team must call it.
+INLINE void add_parts(local Shared *shared, int columns) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int k = get_local_id(0); k < SUMS; k += get_local_size(0)) {
+        float sum = 0.0f;
+        for (int i = 0; i < columns; i++) sum += shared->parts[k][i];
+        shared->estimate.sums[k] = sum;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+// Measures the estimate on share `team` of `teams` of a level. All of the team must call it.
+INLINE void measure(local Shared *shared, bool skip, int team, int teams, global const float *maps, int plane,
+                    global const float2 *live, Level level, Sensor sensor, Step step) {
+    vfloat sums[SUMS];
+#pragma unroll
+    for (int k = 0; k < SUMS; k++) sums[k] = 0.0f;
+    Pose live_from_model = shared->estimate.live_from_model;
+    float3 light = (float3)(shared->estimate.gain, shared->estimate.offset, shared->estimate.colour_trust);
+    int batch = get_local_size(0) * LANES, pixels = skip ? 0 : level.camera.width * level.camera.height;
+    int share = (pixels + teams * batch - 1) / (teams * batch) * batch, end = min(pixels, (team + 1) * share);
+    for (int i = team * share + get_local_id(0) * LANES; i < end; i += batch)
+        add_pixels(sums, level.first + i, maps, plane, live, level, sensor, step, live_from_model, light);
+#pragma unroll
+    for (int k = 0; k < SUMS; k++) shared->parts[k][get_local_id(0)] = FOLD(sums[k], +);
+    add_parts(shared, get_local_size(0));
+}
+
+// Solves the damped normal equations by LDL^T. Unknowns below `first` stay at zero.
+INLINE void solve(local const float *sums, float damping, int first, float *x) {
+    float a[6][6], traces[2] = {0.0f, 0.0f};
+#pragma unroll
+    for (int i = 0; i < 6; i++) {
+#pragma unroll
+        for (int j = i; j < 6; j++) a[i][j] = i < first && j != i ? 0.0f : sums[SUM_MATRIX + i * (11 - i) / 2 + j];
+        x[i] = i < first ? 0.0f : -sums[SUM_GRADIENT + i];
+        traces[i / 3] += a[i][i];
+    }
+#pragma unroll
+    for (int i = 0; i < 6; i++) a[i][i] += damping * traces[i / 3] + 1.0f;
+#pragma unroll
+    for (int i = 0; i < 6; i++) {
+        a[i][i] = 1.0f / MAX(a[i][i], 1.0f);
+#pragma unroll
+        for (int j = i + 1; j < 6; j++) {
+            float factor = a[i][j] * a[i][i];
+#pragma unroll
+            for (int k = j; k < 6; k++) a[j][k] -= factor * a[i][k];
+            x[j] -= factor * x[i];
+        }
+    }
+#pragma unroll
+    for (int i = 5; i >= 0; i--) {
+#pragma unroll
+        for (int j = i + 1; j < 6; j++) x[i] -= a[i][j] * x[j];
+        x[i] *= a[i][i];
+    }
+}
+
+// Turns by about `w`, as the unit quaternion along (1, w / 2) does, and then shifts by `v`.
+INLINE Pose nudged(Pose pose, float3 v, float3 w) {
+    float scale = rsqrt(1.0f + 0.25f * dot(w, w));
+    float3 axis = 0.5f * scale * w;
+#pragma unroll
+    for (int c = 0; c < 4; c++) {
+        float3 column = (float3)(pose.m[0][c], pose.m[1][c], pose.m[2][c]), twice = 2.0f * cross(axis, column);
+        column += scale * twice + cross(axis, twice) + (c == 3 ? v : (float3)(0.0f));
+        pose.m[0][c] = column.x, pose.m[1][c] = column.y, pose.m[2][c] = column.z;
+    }
+    return pose;
+}
+
+// Matches the mean and contrast of the two intensities, and trusts colour as far as they correlate.
+INLINE void update_light(local Estimate *estimate) {
+    local const float *moments = estimate->sums + SUM_LIGHT;
+    if (moments[0] < MIN_PIXELS) return;
+    float a = moments[1] / moments[0], b = moments[2] / moments[0];
+    // The floor keeps a blank surface from setting the gain by its noise.
+    float floor = 1e-4f;
+    float aa = MAX(moments[3] / moments[0] - a * a, 0.0f) + floor, bb = MAX(moments[4] / moments[0] - b * b, 0.0f) + floor;
+    float correlation = (moments[5] / moments[0] - a * b) * rsqrt(aa * bb);
+    estimate->gain = clamp(sqrt(bb / aa), 0.5f, 2.0f);
+    estimate->offset = b - estimate->gain * a;
+    estimate->colour_trust = clamp((correlation - TRUST_FROM) / (TRUST_TO - TRUST_FROM), MIN_TRUST, 1.0f);
+}
+
+// Takes the step that the estimate's sums ask for. For one work-item.
+INLINE void advance(local Estimate *estimate, Step step, bool turn_only) {
+    float x[6];
+    solve(estimate->sums, step.damping, turn_only ? 3 : 0, x);
+    float3 v = (float3)(x[0], x[1], x[2]), w = (float3)(x[3], x[4], x[5]);
+    // Radians count as metres: the scene is about a metre away.
+    float size = sqrt(dot(v, v) + dot(w, w));
+    bool usable = estimate->sums[SUM_OVERLAP] >= MIN_PIXELS && size < 10.0f;
+    float scale = MAX_STEP / MAX(size, MAX_STEP);
+    if (usable) estimate->live_from_model = nudged(estimate->live_from_model, v * scale, w * scale);
+    estimate->settled = !usable || size < step.settled_m;
+    update_light(estimate);
+}
+
+// Each team runs a whole alignment on the coarsest level from a start of its own: the prediction (team 0), no
+// motion (team 1), or no motion but for a turn about one or two axes. The last sums hold each one's score.
+kernel void search(global const float *maps, int plane, global const float2 *live, Level level, Sensor sensor,
+                   Step step, Pose predicted, global const float4 *turns, global Estimate *candidates) {
+    local Shared shared;
+    int team = get_group_id(0);
+    if (get_local_id(0) == 0) {
+        Pose still = {{{1.0f, 0.0f, 0.0f, 0.0f}, {0.0f, 1.0f, 0.0f, 0.0f}, {0.0f, 0.0f, 1.0f, 0.0f}}};
+        if (team == 0) still = predicted;
+        shared.estimate.live_from_model = nudged(still, (float3)(0.0f), turns[team].xyz);
+        shared.estimate.gain = 1.0f, shared.estimate.offset = 0.0f, shared.estimate.colour_trust = 1.0f;
+        shared.estimate.level_first = -1, shared.estimate.settled = 0;
+    }
+    for (int i = 0; i <= SEARCH_STEPS; i++) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        Step now = step;
+        now.reach_m = step.reach_m + (SEARCH_REACH_M - step.reach_m) * MAX(1.0f - i / (SEARCH_STEPS - 2.0f), 0.0f);
+        measure(&shared, false, 0, 1, maps, plane, live, level, sensor, now);
+        if (get_local_id(0) == 0 && i < SEARCH_STEPS) advance(&shared.estimate, now, i < TURN_ONLY_STEPS);
+    }
+    if (get_local_id(0) == 0) candidates[team] = shared.estimate;
+}
+
+// The prediction wins unless another start did clearly better.
+INLINE int best_candidate(global const Estimate *candidates, int count) {
+    int best = 0;
+    float score = candidates[0].sums[SUM_SCORE] * PREDICTION_BONUS;
+    for (int i = 1; i < count; i++)
+        if (candidates[i].sums[SUM_SCORE] > score) best = i, score = candidates[i].sums[SUM_SCORE];
+    return best;
+}
+
+// Launch `index` of an alignment. It leaves in history[index] the estimate that it measured, which carries the
+// sums of the launch before; those came from `teams_before` teams, with the settings `before`. Partial sums
+// alternate between the two halves of `partials`. A launch on a level with no pixels only finishes the last step.
+kernel void refine(global const float *maps, int plane, global const float2 *live, Level level, Sensor sensor,
+                   Step before, Step step, int index, int teams_before, int level_before,
+                   global const Estimate *candidates, global Estimate *history, global float *partials) {
+    local Shared shared;
+    int item = get_local_id(0), team = get_group_id(0);
+    global const Estimate *last = index == 0 ? candidates + best_candidate(candidates, teams_before) : history + index - 1;
+    bool was_idle = index == 0 || (last->settled && last->level_first == level_before);
+
+    global const float *earlier = partials + (index + 1) % 2 * MAX_TEAMS * SUMS;
+    int columns = min((int)get_local_size(0), teams_before);
+    if (item < columns) {
+        for (int k = 0; k < SUMS; k++) {
+            float sum = 0.0f;
+            for (int t = item; t < teams_before && !was_idle; t += columns) sum += earlier[k * MAX_TEAMS + t];
+            shared.parts[k][item] = sum;
+        }
+    }
+    add_parts(&shared, columns);
+    if (item == 0) {
+        local Estimate *estimate = &shared.estimate;
+        estimate->live_from_model = last->live_from_model;
+        estimate->gain = last->gain, estimate->offset = last->offset, estimate->colour_trust = last->colour_trust;
+        estimate->level_first = index == 0 ? -1 : level_before;
+        estimate->settled = 1;
+        if (!was_idle) advance(estimate, before, false);
+        for (int k = 0; k < SUMS && index == 0; k++) estimate->sums[k] = last->sums[k];
+        if (team == 0) history[index] = *estimate;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    bool idle = shared.estimate.settled && shared.estimate.level_first == level.first;
+    measure(&shared, idle, team, get_num_groups(0), maps, plane, live, level, sensor, step);
+    for (int k = item; k < SUMS; k += get_local_size(0))
+        partials[(index % 2 * SUMS + k) * MAX_TEAMS + team] = shared.estimate.sums[k];
+}

@@ -1,0 +1,69 @@
+//! The command line, one file a subcommand. Results go to stdout; progress and messages go to stderr.
+
+mod bench;
+mod devices;
+mod feed;
+mod options;
+mod scan;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::Error;
+use options::Options;
+
+const SOURCE_HELP: &str = "A recording, `demo` or `demo:SCENE`";
+
+#[derive(Parser)]
+#[command(version, about)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[arg(help = format!("{SOURCE_HELP} to open in the viewer [default: demo]"))]
+    source: Option<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Scan without a window, and write the trajectory, mesh, cloud and report
+    Scan(scan::Arguments),
+    /// List the OpenCL devices, best first
+    Devices,
+    /// Measure the time of a frame and of each stage
+    Bench(bench::Arguments),
+}
+
+/// Runs the `depthloom` command on the process's arguments. The status is 0 if it is done, 1 if it
+/// failed, and 2 for wrong usage.
+pub fn run_command_line() -> ExitCode {
+    let Err(error) = run(Arguments::parse()) else { return ExitCode::SUCCESS };
+    // The reader of our output, such as `head`, has all that it wants.
+    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    say(&format!("error: {error:#}"));
+    ExitCode::from(if matches!(error.downcast_ref(), Some(Error::Setting(_))) { 2 } else { 1 })
+}
+
+fn run(Arguments { command, source, options }: Arguments) -> anyhow::Result<()> {
+    let config = options.config()?;
+    match command {
+        Some(_) if source.is_some() => {
+            Err(Error::Setting("give the source after the command, not before it".into()).into())
+        }
+        Some(Command::Scan(arguments)) => scan::run(&arguments, &config),
+        Some(Command::Devices) => devices::run(&config),
+        Some(Command::Bench(arguments)) => bench::run(&arguments, &config),
+        None => crate::viewer::run(&source.unwrap_or_else(|| "demo".into()), &config),
+    }
+}
+
+/// A line on stderr. Unlike `eprintln!`, it does not panic when that is closed.
+fn say(message: &str) {
+    let _ = writeln!(io::stderr(), "{message}");
+}

@@ -1,0 +1,78 @@
+//! The options that all commands share. Flags beat the user's config, which beats the defaults.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+use crate::{Config, Result};
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Preset {
+    /// 2 cm voxels, tracked at 160x120
+    Fast,
+    /// 1 cm voxels, tracked at 320x240
+    Default,
+    /// 5 mm voxels, tracked at 640x480
+    Fine,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Settings")]
+pub struct Options {
+    /// Read settings from this file, in place of depthloom/config.toml in your configuration folder
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Change one setting; config.toml lists them all
+    #[arg(long, global = true, value_name = "SECTION.KEY=VALUE")]
+    set: Vec<String>,
+    /// The OpenCL device: part of its name, or its index in `depthloom devices`
+    #[arg(long, global = true, value_name = "NAME|INDEX")]
+    device: Option<String>,
+    /// Edge of a voxel [default: 0.01]
+    #[arg(long, global = true, value_name = "METRES")]
+    voxel: Option<f64>,
+    /// Trade speed against detail
+    #[arg(long, global = true)]
+    preset: Option<Preset>,
+    /// Ignore colour
+    #[arg(long, global = true)]
+    depth_only: bool,
+    /// Stop after N frames
+    #[arg(long, global = true, value_name = "N")]
+    frames: Option<u32>,
+    /// Use every N-th frame
+    #[arg(long, global = true, value_name = "N")]
+    stride: Option<u32>,
+    /// The depth camera's intrinsics in pixels, in place of the source's
+    #[arg(long, global = true, value_name = "fx,fy,cx,cy")]
+    intrinsics: Option<String>,
+    /// Depth units in a metre, in place of the source's: 1000 for millimetres
+    #[arg(long, global = true, value_name = "UNITS_PER_METRE")]
+    depth_scale: Option<f64>,
+}
+
+impl Options {
+    pub fn config(&self) -> Result<Config> {
+        let own = dirs::config_dir()
+            .map(|folder| folder.join("depthloom/config.toml"))
+            .filter(|path| path.exists());
+        let mut config = self.config.clone().or(own).map_or_else(|| Ok(Config::default()), Config::load)?;
+        let preset = self.preset.map(|preset| match preset {
+            Preset::Fast => ["volume.voxel_m=0.02", "tracking.max_pixels=28000"],
+            Preset::Default => ["volume.voxel_m=0.01", "tracking.max_pixels=110000"],
+            Preset::Fine => ["volume.voxel_m=0.005", "tracking.max_pixels=440000"],
+        });
+        let flags = [
+            self.device.as_ref().map(|name| format!("device.name={name}")),
+            self.voxel.map(|metres| format!("volume.voxel_m={metres:?}")),
+            self.depth_only.then(|| "source.colour=false".into()),
+            self.frames.map(|count| format!("source.frames={count}")),
+            self.stride.map(|step| format!("source.stride={step}")),
+            self.intrinsics.as_ref().map(|numbers| format!("source.intrinsics={numbers}")),
+            self.depth_scale.map(|scale| format!("source.depth_scale={scale:?}")),
+        ];
+        let preset = preset.into_iter().flatten().map(String::from);
+        config.set(preset.chain(self.set.iter().cloned()).chain(flags.into_iter().flatten()))?;
+        Ok(config)
+    }
+}

@@ -1,0 +1,87 @@
+//! What makes a setting valid, and the words for one that is not.
+
+use toml::{Table, Value};
+
+use super::Settings;
+
+/// The allowed range of every numeric key, as `config.toml` states it.
+pub const RANGES: &[(&str, f64, f64)] = &[
+    ("source.depth_scale", 0.0, 1e6),
+    ("source.frames", 0.0, 1e9),
+    ("source.stride", 1.0, 1e6),
+    ("source.max_colour_gap_s", 0.0, 10.0),
+    ("sensor.min_depth_m", 0.01, 100.0),
+    ("sensor.max_depth_m", 0.01, 100.0),
+    ("sensor.noise_m", 1e-5, 0.1),
+    ("sensor.noise_growth_per_m", 0.0, 0.1),
+    ("volume.voxel_m", 0.001, 0.2),
+    ("volume.truncation_voxels", 2.0, 12.0),
+    ("volume.max_weight", 1.0, 256.0),
+    ("volume.device_budget_mb", 0.0, 1e6),
+    ("tracking.max_pixels", 4800.0, 4e6),
+    ("tracking.photometric_weight", 0.0, 100.0),
+];
+
+/// New blocks are named relative to the camera in 10 bits an axis, so a ray may span 511 blocks of 8
+/// voxels. This leaves room for the corners of a wide lens, which are further away than their depth.
+const MAX_RANGE_VOXELS: f32 = 2000.0;
+
+pub fn unknown_key(known: &Table, name: &str) -> String {
+    let list = |table: &Table| table.keys().cloned().collect::<Vec<_>>().join(", ");
+    let section = name.split('.').next().unwrap_or_default();
+    match known.get(section).and_then(Value::as_table) {
+        Some(keys) => format!("unknown setting `{name}`. [{section}] has: {}", list(keys)),
+        None => {
+            format!("unknown setting `{name}`. Every key belongs in one of the sections: {}", list(known))
+        }
+    }
+}
+
+/// Returns `new` as the type of `old`, if it can be that and is in range.
+pub fn value(name: &str, old: &Value, new: Value) -> Result<Value, String> {
+    let number = |value: &Value| value.as_float().or(value.as_integer().map(|whole| whole as f64));
+    let (expected, accepted) = match old {
+        Value::Float(_) => ("a number", number(&new).map(Value::Float)),
+        Value::Integer(_) => ("a whole number", new.as_integer().map(Value::Integer)),
+        Value::Boolean(_) => ("true or false", new.as_bool().map(Value::Boolean)),
+        Value::Array(_) => {
+            let numbers = new.as_array().and_then(|items| items.iter().map(number).collect());
+            ("a list of numbers", numbers.map(|numbers: Vec<f64>| numbers.into()))
+        }
+        // A device index or a serial number is often written without quotes.
+        _ => ("text", new.as_str().map(Value::from).or(new.as_integer().map(|n| n.to_string().into()))),
+    };
+    let accepted = accepted.ok_or_else(|| format!("`{name}` must be {expected}, not {new}"))?;
+    match (RANGES.iter().find(|range| range.0 == name), number(&accepted)) {
+        (Some(&(_, least, most)), Some(given)) if !(least..=most).contains(&given) => {
+            Err(format!("`{name}` must be between {least} and {most}, not {given}"))
+        }
+        _ => Ok(accepted),
+    }
+}
+
+/// The rules that span several keys or values.
+pub fn together(settings: &Settings) -> Result<(), String> {
+    let (sensor, voxel_m) = (&settings.sensor, settings.volume.voxel_m);
+    if sensor.min_depth_m >= sensor.max_depth_m {
+        return Err("`sensor.min_depth_m` must be less than `sensor.max_depth_m`".into());
+    }
+    if sensor.max_depth_m / voxel_m > MAX_RANGE_VOXELS + 0.5 {
+        return Err(format!(
+            "with `volume.voxel_m` = {voxel_m}, `sensor.max_depth_m` can be at most {:.2}. Lower the range, \
+             or use a larger voxel",
+            voxel_m * MAX_RANGE_VOXELS
+        ));
+    }
+    if settings.source.depth_scale > 0.0 && settings.source.depth_scale < 0.001 {
+        return Err("`source.depth_scale` is in units a metre, such as 1000 for millimetres".into());
+    }
+    match settings.source.intrinsics[..] {
+        [] => Ok(()),
+        [fx, fy, cx, cy] if fx >= 1.0 && fy.abs() >= 1.0 && (fx + fy + cx + cy).is_finite() => Ok(()),
+        _ => {
+            Err("`source.intrinsics` must be four numbers in pixels, fx,fy,cx,cy, with real focal lengths"
+                .into())
+        }
+    }
+}

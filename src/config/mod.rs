@@ -1,0 +1,135 @@
+//! Typed settings. `config.toml` documents every key and is the compiled-in default.
+
+mod check;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
+use serde::Deserialize;
+use toml::{Table, Value};
+
+use crate::{Error, Result, files};
+
+const DEFAULTS: &str = include_str!("../../config.toml");
+
+/// A complete, valid set of settings. Keys are those of the project's `config.toml`.
+#[derive(Clone, Debug)]
+pub struct Config {
+    table: Table,
+    pub(crate) settings: Settings,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Settings {
+    pub device: DeviceSettings,
+    pub source: SourceSettings,
+    pub sensor: SensorSettings,
+    pub volume: VolumeSettings,
+    pub tracking: TrackingSettings,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct DeviceSettings {
+    pub name: String,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SourceSettings {
+    pub colour: bool,
+    pub intrinsics: Vec<f64>,
+    pub depth_scale: f64,
+    pub frames: usize,
+    pub stride: usize,
+    pub max_colour_gap_s: f64,
+    pub find_colour_camera: bool,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SensorSettings {
+    pub min_depth_m: f32,
+    pub max_depth_m: f32,
+    pub noise_m: f32,
+    pub noise_growth_per_m: f32,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct VolumeSettings {
+    pub voxel_m: f32,
+    pub truncation_voxels: f32,
+    pub max_weight: f32,
+    pub device_budget_mb: u64,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct TrackingSettings {
+    pub max_pixels: usize,
+    pub photometric_weight: f32,
+}
+
+impl Default for Config {
+    #[expect(clippy::expect_used, reason = "the text is compiled in, and every test parses it")]
+    fn default() -> Self {
+        let table: Table = DEFAULTS.parse().expect("config.toml is TOML");
+        Self { settings: table.clone().try_into().expect("config.toml matches Settings"), table }
+    }
+}
+
+impl Config {
+    /// The defaults, overridden by the keys in the TOML file at `path`.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let in_file = |problem: String| Error::Setting(format!("{}: {problem}", path.display()));
+        let table: Table = files::read_text(path)?.parse().map_err(|error| in_file(format!("{error}")))?;
+        let mut changes = Vec::new();
+        for (section, keys) in table {
+            match keys {
+                Value::Table(keys) => {
+                    changes.extend(keys.into_iter().map(|(key, value)| (format!("{section}.{key}"), value)));
+                }
+                value => changes.push((section, value)),
+            }
+        }
+        Self::default().changed(changes).map_err(in_file)
+    }
+
+    /// Applies assignments such as `volume.voxel_m=0.005`: all of them or, on an error, none.
+    pub fn set(&mut self, assignments: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
+        let changes = assignments.into_iter().map(|text| self.parse_assignment(text.as_ref()));
+        *self = self.changed(changes.collect::<Result<_>>()?).map_err(Error::Setting)?;
+        Ok(())
+    }
+
+    fn parse_assignment(&self, assignment: &str) -> Result<(String, Value)> {
+        let (name, text) = assignment.split_once('=').ok_or_else(|| {
+            Error::Setting(format!("`{assignment}` sets nothing. Write it as section.key=value"))
+        })?;
+        let (name, text) = (name.trim(), text.trim());
+        // A shell removes quotes and people leave out brackets, so the key's type guides the reading.
+        let current = name.split_once('.').and_then(|(section, key)| self.table.get(section)?.get(key));
+        let parsed = match current {
+            Some(Value::String(_)) => text.parse().ok().filter(Value::is_str),
+            Some(Value::Array(_)) if !text.starts_with('[') => format!("[{text}]").parse().ok(),
+            _ => text.parse().ok().or_else(|| text.parse().ok().map(Value::Float)),
+        };
+        Ok((name.to_owned(), parsed.unwrap_or_else(|| text.into())))
+    }
+
+    fn changed(&self, changes: Vec<(String, Value)>) -> Result<Self, String> {
+        let mut table = self.table.clone();
+        for (name, value) in changes {
+            let slot = name.split_once('.').and_then(|(section, key)| table.get_mut(section)?.get_mut(key));
+            let slot = slot.ok_or_else(|| check::unknown_key(&self.table, &name))?;
+            *slot = check::value(&name, slot, value)?;
+        }
+        let settings = table.clone().try_into().map_err(|error| error.to_string())?;
+        check::together(&settings)?;
+        Ok(Self { table, settings })
+    }
+}

@@ -1,0 +1,84 @@
+//! The library's error type. A message names the file or setting, the cause and what to do next.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// A result whose error is Depthloom's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation failed. The `Display` text is complete, and written for the user.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file could not be read or written.
+    #[error("cannot {action} {}: {cause}{}", path.display(), io_remedy(cause))]
+    #[non_exhaustive]
+    Io {
+        /// What was being done, such as "read".
+        action: &'static str,
+        /// The file or folder.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// A source or a file in it is not what it should be.
+    #[error("{}: {problem}", path.display())]
+    #[non_exhaustive]
+    Input {
+        /// The file or folder.
+        path: PathBuf,
+        /// What is wrong, and the remedy.
+        problem: String,
+    },
+    /// A setting is unknown, of the wrong type or out of range.
+    #[error("{0}")]
+    Setting(String),
+    /// There is no usable OpenCL device, or it failed.
+    #[error("{0}")]
+    Device(String),
+    /// A thread could not start, or stopped on a bug.
+    #[error("{0}")]
+    Thread(String),
+}
+
+impl Error {
+    pub(crate) fn input(path: impl AsRef<Path>, problem: impl Into<String>) -> Self {
+        Self::Input { path: path.as_ref().to_owned(), problem: problem.into() }
+    }
+
+    /// For `map_err`.
+    pub(crate) fn io(action: &'static str, path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Io { action, path: path.to_owned(), cause }
+    }
+}
+
+fn io_remedy(cause: &io::Error) -> &'static str {
+    match cause.kind() {
+        io::ErrorKind::NotFound => ". Check the path, or restore the file",
+        io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
+            ". Check the permissions, or use another folder"
+        }
+        io::ErrorKind::StorageFull => ". Free some space, or use another disk",
+        _ => "",
+    }
+}
+
+impl From<ocl::core::Error> for Error {
+    fn from(error: ocl::core::Error) -> Self {
+        use ocl::core::Status::{
+            CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES,
+        };
+        Self::Device(match error.api_status() {
+            Some(
+                status @ (CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_HOST_MEMORY | CL_OUT_OF_RESOURCES),
+            ) => {
+                format!(
+                    "the OpenCL device ran out of resources ({status:?}). Use a larger --voxel, or lower \
+                     volume.device_budget_mb"
+                )
+            }
+            Some(status) => format!("OpenCL failed with {status:?}. Try another --device, or a newer driver"),
+            None => format!("OpenCL failed: {error}"),
+        })
+    }
+}

@@ -1,0 +1,88 @@
+//! Reading text as people save it, and writing files atomically.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
+use std::path::Path;
+
+use crate::{Error, Result};
+
+/// Largest list, calibration or settings file: a frame list for several days at 30 Hz.
+const MAX_TEXT_BYTES: u64 = 512 << 20;
+
+/// Reads a whole file, refusing at once one that is longer than `max_bytes`.
+pub fn read(path: &Path, max_bytes: u64) -> Result<Vec<u8>> {
+    let failed = Error::io("read", path);
+    let file = File::open(path).map_err(&failed)?;
+    let length = file.metadata().map_err(&failed)?.len();
+    if length > max_bytes {
+        let limit_mb = max_bytes >> 20;
+        return Err(Error::input(path, format!("larger than the limit of {limit_mb} MiB for such a file")));
+    }
+    let mut bytes = Vec::with_capacity(length as usize);
+    file.take(max_bytes).read_to_end(&mut bytes).map_err(&failed)?;
+    Ok(bytes)
+}
+
+/// Reads UTF-8, or the encoding that a byte-order mark names, with every line end turned into `\n`.
+pub fn read_text(path: &Path) -> Result<String> {
+    let bytes = read(path, MAX_TEXT_BYTES)?;
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// The folder that holds `path`.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Writes beside `path` and renames, so that `path` is either as it was or complete.
+pub fn write_atomically(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let write = || {
+        // Opened by `File`, so that the result has the usual permissions and not a private file's.
+        let mut draft = tempfile::Builder::new()
+            .prefix(".depthloom-")
+            .make_in(folder_of(path), |at| File::create_new(at))?;
+        let mut writer = BufWriter::with_capacity(1 << 18, draft.as_file_mut());
+        fill(&mut writer)?;
+        writer.into_inner()?.sync_all()?;
+        draft.persist(path)?;
+        Ok(())
+    };
+    write().map_err(Error::io("write", path))
+}
+
+/// Creates `folder` if need be, and checks that a file can be made in it.
+pub fn prepare_folder(folder: &Path) -> Result<()> {
+    std::fs::create_dir_all(folder).map_err(Error::io("create the folder", folder))?;
+    tempfile::tempfile_in(folder).map(drop).map_err(Error::io("write in", folder))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_write_leaves_the_old_file_and_no_litter() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("mesh.ply");
+        write_atomically(&path, |out| out.write_all(b"old")).unwrap();
+        let error = write_atomically(&path, |out| {
+            out.write_all(&[0; 1 << 20])?;
+            Err(io::ErrorKind::StorageFull.into())
+        });
+        let message = error.unwrap_err().to_string();
+        assert!(message.contains("mesh.ply") && message.contains("Free some space"), "{message}");
+        assert_eq!(std::fs::read(&path).unwrap(), b"old");
+        assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn text_is_the_same_however_it_was_saved() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("list.txt");
+        let utf16: Vec<u8> = "\u{feff}é 1\r\nb\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in ["\u{feff}é 1\r\nb\r\n".as_bytes(), "é 1\rb\r".as_bytes(), &utf16] {
+            std::fs::write(&path, bytes).unwrap();
+            assert_eq!(read_text(&path).unwrap(), "é 1\nb\n");
+        }
+    }
+}

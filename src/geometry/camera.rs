@@ -1,0 +1,146 @@
+//! Pinhole cameras, and how a source's depth and colour cameras relate.
+
+use nalgebra::Vector3;
+
+use super::Pose;
+
+/// Longest side of any image.
+const MAX_SIDE: usize = 16384;
+/// Most pixels in any image: above the 4096x3072 of the largest RGB-D colour cameras.
+const MAX_PIXELS: usize = 1 << 24;
+
+/// Refuses an empty or absurd size before anything is allocated for it.
+pub fn check_image_size(width: usize, height: usize) -> Result<(), String> {
+    let side = 1..=MAX_SIDE;
+    if side.contains(&width) && side.contains(&height) && width * height <= MAX_PIXELS {
+        return Ok(());
+    }
+    Err(format!(
+        "an image of {width}x{height} is outside the limits of 1 to {MAX_SIDE} pixels a side and \
+         {MAX_PIXELS} in all"
+    ))
+}
+
+/// A pinhole camera and its image size, in pixels.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Intrinsics {
+    pub width: usize,
+    pub height: usize,
+    pub fx: f64,
+    pub fy: f64,
+    pub cx: f64,
+    pub cy: f64,
+}
+
+impl Intrinsics {
+    pub fn new([width, height]: [usize; 2], [fx, fy, cx, cy]: [f64; 4]) -> Self {
+        Self { width, height, fx, fy, cx, cy }
+    }
+
+    pub fn size(&self) -> [usize; 2] {
+        [self.width, self.height]
+    }
+
+    pub fn pixels(&self) -> usize {
+        self.width * self.height
+    }
+
+    /// Refuses numbers that no camera has, which would otherwise give a silently wrong model.
+    pub fn check(&self) -> Result<(), String> {
+        check_image_size(self.width, self.height)?;
+        let Self { width, height, fx, fy, cx, cy } = *self;
+        let side = width.max(height) as f64;
+        let focal = side / 20.0..=side.max(640.0) * 100.0;
+        let inside = |centre: f64, extent: usize| (0.0..=extent as f64).contains(&centre);
+        if focal.contains(&fx) && focal.contains(&fy) && inside(cx, width) && inside(cy, height) {
+            return Ok(());
+        }
+        Err(format!("the intrinsics fx={fx} fy={fy} cx={cx} cy={cy} do not fit an image of {width}x{height}"))
+    }
+
+    /// The direction through a pixel, with z = 1.
+    pub fn ray(&self, x: f64, y: f64) -> Vector3<f64> {
+        Vector3::new((x - self.cx) / self.fx, (y - self.cy) / self.fy, 1.0)
+    }
+
+    pub fn project(&self, point: &Vector3<f64>) -> [f64; 2] {
+        [self.fx * point.x / point.z + self.cx, self.fy * point.y / point.z + self.cy]
+    }
+
+    /// The camera whose pixels are `factor` x `factor` squares of this one's. A remainder is cut off.
+    pub fn shrunk(&self, factor: usize) -> Self {
+        let size = self.size().map(|side| (side / factor).max(1));
+        self.scaled(size, [1.0 / factor as f64; 2])
+    }
+
+    /// The same view at another image size.
+    pub fn resized(&self, size: [usize; 2]) -> Self {
+        self.scaled(size, [size[0] as f64 / self.width as f64, size[1] as f64 / self.height as f64])
+    }
+
+    fn scaled(&self, size: [usize; 2], [sx, sy]: [f64; 2]) -> Self {
+        Self::new(size, [self.fx * sx, self.fy * sy, (self.cx + 0.5) * sx - 0.5, (self.cy + 0.5) * sy - 0.5])
+    }
+}
+
+/// A colour camera, and where it sits.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ColourCamera {
+    pub intrinsics: Intrinsics,
+    pub colour_from_depth: Pose,
+    /// It was found from the images, not calibrated.
+    pub estimated: bool,
+}
+
+impl ColourCamera {
+    /// At the depth camera's own place.
+    pub fn coincident(intrinsics: Intrinsics) -> Self {
+        Self { intrinsics, colour_from_depth: Pose::identity(), estimated: false }
+    }
+}
+
+/// All that is needed to turn a source's images into coloured points.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Calibration {
+    pub depth: Intrinsics,
+    /// Metres in one unit of a depth image.
+    pub depth_unit_m: f64,
+    pub colour: Option<ColourCamera>,
+}
+
+impl Calibration {
+    /// For colour of `colour_size` that was taken from, or registered to, the depth camera's viewpoint.
+    pub fn registered(depth: Intrinsics, depth_unit_m: f64, colour_size: Option<[usize; 2]>) -> Self {
+        let colour = colour_size.map(|size| ColourCamera::coincident(depth.resized(size)));
+        Self { depth, depth_unit_m, colour }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rays_project_back_and_shrunk_pixels_look_through_the_middle_of_their_square() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for _ in 0..200 {
+            let size = [random.usize(16..2000), random.usize(16..2000)];
+            let camera = Intrinsics::new(size, [(); 4].map(|()| 100.0 + 900.0 * random.f64()));
+            let (x, y, factor) = (random.f64() * 100.0, random.f64() * 100.0, random.usize(1..9));
+            let [u, v] = camera.project(&(camera.ray(x, y) * 2.5));
+            assert!((u - x).abs() < 1e-9 && (v - y).abs() < 1e-9);
+            let middle = |at: f64| at * factor as f64 + (factor as f64 - 1.0) / 2.0;
+            assert!((camera.shrunk(factor).ray(x, y) - camera.ray(middle(x), middle(y))).norm() < 1e-9);
+        }
+    }
+
+    #[test]
+    fn impossible_cameras_are_refused() {
+        assert!(Intrinsics::new([640, 480], [525.0, 525.0, 319.5, 239.5]).check().is_ok());
+        for numbers in [[0.8, 1.1, 0.5, 0.5], [f64::NAN, 525.0, 320.0, 240.0], [1400.0, 1400.0, 960.0, 540.0]]
+        {
+            assert!(Intrinsics::new([640, 480], numbers).check().is_err(), "{numbers:?}");
+        }
+        assert!(check_image_size(0, 1).is_err() && check_image_size(usize::MAX, usize::MAX).is_err());
+    }
+}

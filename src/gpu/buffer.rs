@@ -1,0 +1,134 @@
+//! Typed arrays in device memory.
+#![expect(unsafe_code, reason = "OpenCL transfers take raw memory")]
+
+use std::marker::PhantomData;
+
+use bytemuck::Pod;
+use ocl::core::{self as cl, CommandQueue, Event, Mem, MemFlags};
+
+use super::Gpu;
+use crate::{Error, Result};
+
+const NO_WAIT: Option<&Event> = None;
+
+/// `len` elements on the device. It may be empty. OpenCL checks the range of every transfer.
+pub struct Buffer<T> {
+    pub(super) memory: Mem,
+    queue: CommandQueue,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+impl<T: Pod> Buffer<T> {
+    /// A buffer whose contents are undefined until they are written. A CPU device commits no memory for it yet.
+    pub fn undefined(gpu: &Gpu, len: usize) -> Result<Self> {
+        // OpenCL has no empty buffer, and `fill` works in words.
+        let bytes = (len * size_of::<T>()).max(1).next_multiple_of(4);
+        if bytes as u64 > gpu.device.max_allocation_bytes {
+            return Err(Error::Device(format!(
+                "{} cannot allocate {} MiB at once. Use smaller images, or another --device",
+                gpu.device.name,
+                bytes >> 20
+            )));
+        }
+        // SAFETY: no host memory is handed over.
+        let memory = unsafe { cl::create_buffer::<_, u8>(&gpu.context, MemFlags::READ_WRITE, bytes, None) }?;
+        Ok(Self { memory, queue: gpu.queue.clone(), len, element: PhantomData })
+    }
+
+    pub fn zeroed(gpu: &Gpu, len: usize) -> Result<Self> {
+        let buffer = Self::undefined(gpu, len)?;
+        buffer.fill(0)?;
+        Ok(buffer)
+    }
+
+    pub fn from_slice(gpu: &Gpu, values: &[T]) -> Result<Self> {
+        let buffer = Self::undefined(gpu, values.len())?;
+        buffer.write(values)?;
+        Ok(buffer)
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Sets every 32-bit word.
+    pub fn fill(&self, word: u32) -> Result<()> {
+        let words = (self.len * size_of::<T>()).div_ceil(4).max(1);
+        Ok(cl::enqueue_fill_buffer(
+            &self.queue,
+            &self.memory,
+            word,
+            0,
+            words,
+            NO_WAIT,
+            None::<&mut Event>,
+            None,
+        )?)
+    }
+
+    /// Overwrites the first elements.
+    pub fn write(&self, values: &[T]) -> Result<()> {
+        let bytes: &[u8] = bytemuck::cast_slice(values);
+        if !bytes.is_empty() {
+            // SAFETY: the call blocks, so `bytes` outlives its use.
+            unsafe {
+                cl::enqueue_write_buffer(
+                    &self.queue,
+                    &self.memory,
+                    true,
+                    0,
+                    bytes,
+                    NO_WAIT,
+                    None::<&mut Event>,
+                )
+            }?;
+        }
+        Ok(())
+    }
+
+    /// Waits for the queue, and reads the first elements.
+    pub fn read_into(&self, values: &mut [T]) -> Result<()> {
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(values);
+        if !bytes.is_empty() {
+            // SAFETY: the call blocks, so `bytes` outlives its use; any bit pattern is a `T`.
+            unsafe {
+                cl::enqueue_read_buffer(
+                    &self.queue,
+                    &self.memory,
+                    true,
+                    0,
+                    bytes,
+                    NO_WAIT,
+                    None::<&mut Event>,
+                )
+            }?;
+        }
+        Ok(())
+    }
+
+    pub fn read(&self, count: usize) -> Result<Vec<T>> {
+        let mut values = vec![T::zeroed(); count];
+        self.read_into(&mut values)?;
+        Ok(values)
+    }
+
+    /// A buffer of `len` elements that starts with the first `kept` of this one. The rest is undefined.
+    pub fn grown(&self, gpu: &Gpu, kept: usize, len: usize) -> Result<Self> {
+        let grown = Self::undefined(gpu, len)?;
+        if kept > 0 {
+            let (from, to, bytes) = (&self.memory, &grown.memory, kept * size_of::<T>());
+            cl::enqueue_copy_buffer::<u8, _, _, _>(
+                &self.queue,
+                from,
+                to,
+                0,
+                0,
+                bytes,
+                NO_WAIT,
+                None::<&mut Event>,
+            )?;
+        }
+        Ok(grown)
+    }
+}

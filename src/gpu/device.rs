@@ -1,0 +1,110 @@
+//! Finding the OpenCL devices of all platforms, and choosing one.
+#![expect(
+    unsafe_code,
+    reason = "one raw call avoids the ten seconds that `ocl` waits for a missing platform"
+)]
+
+use std::sync::{Mutex, PoisonError};
+
+use ocl::core::{self as cl, DeviceId, DeviceInfo, DeviceInfoResult, DeviceType, PlatformId, PlatformInfo};
+
+use crate::{Error, Result};
+
+const NO_DEVICE: &str = "no OpenCL device was found. Install a driver:
+  no GPU   sudo apt install pocl-opencl-icd (Fedora: pocl, Arch: pocl)
+  NVIDIA   the NVIDIA driver, with its OpenCL part (Debian: nvidia-opencl-icd)
+  Intel    sudo apt install intel-opencl-icd
+  AMD      sudo apt install mesa-opencl-icd, or ROCm's OpenCL runtime
+On Windows, OpenCL comes with the graphics driver.";
+
+/// An OpenCL device that can build and run kernels.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Device {
+    pub name: String,
+    pub platform: String,
+    pub is_cpu: bool,
+    /// Has memory of its own, as a graphics card has.
+    pub is_discrete: bool,
+    pub compute_units: usize,
+    pub vector_width: usize,
+    pub memory_bytes: u64,
+    pub max_allocation_bytes: u64,
+    pub(super) id: DeviceId,
+    pub(super) platform_id: PlatformId,
+}
+
+impl Device {
+    fn describe(platform_id: PlatformId, id: DeviceId) -> Option<Self> {
+        macro_rules! info {
+            ($what:ident) => {
+                match cl::get_device_info(id, DeviceInfo::$what) {
+                    Ok(DeviceInfoResult::$what(value)) => value,
+                    _ => return None,
+                }
+            };
+        }
+        let is_cpu = info!(Type).contains(DeviceType::CPU);
+        (info!(Available) && info!(CompilerAvailable)).then_some(Self {
+            name: info!(Name).trim().to_owned(),
+            platform: cl::get_platform_info(platform_id, PlatformInfo::Name).ok()?.to_string(),
+            is_cpu,
+            is_discrete: !is_cpu && !info!(HostUnifiedMemory),
+            compute_units: info!(MaxComputeUnits) as usize,
+            vector_width: info!(NativeVectorWidthFloat) as usize,
+            memory_bytes: info!(GlobalMemSize),
+            max_allocation_bytes: info!(MaxMemAllocSize),
+            id,
+            platform_id,
+        })
+    }
+
+    pub fn kind(&self) -> &'static str {
+        match (self.is_cpu, self.is_discrete) {
+            (true, _) => "CPU",
+            (_, true) => "GPU",
+            _ => "integrated GPU",
+        }
+    }
+}
+
+/// Every usable device, best first. Fails, saying what to install, when there is none.
+pub fn list_devices() -> Result<Vec<Device>> {
+    // Some loaders and drivers report nothing to a second thread while the first is initialising them.
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _guard = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut count = 0;
+    // SAFETY: with no room for entries, the call only writes `count`.
+    let status = unsafe { ocl::ffi::clGetPlatformIDs(0, std::ptr::null_mut(), &mut count) };
+    let platforms = if status == 0 && count > 0 { cl::get_platform_ids()? } else { Vec::new() };
+    let mut devices = Vec::new();
+    for platform in platforms {
+        // A driver whose hardware is absent fails here, and must not hide the others.
+        let ids = cl::get_device_ids(platform, Some(DeviceType::ALL), None).unwrap_or_default();
+        devices.extend(ids.into_iter().filter_map(|id| Device::describe(platform, id)));
+    }
+    devices
+        .sort_by_key(|device| std::cmp::Reverse((!device.is_cpu, device.is_discrete, device.compute_units)));
+    if devices.is_empty() { Err(Error::Device(NO_DEVICE.into())) } else { Ok(devices) }
+}
+
+/// The device at index `wanted` of [`list_devices`], or else the best one with `wanted` in its name.
+pub fn choose_device(wanted: &str) -> Result<Device> {
+    let devices = list_devices()?;
+    let part = wanted.to_lowercase();
+    let named = |device: &&Device| {
+        [&device.name, &device.platform, device.kind()].iter().any(|text| text.to_lowercase().contains(&part))
+    };
+    let found = match wanted.parse::<usize>() {
+        // A longer number is part of a name, as in "4090".
+        Ok(index) if wanted.len() <= 2 => devices.get(index),
+        _ => devices.iter().find(named),
+    };
+    found.cloned().ok_or_else(|| {
+        let choices: Vec<_> =
+            devices.iter().enumerate().map(|(i, one)| format!("{i}: {}", one.name)).collect();
+        Error::Device(format!(
+            "no OpenCL device matches `{wanted}`. Give --device one of {}",
+            choices.join(", ")
+        ))
+    })
+}

@@ -1,0 +1,79 @@
+//! Host twins of the structs in `kernels/common.cl`. They hold only 4-byte scalars, so no compiler pads them.
+
+use bytemuck::{Pod, Zeroable};
+use nalgebra::{Matrix3, Rotation3, Translation3, UnitQuaternion};
+
+use super::device_struct;
+use crate::config::SensorSettings;
+use crate::geometry::{Intrinsics, Pose};
+
+/// The rows of a 3x4 matrix.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct DevicePose([[f32; 4]; 3]);
+device_struct!(DevicePose, "Pose");
+
+impl From<&Pose> for DevicePose {
+    fn from(pose: &Pose) -> Self {
+        let matrix = pose.to_homogeneous();
+        Self([0, 1, 2].map(|row| [0, 1, 2, 3].map(|column| matrix[(row, column)] as f32)))
+    }
+}
+
+impl DevicePose {
+    /// The pose, made rigid again after the device's rounding. `None` if it is not finite.
+    pub fn to_pose(self) -> Option<Pose> {
+        let rows = self.0.map(|row| row.map(f64::from));
+        let rotation = Rotation3::from_matrix_unchecked(Matrix3::from_fn(|row, column| rows[row][column]));
+        let rotation = UnitQuaternion::new_normalize(*UnitQuaternion::from_rotation_matrix(&rotation));
+        let pose = Pose::from_parts(Translation3::from(rows.map(|row| row[3])), rotation);
+        rows.as_flattened().iter().all(|value| value.is_finite()).then_some(pose)
+    }
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct DeviceCamera {
+    fx: f32,
+    fy: f32,
+    cx: f32,
+    cy: f32,
+    width: i32,
+    height: i32,
+}
+device_struct!(DeviceCamera, "Camera");
+
+impl From<&Intrinsics> for DeviceCamera {
+    fn from(camera: &Intrinsics) -> Self {
+        let [fx, fy, cx, cy] = [camera.fx, camera.fy, camera.cx, camera.cy].map(|value| value as f32);
+        Self { fx, fy, cx, cy, width: camera.width as i32, height: camera.height as i32 }
+    }
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct DeviceSensor([f32; 4]);
+device_struct!(DeviceSensor, "Sensor");
+
+impl From<&SensorSettings> for DeviceSensor {
+    fn from(sensor: &SensorSettings) -> Self {
+        Self([sensor.min_depth_m, sensor.max_depth_m, sensor.noise_m, sensor.noise_growth_per_m])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::random_pose;
+
+    #[test]
+    fn poses_survive_the_trip_to_the_device() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..500 {
+            let pose = random_pose(&mut random, 5.0, 3.1);
+            let error = DevicePose::from(&pose).to_pose().unwrap().inverse() * pose;
+            assert!(error.translation.vector.norm() < 1e-5 && error.rotation.angle() < 1e-5);
+        }
+        assert!(DevicePose([[f32::NAN; 4]; 3]).to_pose().is_none());
+    }
+}

@@ -1,0 +1,5 @@
+//! The `depthloom` command.
+
+fn main() -> std::process::ExitCode {
+    depthloom::run_command_line()
+}

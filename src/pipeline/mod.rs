@@ -1,0 +1,78 @@
+//! The scanner thread, as the viewer sees it: commands go in, and the latest snapshot comes out.
+//!
+//! Neither direction waits for the scanner, so the window answers however slow or stuck that is.
+
+mod session;
+mod snapshot;
+#[cfg(test)]
+mod tests;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crossbeam_channel::{Sender, bounded};
+
+use crate::threads::{Worker, guarded};
+use crate::{Config, Result, Source};
+use snapshot::Mailbox;
+pub use snapshot::{Playback, ScanState, Severity, Snapshot};
+
+const QUEUED_COMMANDS: usize = 64;
+
+pub enum Command {
+    Play,
+    Pause,
+    /// Pause, and scan one frame.
+    Step,
+    /// Clear the model, and go back to the first frame.
+    Reset,
+    /// Write the results into a folder.
+    Export(PathBuf),
+    Show(Shown),
+}
+
+/// What the viewer is showing. The scanner computes and reads back nothing else.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Shown {
+    pub raycast: bool,
+    pub cloud: bool,
+}
+
+/// Dropping it stops the scanner and capture threads, once the commands already sent are done.
+pub struct Pipeline {
+    commands: Sender<Command>,
+    mailbox: Arc<Mailbox>,
+    _scanner: Worker,
+}
+
+impl Pipeline {
+    /// Calls `open` and scans the source on a new thread. `wake` is called after each new snapshot.
+    pub fn start(
+        open: impl FnOnce(&Config) -> Result<Source> + Send + 'static,
+        config: Config,
+        wake: impl Fn() + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let (commands, inbox) = bounded(QUEUED_COMMANDS);
+        let mailbox = Arc::new(Mailbox::new(wake));
+        let outbox = mailbox.clone();
+        let scanner = Worker::spawn("scanner", move || {
+            if let Err(error) = guarded("scanner", || session::run(open(&config)?, &config, &inbox, &outbox))
+            {
+                outbox.update(|snapshot| {
+                    snapshot.playback = Playback::Failed;
+                    snapshot.tell(Severity::Error, error.to_string());
+                });
+            }
+        })?;
+        Ok(Self { commands, mailbox, _scanner: scanner })
+    }
+
+    /// False if the scanner has failed, or is too far behind to take it.
+    pub fn send(&self, command: Command) -> bool {
+        self.commands.try_send(command).is_ok()
+    }
+
+    pub fn latest(&self) -> Snapshot {
+        self.mailbox.take()
+    }
+}

@@ -1,0 +1,247 @@
+//! The scanner thread's loop: obey commands, scan frames at the source's pace, and refresh what is shown.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, at, never, select_biased};
+
+use super::snapshot::{Mailbox, ScanState};
+use super::{Command, Playback, Severity, Shown};
+use crate::scanner::Run;
+use crate::source::Captured;
+use crate::threads::guarded;
+use crate::{Config, Frame, Frames, Result, Scanner, Source};
+
+/// A longer gap between a recording's stamps is not waited out.
+const MAX_WAIT_S: f64 = 0.5;
+
+/// Something that is shown, and is refreshed no more often than the scan can afford.
+struct Refresh {
+    stale: bool,
+    not_before: Instant,
+    /// It rests this many times as long as it took, and at least `min_rest`.
+    rest_ratio: u32,
+    min_rest: Duration,
+}
+
+impl Refresh {
+    fn new(rest_ratio: u32, min_rest: Duration) -> Self {
+        Self { stale: false, not_before: Instant::now(), rest_ratio, min_rest }
+    }
+
+    fn is_due(&self, busy: bool) -> bool {
+        self.stale && (!busy || Instant::now() >= self.not_before)
+    }
+
+    fn run<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        let started = Instant::now();
+        let result = work();
+        (self.stale, self.not_before) =
+            (false, Instant::now() + self.min_rest.max(started.elapsed() * self.rest_ratio));
+        result
+    }
+}
+
+struct Session<'a> {
+    source: Source,
+    scanner: Scanner,
+    mailbox: &'a Mailbox,
+    /// `None` once the source has ended.
+    frames: Option<Frames>,
+    playing: bool,
+    steps: usize,
+    /// When the next frame is due.
+    due: Instant,
+    /// The stamp of the last frame, and when it was scanned.
+    last: Option<(f64, Instant)>,
+    run: Run,
+    warned: bool,
+    shown: Shown,
+    raycast: Refresh,
+    cloud: Refresh,
+}
+
+/// Returns when the viewer has gone.
+pub fn run(source: Source, config: &Config, commands: &Receiver<Command>, mailbox: &Mailbox) -> Result<()> {
+    let scanner = Scanner::new(config)?;
+    mailbox.update(|snapshot| {
+        (snapshot.device, snapshot.frame_count) = (scanner.gpu.device.name.clone(), source.frame_count());
+        source.notes().into_iter().for_each(|note| snapshot.tell(Severity::Note, note));
+    });
+    let mut session = Session {
+        frames: Some(source.frames()?),
+        source,
+        scanner,
+        mailbox,
+        playing: true,
+        steps: 0,
+        due: Instant::now(),
+        last: None,
+        run: Run::default(),
+        warned: false,
+        shown: Shown::default(),
+        raycast: Refresh::new(2, Duration::from_millis(10)),
+        cloud: Refresh::new(6, Duration::from_millis(250)),
+    };
+    session.publish_playback();
+    while session.turn(commands) {}
+    Ok(())
+}
+
+impl Session<'_> {
+    fn is_busy(&self) -> bool {
+        self.frames.is_some() && (self.playing || self.steps > 0)
+    }
+
+    /// Waits for one thing and does it. A failure pauses the scan and keeps the model, which can still be exported.
+    fn turn(&mut self, commands: &Receiver<Command>) -> bool {
+        let early = self.is_busy() && self.playing && Instant::now() < self.due;
+        let timer = if early { at(self.due) } else { never() };
+        let frames = self.frames.as_ref().filter(|_| self.is_busy() && !early);
+        let frames = frames.map_or_else(never, |frames| frames.receiver.clone());
+        let outcome = select_biased! {
+            recv(commands) -> command => match command {
+                Ok(command) => {
+                    // A reset joins the capture thread, which ends only when no receiver is left.
+                    drop(frames);
+                    guarded("scanner", || self.obey(command))
+                }
+                Err(_) => return false,
+            },
+            recv(frames) -> captured => guarded("scanner", || self.take(captured.ok())),
+            recv(timer) -> _ => return true,
+        };
+        if let Err(error) = outcome.and_then(|()| guarded("scanner", || self.refresh())) {
+            (self.playing, self.steps) = (false, 0);
+            self.tell(Severity::Error, error.to_string());
+        }
+        self.publish_playback();
+        true
+    }
+
+    fn obey(&mut self, command: Command) -> Result<()> {
+        match command {
+            Command::Play => (self.playing, self.last) = (true, None),
+            Command::Pause => (self.playing, self.steps, self.raycast.stale) = (false, 0, true),
+            Command::Step => (self.playing, self.steps, self.last) = (false, self.steps + 1, None),
+            Command::Reset => self.reset()?,
+            Command::Export(folder) => self.export(&folder),
+            Command::Show(shown) => self.shown = shown,
+        }
+        Ok(())
+    }
+
+    fn reset(&mut self) -> Result<()> {
+        self.scanner.reset()?;
+        self.frames = None;
+        self.frames = Some(self.source.frames()?);
+        (self.steps, self.last, self.run, self.warned) = (0, None, Run::default(), false);
+        (self.raycast.stale, self.cloud.stale) = (false, false);
+        self.mailbox.update(|snapshot| snapshot.scan = ScanState::default());
+        Ok(())
+    }
+
+    fn export(&mut self, folder: &Path) {
+        self.mailbox.update(|snapshot| snapshot.exporting = true);
+        let run = Run { interrupted: self.frames.is_some(), ..self.run };
+        match guarded("export", || self.scanner.write_results(folder, run)) {
+            Ok(report) => {
+                report.warnings.into_iter().for_each(|warning| self.tell(Severity::Warning, warning));
+                let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
+                self.tell(
+                    Severity::Note,
+                    format!("Exported {} triangles to {}", report.triangles, folder.display()),
+                );
+            }
+            Err(error) => self.tell(Severity::Error, error.to_string()),
+        }
+        self.mailbox.update(|snapshot| snapshot.exporting = false);
+    }
+
+    fn take(&mut self, captured: Option<Captured>) -> Result<()> {
+        match captured {
+            Some(Captured::Frame(frame)) => self.scan(frame)?,
+            Some(Captured::Skipped(error)) => {
+                self.run.skipped += 1;
+                self.mailbox.update(|snapshot| snapshot.scan.skipped = self.run.skipped);
+                self.tell(Severity::Warning, format!("Skipped a frame: {error}"));
+            }
+            Some(Captured::Warning(text)) => self.tell(Severity::Warning, text),
+            Some(Captured::Failed(error)) => self.tell(Severity::Error, error.to_string()),
+            None => (self.frames, self.raycast.stale) = (None, true),
+        }
+        Ok(())
+    }
+
+    fn scan(&mut self, frame: Frame) -> Result<()> {
+        let started = Instant::now();
+        let last = self.last.replace((frame.stamp_s, started));
+        let wait_s = last.map_or(0.0, |(stamp_s, _)| (frame.stamp_s - stamp_s).clamp(0.0, MAX_WAIT_S));
+        // A scanner that is behind does not hurry afterwards.
+        self.due = (self.due + Duration::from_secs_f64(wait_s)).max(started);
+        self.steps = self.steps.saturating_sub(1);
+        let grade = self.scanner.process(&frame)?;
+        let interval = last.map(|(_, then)| started - then);
+        self.run.elapsed += interval.unwrap_or(started.elapsed());
+        (self.raycast.stale, self.cloud.stale) = (true, true);
+        if !self.warned {
+            for warning in self.scanner.warnings() {
+                self.warned = true;
+                self.tell(Severity::Warning, warning);
+            }
+        }
+
+        let scanner = &self.scanner;
+        let path = Arc::new(
+            scanner.trajectory().iter().map(|pose| pose.position().map(|metres| metres as f32)).collect(),
+        );
+        self.mailbox.update(|snapshot| {
+            let scan = &mut snapshot.scan;
+            let smooth = |old: f32, new: f32| if old > 0.0 { 0.9 * old + 0.1 * new } else { new };
+            scan.frames = scanner.stopwatch.frames_ms.len();
+            scan.frame_ms = smooth(scan.frame_ms, scanner.stopwatch.frames_ms[scan.frames - 1]);
+            if let Some(interval) = interval {
+                let before_s = if scan.frames_per_second > 0.0 { 1.0 / scan.frames_per_second } else { 0.0 };
+                scan.frames_per_second = 1.0 / smooth(before_s, interval.as_secs_f32());
+            }
+            (scan.grade, scan.fit, scan.blocks) = (Some(grade), scanner.fit, scanner.volume.blocks());
+            scan.world_from_camera = scanner.track.as_ref().map(|track| track.motion.pose);
+            (scan.input, scan.path) = (Some(frame), path);
+        });
+        Ok(())
+    }
+
+    /// While frames are coming, only for a viewer that is looking, and on a CPU device at the smaller size.
+    fn refresh(&mut self) -> Result<()> {
+        let busy = self.is_busy();
+        let raycast = self.shown.raycast && self.raycast.is_due(busy);
+        let cloud = self.shown.cloud && self.cloud.is_due(busy);
+        if !(raycast || cloud) || (busy && !self.mailbox.was_taken()) {
+            return Ok(());
+        }
+        if raycast {
+            let full_size = !busy || !self.scanner.gpu.device.is_cpu;
+            let view = self.raycast.run(|| self.scanner.view(full_size))?.map(Arc::new);
+            self.mailbox.update(|snapshot| snapshot.scan.raycast = view);
+        }
+        if cloud {
+            let cloud = Arc::new(self.cloud.run(|| self.scanner.cloud())?);
+            self.mailbox.update(|snapshot| snapshot.scan.cloud = Some(cloud));
+        }
+        Ok(())
+    }
+
+    fn publish_playback(&self) {
+        let playback = match (&self.frames, self.playing) {
+            (None, _) => Playback::Finished,
+            (_, true) => Playback::Playing,
+            (_, false) => Playback::Paused,
+        };
+        self.mailbox.update(|snapshot| snapshot.playback = playback);
+    }
+
+    fn tell(&self, severity: Severity, text: String) {
+        self.mailbox.update(|snapshot| snapshot.tell(severity, text));
+    }
+}

@@ -1,0 +1,75 @@
+use std::time::{Duration, Instant};
+
+use super::*;
+use crate::Error;
+use crate::testing::room;
+
+fn wait_for(pipeline: &Pipeline, reached: impl Fn(&Snapshot) -> bool) -> Snapshot {
+    // Only so that a hang fails the test rather than stalling the suite.
+    let deadline = Instant::now() + Duration::from_secs(180);
+    loop {
+        let snapshot = pipeline.latest();
+        if reached(&snapshot) {
+            return snapshot;
+        }
+        assert!(Instant::now() < deadline, "stuck in {:?}: {:?}", snapshot.playback, snapshot.messages);
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+fn start(frames: usize) -> Pipeline {
+    Pipeline::start(move |config| Ok(room([160, 120], frames).source(config)), Config::default(), || ())
+        .unwrap()
+}
+
+#[test]
+fn every_frame_is_scanned_and_only_what_is_shown_is_read_back() {
+    let pipeline = start(12);
+    let scan = wait_for(&pipeline, |snapshot| snapshot.playback == Playback::Finished).scan;
+    assert_eq!((scan.frames, scan.path.len()), (12, 12));
+    assert!(scan.raycast.is_none() && scan.cloud.is_none());
+    assert!(pipeline.send(Command::Show(Shown { raycast: false, cloud: true })));
+    let scan = wait_for(&pipeline, |snapshot| snapshot.scan.cloud.is_some()).scan;
+    assert!(scan.raycast.is_none() && scan.cloud.unwrap().points.len() > 10_000);
+}
+
+#[test]
+fn an_error_or_a_panic_on_the_scanner_thread_becomes_a_message() {
+    let failed =
+        Pipeline::start(|_| Err(Error::input("a.bag", "no good")), Config::default(), || ()).unwrap();
+    let panicked = Pipeline::start(|_| panic!("oh dear"), Config::default(), || ()).unwrap();
+    for (pipeline, text) in [(failed, "a.bag: no good"), (panicked, "oh dear")] {
+        let message =
+            wait_for(&pipeline, |snapshot| snapshot.playback == Playback::Failed).messages.remove(0);
+        assert!(message.severity == Severity::Error && message.text.contains(text), "{message:?}");
+    }
+}
+
+#[test]
+fn a_panic_in_a_decoder_costs_one_frame_and_is_told() {
+    let mut demo = room([160, 120], 8);
+    demo.path = |time_s| {
+        if (time_s * 30.0).round() == 5.0 {
+            panic!("bad frame")
+        } else {
+            crate::source::demo::looking([0.0, 1.4, 0.0], [0.0, 20.0, 0.0])
+        }
+    };
+    let pipeline = Pipeline::start(move |config| Ok(demo.source(config)), Config::default(), || ()).unwrap();
+    let snapshot = wait_for(&pipeline, |snapshot| snapshot.playback == Playback::Finished);
+    assert_eq!((snapshot.scan.frames, snapshot.scan.skipped), (7, 1));
+    assert!(snapshot.messages[0].text.contains("bad frame"));
+}
+
+#[test]
+fn a_failed_export_keeps_the_scan_and_closing_finishes_a_pending_one() {
+    let (pipeline, folder) = (start(100_000), tempfile::tempdir().unwrap());
+    std::fs::write(folder.path().join("file"), "").unwrap();
+    wait_for(&pipeline, |snapshot| snapshot.scan.frames > 2);
+    assert!(pipeline.send(Command::Export(folder.path().join("file/out"))));
+    let snapshot = wait_for(&pipeline, |snapshot| !snapshot.messages.is_empty());
+    assert!(snapshot.messages[0].text.contains("file/out") && snapshot.playback == Playback::Playing);
+    assert!(pipeline.send(Command::Export(folder.path().join("out"))));
+    drop(pipeline);
+    assert!(folder.path().join("out/mesh.ply").metadata().unwrap().len() > 100_000);
+}

@@ -1,0 +1,86 @@
+//! The capture thread: frames in order, decoded ahead of the scanner, through a bounded channel.
+
+use std::sync::Arc;
+
+use crossbeam_channel::{Receiver, Sender, bounded};
+
+use super::recording::Recording;
+use crate::threads::{Worker, guarded};
+use crate::{Error, Frame, Result};
+
+/// Frames that wait for the scanner, besides two for each decoder.
+const QUEUED_FRAMES: usize = 4;
+const MAX_DECODERS: usize = 12;
+
+/// What the capture thread sends. The channel closes after the last one.
+pub enum Captured {
+    Frame(Frame),
+    /// A frame could not be read; more may follow.
+    Skipped(Error),
+    /// Something that the user should know, which costs no frame.
+    Warning(String),
+    /// Nothing more will come.
+    Failed(Error),
+}
+
+/// An iterator over a source's frames. A frame that cannot be read is an `Err`, and the next one follows.
+/// Dropping it stops its threads.
+pub struct Frames {
+    pub(crate) receiver: Receiver<Captured>,
+    _capture: Worker,
+}
+
+impl Frames {
+    /// Plays `recording` from frame `first`, dropping nothing.
+    pub(crate) fn play(recording: Arc<Recording>, first: usize) -> Result<Self> {
+        let (sender, receiver) = bounded(QUEUED_FRAMES);
+        let capture = Worker::spawn("capture", move || {
+            if let Err(error) = guarded("capture thread", || decode_in_order(&recording, first, &sender)) {
+                // If the scanner has gone there is no one left to tell.
+                let _ = sender.send(Captured::Failed(error));
+            }
+        })?;
+        Ok(Self { receiver, _capture: capture })
+    }
+}
+
+/// Decoder `k` of `n` takes every `n`-th frame, so reading them in turn restores the order.
+fn decode_in_order(recording: &Arc<Recording>, first: usize, sender: &Sender<Captured>) -> Result<()> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let count = cores.saturating_sub(1).clamp(1, MAX_DECODERS);
+    let start = |offset: usize| {
+        let (recording, (decoded, receiver)) = (recording.clone(), bounded(1));
+        let worker = Worker::spawn("decoder", move || {
+            for index in (first + offset..recording.len()).step_by(count) {
+                if decoded.send(guarded("decoder", || recording.frame(index))).is_err() {
+                    break;
+                }
+            }
+        })?;
+        Ok((receiver, worker))
+    };
+    let decoders: Vec<(Receiver<_>, Worker)> = (0..count).map(start).collect::<Result<_>>()?;
+    for result in decoders.iter().cycle().map_while(|(receiver, _)| receiver.recv().ok()) {
+        let (warning, item) = match result {
+            Ok(decoded) => (decoded.colour_error, Captured::Frame(decoded.frame)),
+            Err(error) => (None, Captured::Skipped(error)),
+        };
+        let warning = warning.map(|error| Captured::Warning(format!("a frame goes without colour: {error}")));
+        if warning.into_iter().chain([item]).any(|item| sender.send(item).is_err()) {
+            break;
+        }
+    }
+    Ok(())
+}
+
+impl Iterator for Frames {
+    type Item = Result<Frame>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.receiver.iter().find_map(|captured| match captured {
+            Captured::Frame(frame) => Some(Ok(frame)),
+            Captured::Skipped(error) | Captured::Failed(error) => Some(Err(error)),
+            Captured::Warning(_) => None,
+        })
+    }
+}

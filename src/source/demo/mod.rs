@@ -1,0 +1,106 @@
+//! Built-in scenes, ray traced on the host with sensor noise. They never pass through the volume, so their
+//! true poses and surfaces are an independent check on the scanner.
+//!
+//! A scene's world has y pointing down and the floor at y = 0.
+
+mod light;
+mod paint;
+mod path;
+mod render;
+mod room;
+mod solid;
+
+use std::sync::Arc;
+
+use nalgebra::Vector3;
+
+use super::NOMINAL_RATE_HZ;
+use super::recording::{Contents, Known, Streams};
+use crate::geometry::{Calibration, Depth, Image, Intrinsics, Pose};
+use crate::{Error, Result};
+#[cfg(test)]
+pub use paint::Paint;
+#[cfg(test)]
+pub use path::looking;
+pub use render::Scene;
+#[cfg(test)]
+pub use solid::Solid;
+
+const SCENES: &str = "room, shaky";
+const CAMERA: Intrinsics = Intrinsics { width: 640, height: 480, fx: 525.0, fy: 525.0, cx: 319.5, cy: 239.5 };
+
+/// A scene, and a camera moving through it.
+#[derive(Clone)]
+pub struct Demo {
+    pub scene: Arc<Scene>,
+    /// World from camera at a time in seconds.
+    pub path: fn(f64) -> Pose,
+    pub frames: usize,
+    pub calibration: Calibration,
+    /// Scales the sensor's noise; 0 for exact images.
+    pub noise: f32,
+    /// The colour camera's exposure, over which motion blurs it.
+    pub exposure_s: f64,
+}
+
+impl Demo {
+    pub fn new(scene: Scene, path: fn(f64) -> Pose, frames: usize) -> Self {
+        let calibration = Calibration::registered(CAMERA, 0.001, Some(CAMERA.size()));
+        Self { scene: Arc::new(scene), path, frames, calibration, noise: 1.0, exposure_s: 0.0 }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "" | "room" => Self::new(room::furnished(), path::tour, 720),
+            "shaky" => Self { exposure_s: 0.012, ..Self::new(room::furnished(), path::shaky, 300) },
+            _ => return None,
+        })
+    }
+
+    pub fn true_pose(&self, index: usize) -> Pose {
+        (self.path)(index as f64 / NOMINAL_RATE_HZ)
+    }
+
+    pub fn contents(self) -> Contents {
+        let stamps_s: Vec<f64> = (0..self.frames).map(|index| index as f64 / NOMINAL_RATE_HZ).collect();
+        Contents {
+            colour_stamps_s: if self.calibration.colour.is_some() { stamps_s.clone() } else { Vec::new() },
+            depth_stamps_s: stamps_s,
+            depth_camera: Ok(Known::stated(self.calibration.depth)),
+            depth_unit_m: Known::stated(self.calibration.depth_unit_m),
+            colour_camera: self.calibration.colour,
+            warnings: Vec::new(),
+            streams: Box::new(self),
+        }
+    }
+}
+
+impl Streams for Demo {
+    fn depth(&self, index: usize) -> Result<Depth> {
+        Ok(self.scene.depth(&self.calibration, &self.true_pose(index), self.noise, index as u64))
+    }
+
+    fn colour(&self, index: usize) -> Result<Image<[u8; 3]>> {
+        let camera =
+            self.calibration.colour.ok_or_else(|| Error::input("demo", "this scene has no colour"))?;
+        let at = |time_s: f64| (self.path)(time_s) * camera.colour_from_depth.inverse();
+        let time_s = index as f64 / NOMINAL_RATE_HZ;
+        let sharp = self.scene.colour(&camera.intrinsics, &at(time_s), self.noise, index as u64);
+        let turn = at(time_s).rotation.inverse() * at(time_s + self.exposure_s).rotation;
+        Ok(if self.exposure_s > 0.0 {
+            render::blurred(&sharp, &camera.intrinsics, &turn.scaled_axis())
+        } else {
+            sharp
+        })
+    }
+
+    fn down(&self, index: usize) -> Option<Vector3<f64>> {
+        Some(self.true_pose(index).rotation.inverse() * Vector3::y())
+    }
+}
+
+pub fn open(scene: &str) -> Result<Contents> {
+    let unknown =
+        || Error::input(format!("demo:{scene}"), format!("there is no such scene. The scenes are: {SCENES}"));
+    Demo::named(scene).map(Demo::contents).ok_or_else(unknown)
+}

@@ -1,0 +1,47 @@
+//! Camera paths: world from camera at a time in seconds.
+
+use std::f64::consts::TAU;
+
+use nalgebra::{UnitQuaternion, Vector3};
+
+use crate::geometry::Pose;
+
+/// A camera at `[x, height, z]`, turned right by `yaw`, down by `pitch` and clockwise by `roll` degrees.
+pub fn looking([x, height, z]: [f64; 3], [yaw, pitch, roll]: [f64; 3]) -> Pose {
+    let about = |axis, degrees: f64| UnitQuaternion::from_axis_angle(&axis, degrees.to_radians());
+    let rotation =
+        about(Vector3::y_axis(), yaw) * about(Vector3::x_axis(), -pitch) * about(Vector3::z_axis(), roll);
+    Pose::from_parts([x, -height, z].into(), rotation)
+}
+
+fn wave(time_s: f64, hertz: f64, phase: f64) -> f64 {
+    (TAU * hertz * time_s + phase).sin()
+}
+
+/// The sway and tremor of a hand: millimetres and tenths of a degree.
+fn hand(time_s: f64) -> Pose {
+    let tremor = |phase: f64| {
+        wave(time_s, 0.7 + 0.11 * phase, phase) + 0.3 * wave(time_s, 2.3 + 0.17 * phase, 2.0 * phase)
+    };
+    looking(
+        [1.0, 2.0, 3.0].map(|phase| 0.005 * tremor(phase)),
+        [4.0, 5.0, 6.0].map(|phase| 0.4 * tremor(phase)),
+    )
+}
+
+/// Sweeps the room to the right and back to the left, low and then high, in 24 s.
+pub fn tour(time_s: f64) -> Pose {
+    let sweep = wave(time_s, 1.0 / 16.0, 0.0);
+    let position = [-0.45 * sweep, 1.4 + 0.1 * wave(time_s, 0.11, 0.0), -0.75 + 0.45 * sweep * sweep];
+    let pitch = 16.0 + 15.0 * wave(time_s, 1.0 / 6.4, 0.5);
+    looking(position, [82.0 * sweep, pitch, 2.0 * wave(time_s, 0.2, 0.0)]) * hand(time_s)
+}
+
+/// The tour in a hand that jerks: roll, pitch and yaw each change by up to 7 degrees a frame.
+pub fn shaky(time_s: f64) -> Pose {
+    // A wave of f Hz and amplitude A changes by at most 2 A sin(pi f / 30) in a frame. The tour adds up to 1.
+    let jerk =
+        |hertz: f64, degrees: f64| degrees / (2.0 * (TAU * hertz / 60.0).sin()) * wave(time_s, hertz, 0.0);
+    let shift = [1.7, 2.1, 1.3].map(|hertz| 0.03 * wave(time_s, hertz, 0.0));
+    tour(time_s) * looking(shift, [jerk(2.3, 6.0), jerk(3.1, 6.5), jerk(2.7, 7.0)])
+}

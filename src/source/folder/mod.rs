@@ -1,0 +1,108 @@
+//! Folders of depth and colour images, in the layouts of the public data sets.
+
+mod calibration;
+mod listing;
+mod names;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use super::image;
+use super::recording::{Contents, Streams};
+use crate::geometry::{Depth, Image};
+use crate::{Error, Result};
+
+/// Which data set's conventions apply where the folder is silent.
+#[derive(Clone, Copy, PartialEq)]
+enum Layout {
+    /// `depth.txt` and `rgb.txt`, or `associations.txt`.
+    Listed,
+    /// `frame-000000.depth.png` beside `frame-000000.color.png`, and the like.
+    Flat,
+    /// `depth/` beside `color/`, `rgb/` or `image/`.
+    Subfolders,
+}
+
+/// Image files with their stamps in seconds, in ascending order.
+type Stamped = Vec<(f64, PathBuf)>;
+
+struct Files {
+    layout: Layout,
+    depth: Stamped,
+    colour: Stamped,
+}
+
+impl Streams for Files {
+    fn depth(&self, index: usize) -> Result<Depth> {
+        image::read(&self.depth[index].1, image::decode_depth)
+    }
+
+    fn colour(&self, index: usize) -> Result<Image<[u8; 3]>> {
+        image::read(&self.colour[index].1, image::decode_colour)
+    }
+
+    fn depth_file(&self, index: usize) -> Option<&Path> {
+        Some(&self.depth[index].1)
+    }
+}
+
+pub fn open(path: &Path) -> Result<Contents> {
+    let folder = Folder::read(path)?;
+    let files = match listing::files(&folder)? {
+        Some(files) => files,
+        None => names::files(&folder)?,
+    };
+    let found = calibration::find(&folder, &files);
+    let stamps = |files: &Stamped| files.iter().map(|file| file.0).collect();
+    Ok(Contents {
+        depth_stamps_s: stamps(&files.depth),
+        colour_stamps_s: stamps(&files.colour),
+        streams: Box::new(files),
+        depth_camera: found.depth_camera,
+        depth_unit_m: found.depth_unit_m,
+        colour_camera: found.colour_camera,
+        warnings: Vec::new(),
+    })
+}
+
+/// A folder's entries under their lower-case names, without the hidden ones that systems leave.
+struct Folder {
+    path: PathBuf,
+    entries: Vec<(String, PathBuf)>,
+}
+
+impl Folder {
+    fn read(path: &Path) -> Result<Self> {
+        let mut entries = Vec::new();
+        for entry in std::fs::read_dir(path).map_err(Error::io("list", path))? {
+            let entry = entry.map_err(Error::io("list", path))?;
+            let name = entry.file_name().to_string_lossy().to_lowercase();
+            entries.extend((!name.starts_with('.')).then(|| (name, entry.path())));
+        }
+        entries.sort();
+        Ok(Self { path: path.to_owned(), entries })
+    }
+
+    /// The first of `names` that is there, in any case.
+    fn find(&self, names: &[&str]) -> Option<&Path> {
+        let found = names
+            .iter()
+            .find_map(|name| self.entries.binary_search_by(|entry| entry.0.as_str().cmp(name)).ok());
+        found.map(|index| self.entries[index].1.as_path())
+    }
+
+    fn subfolder(&self, names: &[&str]) -> Result<Option<Self>> {
+        self.find(names).filter(|path| path.is_dir()).map(Self::read).transpose()
+    }
+}
+
+/// The lines of a text file that hold data, numbered from 1, without `#` comments.
+fn data_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let lines = (1..).zip(text.lines().map(str::trim));
+    lines.filter(|(_, line)| !line.chars().all(is_separator) && !line.starts_with('#'))
+}
+
+fn is_separator(character: char) -> bool {
+    character.is_whitespace() || matches!(character, ',' | ';')
+}

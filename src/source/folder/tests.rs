@@ -1,0 +1,188 @@
+use std::path::Path;
+
+use super::names::{Key, key_of};
+use super::*;
+use crate::testing::{colour_png, config, depth_png, png, put};
+use crate::{Frame, Source};
+
+const SIZE: [usize; 2] = [64, 48];
+const CAMERA: [f64; 4] = [50.0, 51.0, 31.5, 23.25];
+const MATRIX: &str = "50 0 31.5\n0 51 23.25\n0 0 1\n";
+
+/// Every pixel of image `number` is 1000 + `number`, or has that much red.
+fn depth(number: usize) -> Vec<u8> {
+    depth_png(&Image { size: SIZE, pixels: vec![1000 + number as u16; 64 * 48] })
+}
+
+fn colour(number: usize) -> Vec<u8> {
+    colour_png(&Image { size: SIZE, pixels: vec![[number as u8, 5, 6]; 64 * 48] })
+}
+
+fn numbered(
+    numbers: &[usize],
+    depth_name: impl Fn(usize) -> String,
+    colour_name: impl Fn(usize) -> String,
+) -> tempfile::TempDir {
+    let folder = tempfile::Builder::new().prefix("scène 1 ").tempdir().unwrap();
+    for &number in numbers {
+        put(folder.path(), &depth_name(number), depth(number));
+        put(folder.path(), &colour_name(number), colour(number));
+    }
+    folder
+}
+
+fn open3d(numbers: &[usize]) -> tempfile::TempDir {
+    let folder = numbered(numbers, |n| format!("depth/{n:06}.png"), |n| format!("color/{n:06}.png"));
+    let json = r#"{"width": 64, "height": 48, "intrinsic_matrix": [50, 0, 0, 0, 51, 0, 31.5, 23.25, 1]}"#;
+    put(folder.path(), "camera_intrinsic.json", json);
+    folder
+}
+
+fn frames(path: &Path, assignments: &[&str]) -> Vec<Result<Frame>> {
+    Source::open(path, &config(assignments)).unwrap().frames().unwrap().collect()
+}
+
+/// Each frame's stamp in milliseconds, and the numbers of its images.
+fn played(path: &Path, assignments: &[&str]) -> Vec<(i64, u16, Option<u8>)> {
+    let summary = |frame: Frame| {
+        (
+            (frame.stamp_s * 1e3).round() as i64,
+            frame.depth.pixels[0] - 1000,
+            frame.colour.map(|colour| colour.image.pixels[0][0]),
+        )
+    };
+    frames(path, assignments).into_iter().flatten().map(summary).collect()
+}
+
+/// The intrinsics, and the depth units in a metre.
+fn calibration(path: &Path, assignments: &[&str]) -> ([f64; 4], f64) {
+    let calibration = *frames(path, assignments).remove(0).unwrap().calibration;
+    let camera = calibration.depth;
+    ([camera.fx, camera.fy, camera.cx, camera.cy], (10.0 / calibration.depth_unit_m).round() / 10.0)
+}
+
+fn refusal(path: &Path) -> String {
+    Source::open(path, &config(&[])).err().unwrap().to_string()
+}
+
+#[test]
+fn tum_lists_pair_by_time_however_they_were_saved() {
+    let folder = numbered(&[0, 1, 2], |n| format!("depth/d {n}.PNG"), |n| format!("rgb/{n}.png"));
+    let lists = [
+        ("# depth\n5.000 depth/d 0.PNG\n5.033 depth/d 1.PNG\n5.500 depth/d 2.PNG\n", "50 51 31.5 23.25"),
+        (
+            "\u{feff}# depth\r\n\r\n5.5\tdepth\\d 2.png \r\n 5.0,\"./Depth/d 0.png\"\r\n5.033;depth/d 1.PNG",
+            "\u{feff}# fx fy cx cy\r\n50,\t51, 31.5, 23.25\r\n",
+        ),
+    ];
+    for (list, camera) in lists {
+        put(folder.path(), "depth.txt", list);
+        put(folder.path(), "rgb.txt", "4.9 rgb/0.png\n5.012 rgb/1.png\n5.045 rgb/2.png\n");
+        put(folder.path(), "calibration.txt", camera);
+        assert_eq!(played(folder.path(), &[]), [(5000, 0, Some(1)), (5033, 1, Some(2)), (5500, 2, None)]);
+        assert_eq!(calibration(folder.path(), &[]), (CAMERA, 5000.0));
+    }
+    put(folder.path(), "depth.txt", "5.0 depth/a.png\n5,033 depth/b.png\n");
+    assert!(refusal(folder.path()).contains("depth.txt: line 2"));
+}
+
+#[test]
+fn seven_scenes_and_open3d_folders_are_stamped_by_position_and_paired_by_number() {
+    let scenes =
+        numbered(&[2, 9, 10], |n| format!("frame-{n}.depth.PNG"), |n| format!("frame-{n}.color.png"));
+    put(scenes.path(), "camera-intrinsics.txt", MATRIX);
+    for stray in ["._frame-2.depth.png", ".DS_Store", "Thumbs.db", "frame-2.pose.txt"] {
+        put(scenes.path(), stray, "junk");
+    }
+    let open3d = open3d(&[2, 9, 10]);
+    for (folder, ninth) in [(&scenes, "frame-9.color.png"), (&open3d, "color/000009.png")] {
+        std::fs::remove_file(folder.path().join(ninth)).unwrap();
+        assert_eq!(
+            played(folder.path(), &["source.max_colour_gap_s=0.02"]),
+            [(0, 2, Some(2)), (33, 9, None), (67, 10, Some(10))]
+        );
+        assert_eq!(calibration(folder.path(), &[]), (CAMERA, 1000.0));
+    }
+}
+
+#[test]
+fn settings_choose_frames_and_override_the_calibration() {
+    let folder = open3d(&[0, 1, 2, 3, 4, 5, 6]);
+    let chosen = ["source.stride=2", "source.frames=3", "source.colour=false"];
+    assert_eq!(played(folder.path(), &chosen), [(0, 0, None), (67, 2, None), (133, 4, None)]);
+    put(folder.path(), "camera_intrinsic.json", "{ broken");
+    assert!(refusal(folder.path()).contains("camera_intrinsic.json: this is not valid JSON"));
+    let given = ["source.intrinsics=60,60,32,24", "source.depth_scale=4000"];
+    assert_eq!(calibration(folder.path(), &given), ([60.0, 60.0, 32.0, 24.0], 4000.0));
+}
+
+#[test]
+fn a_bad_image_is_named_and_costs_one_frame() {
+    let folder = open3d(&[0, 1, 2, 3, 4, 5]);
+    let grey = |size: [usize; 2], bits| {
+        png(size, png::ColorType::Grayscale, bits, &vec![9; size[0] * size[1] * bits as usize / 8])
+    };
+    put(folder.path(), "depth/000000.png", grey([32, 24], png::BitDepth::Sixteen));
+    put(folder.path(), "depth/000002.png", &depth(2)[..60]);
+    put(folder.path(), "depth/000003.png", grey(SIZE, png::BitDepth::Eight));
+    put(folder.path(), "color/000004.png", "");
+    let errors: Vec<String> =
+        frames(folder.path(), &[]).into_iter().filter_map(|frame| Some(frame.err()?.to_string())).collect();
+    assert!(errors[0].contains("000000.png: the depth image is 32x24"), "{errors:?}");
+    assert!(errors[1].contains("000002.png: the image is damaged") && errors[1].contains("Copy it again"));
+    assert!(errors[2].contains("000003.png: this image is 8-bit") && errors[2].contains("16-bit"));
+    assert_eq!(played(folder.path(), &[]), [(33, 1, Some(1)), (133, 4, None), (167, 5, Some(5))]);
+}
+
+#[test]
+fn an_unusable_folder_names_the_file_and_the_remedy() {
+    let folder = numbered(&[0], |n| format!("depth/{n}.png"), |n| format!("rgb/{n}.png"));
+    let message = refusal(folder.path());
+    assert!(message.contains("camera_intrinsic.json") && message.contains("--intrinsics"), "{message}");
+    put(folder.path(), "intrinsics.txt", "1400 1400 960 540");
+    assert!(refusal(folder.path()).contains("do not fit an image of 64x48"));
+    put(folder.path(), "depth.txt", "0.5 depth/gone.png");
+    let message = refusal(folder.path());
+    assert!(message.contains("gone.png") && message.contains("restore the file"), "{message}");
+    assert!(refusal(&folder.path().join("rgb")).contains("there are no depth images here"));
+    assert!(refusal(&folder.path().join("nowhere")).contains("nowhere"));
+}
+
+#[test]
+fn names_give_numbers_or_times() {
+    let cases = [
+        ("frame-000012.depth.png", Key::Number(12)),
+        ("cam2_depth_7.png", Key::Number(7)),
+        ("1305031102.160407.png", Key::Seconds(1305031102.160407)),
+        ("0000002-000000033516.png", Key::Seconds(0.033516)),
+        ("_depth_1600000000250.5.png", Key::Seconds(1600000000.2505)),
+    ];
+    for (name, key) in cases {
+        assert_eq!(key_of(name), Some(key), "{name}");
+    }
+}
+
+#[test]
+fn parsers_return_what_was_written_and_survive_any_text() {
+    let mut random = fastrand::Rng::with_seed(10);
+    for _ in 0..3000 {
+        let (stamp, gap) = (random.f64() * 2e9, random.choice([" ", "\t", " , ", ";", "  "]).unwrap());
+        assert_eq!(listing::parse_line(&format!("{stamp}{gap}a b/é.png")), Some((stamp, "a b/é.png")));
+        let [fx, fy, cx, cy] = [(); 4].map(|()| 1.0 + random.f64() * 900.0);
+        let camera =
+            calibration::parse_text(&format!("{fx:e}{gap}0{gap}{cx}\n0 {fy} {cy}\n\n0 0 1")).unwrap();
+        assert_eq!([camera.fx, camera.fy, camera.cx, camera.cy], [fx, fy, cx, cy]);
+
+        let noise: String = (0..random.usize(..24))
+            .map(|_| random.choice("019.,;-e# \té\"[n".chars().collect::<Vec<_>>()).unwrap())
+            .collect();
+        assert!(
+            listing::parse_line(&noise).is_none_or(|(stamp, name)| stamp.is_finite() && noise.contains(name))
+        );
+        assert!(
+            calibration::parse_text(&noise).is_err()
+                || noise.split(is_separator).count() + noise.matches(['"', '[']).count() >= 4
+        );
+        assert!(key_of(&noise).is_none() || noise.contains(|c: char| c.is_ascii_digit()));
+    }
+}

@@ -1,0 +1,63 @@
+//! Binary PLY, with the property names that MeshLab, Blender and Open3D expect.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::Surface;
+use crate::{Result, files};
+
+impl Surface {
+    /// Writes a binary PLY file in metres, with normals and colours. The write is atomic.
+    pub fn write_ply(&self, path: impl AsRef<Path>) -> Result<()> {
+        files::write_atomically(path.as_ref(), |out| self.encode_ply(out))
+    }
+
+    fn encode_ply(&self, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "ply\nformat binary_little_endian 1.0\ncomment Depthloom, metres")?;
+        writeln!(out, "element vertex {}", self.points.len())?;
+        for name in ["x", "y", "z", "nx", "ny", "nz"] {
+            writeln!(out, "property float {name}")?;
+        }
+        writeln!(out, "property uchar red\nproperty uchar green\nproperty uchar blue")?;
+        if !self.triangles.is_empty() {
+            writeln!(out, "element face {}\nproperty list uchar int vertex_indices", self.triangles.len())?;
+        }
+        writeln!(out, "end_header")?;
+        for point in &self.points {
+            for vector in [point.position, point.normal()] {
+                out.write_all(vector.map(f32::to_le_bytes).as_flattened())?;
+            }
+            out.write_all(&point.colour())?;
+        }
+        for triangle in &self.triangles {
+            out.write_all(&[3])?;
+            out.write_all(triangle.map(u32::to_le_bytes).as_flattened())?;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::SurfacePoint;
+    use super::*;
+
+    #[test]
+    fn the_bytes_follow_the_header() {
+        let point = SurfacePoint {
+            position: [1.0, 2.0, 3.0],
+            normal: [0, 0, -127, 0],
+            colour: [9, 8, 7, 255],
+            weight: 1.0,
+        };
+        let mut bytes = Vec::new();
+        Surface { points: vec![point; 3], triangles: vec![[0, 2, 1]] }.encode_ply(&mut bytes).unwrap();
+        let (header, body) = bytes.split_at(bytes.len() - 3 * 27 - 13);
+        let header = std::str::from_utf8(header).unwrap();
+        assert!(header.contains("element vertex 3\n") && header.contains("element face 1\n"));
+        assert!(header.ends_with("end_header\n"));
+        assert_eq!(body[..24], *[1f32, 2.0, 3.0, 0.0, 0.0, -1.0].map(f32::to_le_bytes).as_flattened());
+        assert_eq!(body[24..27], [9, 8, 7]);
+        assert_eq!(body[81..], [3, 0, 0, 0, 0, 2, 0, 0, 0, 1, 0, 0, 0]);
+    }
+}

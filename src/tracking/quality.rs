@@ -1,0 +1,53 @@
+//! How well a frame fits the model.
+
+use super::align::Sums;
+
+/// How far a frame's pose can be trusted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Grade {
+    /// The frame fits the model, and was fused.
+    Good,
+    /// The pose is probably right, but the frame was not fused.
+    Poor,
+    /// The pose is unknown. The model is kept, and the next frame is tried.
+    Lost,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Fit {
+    /// The share of the image where the frame lies on the model.
+    pub support: f32,
+    /// The share of the frame's depth that lies on the model.
+    pub explained: f32,
+    /// Where both have a surface, the share in which they agree.
+    pub agreement: f32,
+    /// Root mean square distance between the two, where they agree.
+    pub residual_m: f32,
+    /// How many of the six degrees of freedom the view leaves open.
+    pub open_directions: usize,
+}
+
+impl Fit {
+    pub(super) fn new(sums: &Sums, pixels: usize, open_directions: usize) -> Self {
+        Self {
+            support: sums.inliers / pixels as f32,
+            explained: sums.inliers / sums.live,
+            agreement: sums.inliers / sums.overlap,
+            residual_m: (sums.squares / sums.inliers).sqrt(),
+            open_directions,
+        }
+    }
+
+    /// A rightly placed frame of a still scene has an agreement above 0.8; the room below that is for things
+    /// that move, and for a model that has drifted.
+    pub fn grade(&self) -> Grade {
+        if self.support < 0.01 || self.explained < 0.1 || self.agreement < 0.45 {
+            Grade::Lost
+        } else if self.explained < 0.2 || self.agreement < 0.65 {
+            Grade::Poor
+        } else {
+            Grade::Good
+        }
+    }
+}

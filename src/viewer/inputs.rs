@@ -1,0 +1,79 @@
+//! The depth and colour images that the scanner was last given.
+
+use std::sync::Arc;
+
+use egui::{CollapsingHeader, Color32, ColorImage, Image, TextureHandle, TextureOptions, Ui};
+
+use super::display::mapped;
+use crate::Frame;
+use crate::config::SensorSettings;
+
+/// Larger images are thinned to this, since the panel is small.
+const MAX_SIDE: usize = 640;
+
+pub struct Inputs {
+    sensor: SensorSettings,
+    /// The frame that the textures were made from.
+    frame: Option<Frame>,
+    depth: Option<TextureHandle>,
+    colour: Option<TextureHandle>,
+}
+
+fn thinned([width, height]: [usize; 2], pixel: impl Fn(usize) -> Color32) -> ColorImage {
+    let step = width.max(height).div_ceil(MAX_SIDE);
+    let indices =
+        (0..height).step_by(step).flat_map(|y| (0..width).step_by(step).map(move |x| y * width + x));
+    ColorImage::new([width.div_ceil(step), height.div_ceil(step)], indices.map(pixel).collect())
+}
+
+impl Inputs {
+    pub fn new(sensor: &SensorSettings) -> Self {
+        Self { sensor: *sensor, frame: None, depth: None, colour: None }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, frame: Option<&Frame>) {
+        CollapsingHeader::new("Inputs").default_open(true).show_unindented(ui, |ui| {
+            let Some(frame) = frame else { return };
+            if !self.frame.as_ref().is_some_and(|shown| Arc::ptr_eq(&shown.depth, &frame.depth)) {
+                self.upload(ui, frame);
+            }
+            let range = format!("Depth, {} to {} m", self.sensor.min_depth_m, self.sensor.max_depth_m);
+            ui.columns_const(|[left, right]| {
+                for (ui, texture, name) in
+                    [(left, &self.depth, range.as_str()), (right, &self.colour, "Colour image")]
+                {
+                    match texture {
+                        Some(texture) => {
+                            let size = texture.resolution_vec2()
+                                * (ui.available_width() / texture.resolution_vec2().x);
+                            ui.add(Image::new(texture).fit_to_exact_size(size).alt_text(name));
+                            ui.weak(name)
+                        }
+                        None => ui.weak("No colour"),
+                    };
+                }
+            });
+        });
+    }
+
+    fn upload(&mut self, ui: &Ui, frame: &Frame) {
+        let SensorSettings { min_depth_m: near, max_depth_m: far, .. } = self.sensor;
+        let map: Vec<Color32> = (0..=255u8).map(|level| mapped(1.0 - f32::from(level) / 255.0)).collect();
+        let depth = thinned(frame.depth.size, |index| match frame.depth_m(index) {
+            Some(z) if (near..=far).contains(&z) => {
+                map[usize::from(((z - near) / (far - near) * 255.0) as u8)]
+            }
+            Some(_) => Color32::from_gray(60),
+            None => Color32::BLACK,
+        });
+        let colour = frame.colour.as_ref().map(|colour| {
+            thinned(colour.image.size, |index| {
+                let [red, green, blue] = colour.image.pixels[index];
+                Color32::from_rgb(red, green, blue)
+            })
+        });
+        self.depth = Some(ui.ctx().load_texture("depth", depth, TextureOptions::LINEAR));
+        self.colour = colour.map(|image| ui.ctx().load_texture("colour", image, TextureOptions::LINEAR));
+        self.frame = Some(frame.clone());
+    }
+}

@@ -1,0 +1,135 @@
+//! The window. It draws the pipeline's latest snapshot and sends it commands; one file a panel.
+
+mod cloud_view;
+mod display;
+mod inputs;
+mod messages;
+mod orbit;
+mod raycast_view;
+mod renderer;
+mod status;
+#[cfg(test)]
+mod tests;
+mod toolbar;
+
+use std::path::Path;
+
+use anyhow::anyhow;
+use egui::{CentralPanel, CollapsingHeader, Panel, ScrollArea, Ui, vec2};
+
+use crate::pipeline::{Command, Pipeline, Shown, Snapshot};
+use crate::{Config, Source};
+use display::{Display, MainView};
+
+/// Opens the window on `source`, and returns when it is closed.
+pub fn run(source: &Path, config: &Config) -> anyhow::Result<()> {
+    // Before the window, so that a mistake at the terminal is answered there, with a failing status.
+    crate::gpu::choose_device(&config.settings.device.name)?;
+    let title = format!("Depthloom: {}", source.display());
+    let source = Source::open(source, config)?;
+    let viewport =
+        egui::ViewportBuilder::default().with_inner_size([1280.0, 800.0]).with_min_inner_size([720.0, 480.0]);
+    let options = eframe::NativeOptions { viewport: viewport.with_title(title), ..Default::default() };
+    let create = |context: &eframe::CreationContext| -> Result<Box<dyn eframe::App>, _> {
+        Ok(Box::new(Viewer::new(context, |_| Ok(source), config)?))
+    };
+    eframe::run_native("depthloom", options, Box::new(create)).map_err(|error| {
+        anyhow!(
+            "cannot open a window: {error}. The viewer needs a display, and Vulkan or OpenGL (on Debian, \
+             mesa-vulkan-drivers). `depthloom scan` needs neither"
+        )
+    })
+}
+
+struct Viewer {
+    pipeline: Pipeline,
+    snapshot: Snapshot,
+    /// What the scanner was last told is on screen.
+    shown: Shown,
+    renderer: renderer::Renderer,
+    display: Display,
+    toolbar: toolbar::Toolbar,
+    messages: messages::Messages,
+    raycast: raycast_view::RaycastView,
+    cloud: cloud_view::CloudView,
+    inputs: inputs::Inputs,
+}
+
+impl Viewer {
+    fn new(
+        context: &eframe::CreationContext,
+        open: impl FnOnce(&Config) -> crate::Result<Source> + Send + 'static,
+        config: &Config,
+    ) -> anyhow::Result<Self> {
+        let state = context.wgpu_render_state.clone().ok_or_else(|| anyhow!("wgpu is not available"))?;
+        let egui = context.egui_ctx.clone();
+        egui.set_theme(egui::Theme::Dark);
+        egui.all_styles_mut(|style| style.visuals.weak_text_alpha = 0.85);
+        egui.all_styles_mut(|style| {
+            (style.spacing.button_padding, style.spacing.item_spacing) = (vec2(9.0, 4.0), vec2(8.0, 6.0))
+        });
+        Ok(Self {
+            pipeline: Pipeline::start(open, config.clone(), move || egui.request_repaint())?,
+            snapshot: Snapshot::default(),
+            shown: Shown::default(),
+            renderer: renderer::Renderer::new(state),
+            display: Display::new(&config.settings.volume),
+            toolbar: toolbar::Toolbar::default(),
+            messages: messages::Messages::default(),
+            raycast: raycast_view::RaycastView::default(),
+            cloud: cloud_view::CloudView::default(),
+            inputs: inputs::Inputs::new(&config.settings.sensor),
+        })
+    }
+
+    fn model_view(&mut self, ui: &mut Ui, which: MainView, size: egui::Vec2, shown: &mut Shown) {
+        let (scan, look) = (&self.snapshot.scan, self.display.look());
+        match which {
+            MainView::Raycast => {
+                shown.raycast = true;
+                self.raycast.show(ui, size, &self.renderer, scan, &look);
+            }
+            MainView::Cloud => {
+                shown.cloud = true;
+                self.cloud.show(ui, size, &self.renderer, scan, &look);
+            }
+        }
+    }
+
+    fn side_panel(&mut self, ui: &mut Ui, shown: &mut Shown) {
+        self.display.controls(ui);
+        ui.separator();
+        let other = self.display.main_view.other();
+        CollapsingHeader::new(format!("{} preview", other.name()))
+            .id_salt("preview")
+            .default_open(true)
+            .show_unindented(ui, |ui| {
+                self.model_view(ui, other, ui.available_width() * vec2(1.0, 0.75), shown);
+            });
+        self.inputs.show(ui, self.snapshot.scan.input.as_ref());
+    }
+}
+
+impl eframe::App for Viewer {
+    fn ui(&mut self, ui: &mut Ui, _frame: &mut eframe::Frame) {
+        self.snapshot = self.pipeline.latest();
+        let mut shown = Shown::default();
+        Panel::top("toolbar").show(ui, |ui| {
+            for command in self.toolbar.show(ui, &self.snapshot, &mut self.display.main_view) {
+                if !self.pipeline.send(command) {
+                    self.messages.scanner_is_busy();
+                }
+            }
+        });
+        Panel::bottom("status").show(ui, |ui| status::show(ui, &self.snapshot));
+        self.messages.show(ui, &self.snapshot);
+        Panel::right("side").default_size(320.0).size_range(260.0..=640.0).show(ui, |ui| {
+            ScrollArea::vertical().show(ui, |ui| self.side_panel(ui, &mut shown));
+        });
+        CentralPanel::no_frame()
+            .show(ui, |ui| self.model_view(ui, self.display.main_view, ui.available_size(), &mut shown));
+        if shown != self.shown && self.pipeline.send(Command::Show(shown)) {
+            self.shown = shown;
+        }
+    }
+}

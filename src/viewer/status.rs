@@ -1,0 +1,51 @@
+//! The status bar: tracking state, progress, frame rate and device.
+
+use egui::{Align, Color32, Label, Layout, Sense, Ui, vec2};
+
+use crate::Grade;
+use crate::pipeline::{Playback, Snapshot};
+
+pub fn show(ui: &mut Ui, snapshot: &Snapshot) {
+    let (scan, visuals) = (&snapshot.scan, ui.visuals());
+    let (colour, state) = match (snapshot.playback, scan.grade) {
+        (Playback::Failed, _) => (visuals.error_fg_color, "Stopped"),
+        (Playback::Opening | Playback::Playing, None) => (Color32::GRAY, "Starting"),
+        (_, None) => (Color32::GRAY, "Ready"),
+        (_, Some(Grade::Good)) if scan.fit.open_directions > 0 => {
+            (visuals.warn_fg_color, "Tracking good, but this view has little shape")
+        }
+        (_, Some(Grade::Good)) => (Color32::from_rgb(90, 200, 120), "Tracking good"),
+        (_, Some(Grade::Poor)) => (visuals.warn_fg_color, "Tracking poor: slow down"),
+        (_, Some(Grade::Lost)) if scan.path.is_empty() => (visuals.warn_fg_color, "Waiting for depth"),
+        (_, Some(Grade::Lost)) => (visuals.error_fg_color, "Tracking lost: go back to the raycast's view"),
+    };
+    ui.add_space(2.0);
+    ui.horizontal(|ui| {
+        let (dot, _) = ui.allocate_exact_size(vec2(10.0, 10.0), Sense::hover());
+        ui.painter().circle_filled(dot.center(), 5.0, colour);
+        let (agreement, residual_mm) = (100.0 * scan.fit.agreement, 1e3 * scan.fit.residual_m);
+        ui.colored_label(colour, state)
+            .on_hover_text(format!("{agreement:.0}% of the view fits the model, to {residual_mm:.1} mm"));
+
+        let seen = scan.frames + scan.skipped;
+        let mut facts = vec![
+            snapshot.frame_count.map_or(format!("Frame {seen}"), |count| format!("Frame {seen} of {count}")),
+        ];
+        facts.extend((scan.skipped > 0).then(|| format!("{} skipped", scan.skipped)));
+        facts.extend(match snapshot.playback {
+            _ if snapshot.exporting => Some("Exporting…".into()),
+            Playback::Playing => Some(format!("{:.0} frames/s", scan.frames_per_second)),
+            Playback::Paused => Some("Paused".into()),
+            Playback::Finished => Some("Finished".into()),
+            Playback::Opening | Playback::Failed => None,
+        });
+        facts.extend([format!("{:.1} ms a frame", scan.frame_ms), format!("{} blocks", scan.blocks)]);
+        for fact in facts {
+            ui.separator();
+            ui.label(fact);
+        }
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            ui.add(Label::new(&snapshot.device).truncate())
+        });
+    });
+}

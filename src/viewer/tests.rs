@@ -1,0 +1,181 @@
+//! Drives the real window, with the real scanner behind it, through its accessibility tree.
+
+use std::time::{Duration, Instant};
+
+use egui::{Event, Key, Modifiers, MouseWheelUnit, PointerButton, Role, vec2};
+use egui_kittest::Harness;
+use egui_kittest::kittest::Queryable;
+
+use super::*;
+use crate::pipeline::Playback;
+use crate::testing::{config, room};
+
+pub type Window = Harness<'static, Viewer>;
+
+pub fn window_on(open: impl FnOnce(&Config) -> crate::Result<Source> + Send + 'static) -> Window {
+    let build = |context: &mut eframe::CreationContext| {
+        Viewer::new(context, open, &config(&["volume.voxel_m=0.02"])).unwrap()
+    };
+    Harness::builder().with_size([1000.0, 760.0]).wgpu().build_eframe(build)
+}
+
+fn window(frames: usize) -> Window {
+    window_on(move |config| Ok(room([160, 120], frames).source(config)))
+}
+
+pub fn wait_for(window: &mut Window, reached: impl Fn(&Snapshot) -> bool) {
+    // Only so that a hang fails the test rather than stalling the suite.
+    let deadline = Instant::now() + Duration::from_secs(180);
+    while !reached(&window.state().snapshot) {
+        assert!(Instant::now() < deadline, "stuck: {:?}", window.state().snapshot.messages);
+        std::thread::sleep(Duration::from_millis(20));
+        window.step();
+    }
+    window.run_steps(2);
+}
+
+pub fn click(window: &mut Window, label: &str) {
+    window.get_by_label(label).click();
+    window.run_steps(3);
+}
+
+fn finished(frames: usize) -> Window {
+    let mut window = window(frames);
+    wait_for(&mut window, |snapshot| {
+        snapshot.playback == Playback::Finished
+            && snapshot.scan.cloud.is_some()
+            && snapshot.scan.raycast.is_some()
+    });
+    window
+}
+
+/// The colours of the model in a view.
+fn model_pixels(window: &mut Window, label: &str) -> Vec<[i32; 3]> {
+    let (rect, image) = (window.get_by_label(label).rect().shrink(4.0), window.render().unwrap());
+    let inside = image.enumerate_pixels().filter(|(x, y, _)| rect.contains(egui::pos2(*x as f32, *y as f32)));
+    inside
+        .filter(|(.., pixel)| pixel.0[..3].iter().any(|&level| level > 40))
+        .map(|(.., pixel)| [0, 1, 2].map(|i| i32::from(pixel[i])))
+        .collect()
+}
+
+/// The share of the model's pixels, in each of the two views, that pass `test`.
+fn shares(window: &mut Window, test: fn(&[i32; 3]) -> bool) -> [f32; 2] {
+    ["Point cloud view", "Raycast view"].map(|label| {
+        let pixels = model_pixels(window, label);
+        assert!(pixels.len() > 20_000, "{label} shows {} pixels", pixels.len());
+        pixels.iter().filter(|pixel| test(pixel)).count() as f32 / pixels.len() as f32
+    })
+}
+
+#[test]
+fn pause_step_play_and_reset_control_the_scan() {
+    let mut window = window(100_000);
+    wait_for(&mut window, |snapshot| snapshot.scan.frames > 2);
+    window.get_by_label("Tracking good");
+    window.get_by_label_contains("frames/s");
+    window.get_by_label(&crate::testing::gpu().device.name);
+    click(&mut window, "Pause");
+    wait_for(&mut window, |snapshot| snapshot.playback == Playback::Paused);
+    let paused_at = window.state().snapshot.scan.frames;
+    click(&mut window, "Step");
+    wait_for(&mut window, |snapshot| snapshot.scan.frames > paused_at);
+    window.get_by_label(&format!("Frame {} of 100000", paused_at + 1));
+
+    click(&mut window, "Reset");
+    wait_for(&mut window, |snapshot| snapshot.scan.frames == 0);
+    assert!(
+        window.state().snapshot.scan.cloud.is_none() && model_pixels(&mut window, "Raycast view").is_empty()
+    );
+    window.key_press(Key::Space);
+    wait_for(&mut window, |snapshot| snapshot.scan.frames > 2);
+    window.get_by_label("Pause");
+}
+
+#[test]
+fn shading_and_the_weight_overlay_change_both_views() {
+    let mut window = finished(6);
+    let reddish = |[red, green, blue]: &[i32; 3]| *red > green + 30 && *red > blue + 30;
+    let grey = |[red, _, blue]: &[i32; 3]| (red - blue).abs() < 14;
+    let on_the_map = |pixel: &[i32; 3]| {
+        let near = |colour: egui::Color32| (0..3).all(|i| (i32::from(colour[i]) - pixel[i]).abs() < 8);
+        (0..=100u8).any(|step| near(display::mapped(f32::from(step) / 100.0)))
+    };
+    assert!(shares(&mut window, reddish).iter().all(|&share| share > 0.15));
+    click(&mut window, "Shaded");
+    assert!(shares(&mut window, grey).iter().all(|&share| share > 0.95));
+    click(&mut window, "Normals");
+    assert!(
+        shares(&mut window, |pixel| pixel[1] > 220).iter().all(|&share| share > 0.15),
+        "the floor faces up"
+    );
+
+    click(&mut window, "Voxel weight");
+    window.get_by_label("Weight, in close frontal views");
+    for (opacity, expected) in [(1.0, 0.85..=1.0), (0.0, 0.0..=0.05)] {
+        window.get_by_role_and_label(Role::Slider, "Opacity").set_value_accesskit(opacity);
+        window.run_steps(3);
+        let shares = shares(&mut window, on_the_map);
+        assert!(shares.iter().all(|share| expected.contains(share)), "{opacity}: {shares:?}");
+    }
+    click(&mut window, "Raycast");
+    assert!(
+        window.get_by_label("Raycast view").rect().width()
+            > window.get_by_label("Point cloud view").rect().width()
+    );
+}
+
+#[test]
+fn the_pointer_orbits_pans_and_zooms_the_cloud() {
+    let mut window = finished(3);
+    let (pos, start) = (window.get_by_label("Point cloud view").rect().center(), window.state().cloud.orbit);
+    let mut drag = |button| {
+        let press = |pos, pressed| Event::PointerButton { pos, button, pressed, modifiers: Modifiers::NONE };
+        let end = pos + vec2(90.0, 0.0);
+        [Event::PointerMoved(pos), press(pos, true), Event::PointerMoved(end), press(end, false)]
+            .into_iter()
+            .for_each(|event| window.event(event));
+        window.run_steps(2);
+        window.state().cloud.orbit
+    };
+    let (turned, panned) = (drag(PointerButton::Primary), drag(PointerButton::Secondary));
+    assert!(turned.yaw > start.yaw + 0.3 && panned.yaw == turned.yaw);
+    assert!((panned.target - turned.target).norm() > 0.1);
+    let (unit, phase) = (MouseWheelUnit::Point, egui::TouchPhase::Move);
+    window.event(Event::MouseWheel {
+        unit,
+        phase,
+        delta: vec2(0.0, 120.0),
+        modifiers: Modifiers::NONE,
+        source: egui::MouseWheelSource::Wheel,
+    });
+    window.run_steps(6);
+    assert!(window.state().cloud.orbit.distance_m < 0.8 * panned.distance_m);
+}
+
+#[test]
+fn export_writes_into_the_typed_folder() {
+    let (mut window, folder) = (finished(3), tempfile::tempdir().unwrap());
+    click(&mut window, "Export…");
+    window.get_by_role(Role::TextInput).focus();
+    window.key_press_modifiers(Modifiers::COMMAND, Key::A);
+    window.run_steps(2);
+    window.get_by_role(Role::TextInput).type_text(folder.path().join("my scan").to_str().unwrap());
+    click(&mut window, "Export");
+    wait_for(&mut window, |snapshot| !snapshot.messages.is_empty());
+    window.get_by_label_contains("Exported");
+    assert_eq!(
+        std::fs::read_to_string(folder.path().join("my scan/trajectory.txt")).unwrap().lines().count(),
+        3
+    );
+    click(&mut window, "Dismiss");
+    assert!(window.query_by_label_contains("Exported").is_none());
+}
+
+#[test]
+fn a_failure_shows_in_the_window() {
+    let mut window = window_on(|config| Source::open("no such folder", config));
+    wait_for(&mut window, |snapshot| snapshot.playback == Playback::Failed);
+    window.get_by_label_contains("cannot open no such folder");
+    window.get_by_label("Stopped");
+}

@@ -1,0 +1,119 @@
+//! The command line as a user meets it: files, messages and exit status.
+#![cfg(test)]
+
+mod common;
+
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+
+use common::*;
+
+#[test]
+fn scan_writes_its_four_files_and_repeats_exactly() {
+    let folder = tempfile::tempdir().unwrap();
+    let [first, second] = ["a", "new/b"].map(|name| {
+        let out = folder.path().join(name);
+        let (status, stdout, stderr) =
+            outcome(depthloom().args(["scan", "demo", "--frames", "5", "--stride", "3", "--out"]).arg(&out));
+        assert!(status == Some(0) && stdout.starts_with("5 of 5 frames tracked"), "{stderr}");
+        out
+    });
+    for name in ["trajectory.txt", "mesh.ply", "cloud.ply"] {
+        assert!(
+            std::fs::read(first.join(name)).unwrap() == std::fs::read(second.join(name)).unwrap(),
+            "{name}"
+        );
+    }
+    let (report, rows) = (report(&first), rows(&first.join("trajectory.txt")));
+    assert_eq!(
+        rows.iter().map(|row| (row[0], row.len())).collect::<Vec<_>>(),
+        [0.0, 0.1, 0.2, 0.3, 0.4].map(|stamp| (stamp, 8))
+    );
+    for key in ["frames", "tracked", "relocalised", "loops", "blocks", "paged_out", "wall_s"] {
+        assert!(report[key].is_number(), "{key}");
+    }
+    assert!(
+        report["device"].is_string()
+            && ["mean", "median", "p99"].iter().all(|key| report["frame_ms"][key].as_f64() > Some(0.0))
+    );
+}
+
+#[test]
+fn flags_beat_the_users_config_which_beats_the_defaults() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("depthloom")).unwrap();
+    let config = folder.path().join("depthloom/config.toml");
+    std::fs::write(&config, "[source]\nframes = 2\n[volume]\nvoxel_m = 0.04\n").unwrap();
+    let bench = |command: &mut Command| outcome(command.arg("bench")).1;
+    let from_file = bench(depthloom().arg("--config").arg(&config));
+    assert!(from_file.contains("2 frames of 640x480") && from_file.contains("0.04 m voxels"), "{from_file}");
+    assert!(
+        ["prepare", "track", "integrate", "raycast", "frame"]
+            .iter()
+            .all(|stage| from_file.contains(&format!("\n{stage} ")))
+    );
+    if cfg!(target_os = "linux") {
+        let flagged = bench(
+            depthloom().env("XDG_CONFIG_HOME", folder.path()).args(["--preset", "fine", "--voxel", "0.05"]),
+        );
+        assert!(flagged.contains("2 frames") && flagged.contains("0.05 m voxels"), "{flagged}");
+    }
+}
+
+#[test]
+fn wrong_usage_is_2_and_failure_is_1() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("file"), "").unwrap();
+    let cases: [(&[&str], _, _); 7] = [
+        (&["scan", "demo"], 2, "--out"),
+        (&["scan", "demo", "--out", "x", "--voxel", "3"], 2, "volume.voxel_m"),
+        (&["devices", "--set", "volume.size=1"], 2, "unknown setting `volume.size`"),
+        (&["scan", "missing", "--out", "x"], 1, "cannot open missing"),
+        (&["scan", "demo:moon", "--out", "x"], 1, "The scenes are"),
+        (&["scan", "demo", "--out", "file/x"], 1, "file/x"),
+        (&["scan", "demo", "--out", "x", "--device", "abacus"], 1, "no OpenCL device matches `abacus`"),
+    ];
+    for (arguments, expected, text) in cases {
+        let (status, stdout, stderr) = outcome(depthloom().current_dir(folder.path()).args(arguments));
+        assert!(
+            status == Some(expected) && stdout.is_empty() && stderr.contains(text),
+            "{arguments:?}: {status:?} {stderr}"
+        );
+    }
+    assert!(!folder.path().join("x").exists());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn devices_lists_them_or_says_what_to_install() {
+    let (status, stdout, _) = outcome(depthloom().arg("devices"));
+    assert!(status == Some(0) && stdout.contains("  0: ") && stdout.contains("<- used"), "{stdout}");
+    let empty = tempfile::tempdir().unwrap();
+    for arguments in [&["devices"][..], &["demo"], &["bench"]] {
+        let (status, _, stderr) = outcome(
+            depthloom().env("OCL_ICD_VENDORS", empty.path()).env_remove("OCL_ICD_FILENAMES").args(arguments),
+        );
+        assert!(status == Some(1) && stderr.contains("pocl-opencl-icd"), "{stderr}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn ctrl_c_writes_what_there_is() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut scan = depthloom()
+        .args(["scan", "demo", "--out"])
+        .arg(folder.path())
+        .stderr(Stdio::piped())
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    let mut lines = BufReader::new(scan.stderr.take().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap().starts_with("scanning on")));
+    std::thread::sleep(std::time::Duration::from_millis(400));
+    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", scan.id())]).status().unwrap().success());
+    assert!(scan.wait().unwrap().success());
+    let report = report(folder.path());
+    assert!(report["interrupted"] == true && report["frames"].as_u64() < Some(720), "{report}");
+    assert_eq!(report["tracked"], rows(&folder.path().join("trajectory.txt")).len());
+}
