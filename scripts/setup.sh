@@ -1,0 +1,77 @@
+# Sourced by scripts/run and scripts/test. Each need is probed for, so only what is missing is installed.
+
+missing=()
+
+have() { command -v "$1" >/dev/null 2>&1; }
+
+have_library() {
+    local known
+    known=$(PATH="$PATH:/sbin:/usr/sbin" ldconfig -p 2>/dev/null) || true
+    [[ $known == *"$1 ("* ]]
+}
+
+have_file() { compgen -G "$1" >/dev/null; }
+
+# need PACKAGE PROBE...: notes the Debian package if the probe fails.
+need() {
+    local package=$1
+    shift
+    "$@" || missing+=("$package")
+}
+
+can_link_opencl() { have_library libOpenCL.so || { have cc && [[ $(cc -print-file-name=libOpenCL.so) == /* ]]; }; }
+
+# A GPU's driver can be installed without its hardware, so PoCL is wanted whatever else is there.
+have_pocl() { have_file '/etc/OpenCL/vendors/*pocl*.icd'; }
+
+have_vulkan_driver() { have_file '/usr/share/vulkan/icd.d/*.json' || have_file '/etc/vulkan/icd.d/*.json'; }
+
+note_missing_packages() {
+    need build-essential have cc
+    need ocl-icd-opencl-dev can_link_opencl
+    need pocl-opencl-icd have_pocl
+    need libvulkan1 have_library libvulkan.so.1
+    need mesa-vulkan-drivers have_vulkan_driver
+    need libxkbcommon-x11-0 have_library libxkbcommon-x11.so.0
+    need libxcursor1 have_library libXcursor.so.1
+    need libxi6 have_library libXi.so.6
+    need libx11-xcb1 have_library libX11-xcb.so.1
+}
+
+apt_install() {
+    local as_root=()
+    if [[ $(id -u) != 0 ]]; then
+        if ! have sudo; then
+            echo "These packages are missing. As root, run: apt-get install $*" >&2
+            exit 1
+        fi
+        as_root=(sudo)
+    fi
+    echo "Installing missing packages${as_root:+ with sudo}: $*" >&2
+    # One unreachable third-party source fails the update, but need not fail the install.
+    "${as_root[@]}" apt-get update -qq >&2 || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
+}
+
+set_up() {
+    if ! have cargo && [[ -x $HOME/.cargo/bin/cargo ]]; then PATH="$HOME/.cargo/bin:$PATH"; fi
+    if ! have cargo; then
+        echo "Rust is missing. Install version 1.95 or later from https://rustup.rs" >&2
+        exit 1
+    fi
+    case $(uname -s) in
+    Linux) note_missing_packages ;;
+    Darwin) echo "On macOS, Depthloom needs Xcode's command line tools: xcode-select --install" >&2 ;;
+    *) echo "On Windows, Depthloom needs the MSVC build tools, a graphics driver, and OpenCL.lib from an OpenCL SDK." >&2 ;;
+    esac
+    [[ ${#missing[@]} -gt 0 ]] || return 0
+    if have apt-get; then
+        apt_install "${missing[@]}"
+    else
+        cat >&2 <<END
+Install your system's equivalents of these Debian packages if the build or the viewer fails: ${missing[*]}
+  Fedora: dnf install gcc ocl-icd-devel pocl vulkan-loader mesa-vulkan-drivers libxkbcommon-x11 libXcursor libXi libX11-xcb
+  Arch:   pacman -S base-devel ocl-icd pocl vulkan-icd-loader vulkan-swrast libxkbcommon-x11 libxcursor libxi
+END
+    fi
+}
