@@ -20,14 +20,58 @@ INLINE Place place(Camera camera, int stride) {
     return here;
 }
 
-kernel void to_metres(global const ushort *raw, float unit_m, Camera camera, Sensor sensor, int stride,
-                      global float *metres) {
+// A colour camera's lens and place. `model` and `k` are those of src/geometry/distortion.rs.
+typedef struct {
+    Camera camera;  // with no pixels for a frame without colour
+    Pose from_depth;
+    int model;
+    float k[8], valid_radius;
+    int occludes;   // it is far enough from the depth camera for one thing to hide another
+} ColourCamera;
+
+// Occlusion is judged in a view from the colour camera's place with the depth camera's lens and direction, in
+// cells of 2x2 pixels so that it has no gaps. Returns a point's cell there, or -1, and its depth.
+INLINE vint cell_from_colour_camera(Vec point, Camera camera, ColourCamera colour, vfloat *z) {
+    float3 shift = turn_back(colour.from_depth, origin_of(colour.from_depth));
+    *z = point.z + shift.z;
+    vfloat per_z = 1.0f / MAX(*z, 1e-3f);
+    vfloat u = (point.x + shift.x) * per_z * camera.fx + (camera.cx + 0.5f);
+    vfloat v = (point.y + shift.y) * per_z * camera.fy + (camera.cy + 0.5f);
+    vint inside = point.z > 0.0f && *z > 1e-3f && u >= 0.0f && v >= 0.0f && u < (float)camera.width && v < (float)camera.height;
+    return inside ? (TO_INT(v) >> 1) * ((camera.width + 1) >> 1) + (TO_INT(u) >> 1) : -1;
+}
+
+#define UNITS_AT(base, i) (int)(base)[i]
+
+// `raw` holds floats or 16-bit units. If the lens distorts, `sources` has each pixel's place in it, or -1.
+// `nearest` gets the least depth in each cell of the colour camera's view, as the bits of a float.
+kernel void to_metres(global const ushort *raw, int is_float, global const int *sources, int is_distorted, float unit_m,
+                      Camera camera, Sensor sensor, int stride, ColourCamera colour, global float *metres,
+                      global int *nearest) {
     Place here = place(camera, stride);
     if (here.y >= camera.height) return;
-    vint units = TO_INT(LOAD(raw + here.y * camera.width + here.x));
-    vfloat z = TO_FLOAT(units) * unit_m;
-    vint valid = here.inside && units != 0xffff && z >= sensor.min_m && z <= sensor.max_m;
-    STORE(valid ? z : 0.0f, metres + here.at);
+    int first = here.y * camera.width + here.x;
+    vint valid = here.inside, words;
+    if (is_distorted) {
+        vint source = LOAD(sources + first), index = MAX(source, 0);
+        valid = valid && source >= 0;
+        words = is_float ? gather_int((global const int *)raw, index) : (vint)(EACH_LANE(UNITS_AT, raw, index));
+    } else {
+        words = is_float ? LOAD((global const int *)raw + first) : TO_INT(LOAD(raw + first));
+    }
+    // Infinity and NaN are told by their bits.
+    valid = valid && (is_float ? words < 0x7f800000 && words > 0 : words != 0xffff);
+    vfloat z = (is_float ? AS_FLOAT(words) : TO_FLOAT(words)) * unit_m;
+    z = valid && z >= sensor.min_m && z <= sensor.max_m ? z : 0.0f;
+    STORE(z, metres + here.at);
+    if (!colour.occludes) return;
+
+    int cells[LANES], depths[LANES];
+    Vec point = vec_scale(vec_ray_through(camera, TO_FLOAT(here.x + IOTA), (float)here.y), z);
+    STORE(cell_from_colour_camera(point, camera, colour, &z), cells);
+    STORE(AS_INT(z), depths);
+    for (int lane = 0; lane < LANES; lane++)
+        if (cells[lane] >= 0) atomic_min(nearest + cells[lane], depths[lane]);
 }
 
 // Edge-preserving smoothing over 5x5 pixels. The range kernel is a biweight, which needs no exponential
@@ -52,21 +96,45 @@ INLINE vfloat bilateral(global const float *centre, int stride, vfloat z, Camera
 
 #define RGB_AT(base, i) as_int(vload4(0, (base) + 3 * (i)))
 
+INLINE void distort(ColourCamera lens, vfloat *x, vfloat *y) {
+    vfloat squared = *x * *x + *y * *y, twice_xy = 2.0f * *x * *y;
+    if (lens.model == LENS_BROWN) {
+        vfloat radial = (1.0f + squared * (lens.k[0] + squared * (lens.k[1] + squared * lens.k[4]))) /
+                        (1.0f + squared * (lens.k[5] + squared * (lens.k[6] + squared * lens.k[7])));
+        *x = *x * radial + lens.k[2] * twice_xy + lens.k[3] * (squared + 2.0f * *x * *x);
+        *y = *y * radial + lens.k[3] * twice_xy + lens.k[2] * (squared + 2.0f * *y * *y);
+    } else if (lens.model == LENS_FISHEYE) {
+        vfloat radius = native_sqrt(squared + 1e-12f), angle = atan(radius), a2 = angle * angle;
+        vfloat scale = angle * (1.0f + a2 * (lens.k[0] + a2 * (lens.k[1] + a2 * (lens.k[2] + a2 * lens.k[3])))) / radius;
+        *x *= scale, *y *= scale;
+    }
+}
+
 // The colour that the colour camera saw at each point; 0 where it saw none.
-INLINE vint colour_of(Vec point, global const uchar *rgb, Camera camera, Pose colour_from_depth) {
-    Vec seen = vec_move(colour_from_depth, point);
-    vfloat per_z = 1.0f / MAX(seen.z, 1e-3f);
-    vfloat u = seen.x * per_z * camera.fx + (camera.cx + 0.5f), v = seen.y * per_z * camera.fy + (camera.cy + 0.5f);
-    vint valid = point.z > 0.0f && seen.z > 1e-3f && u >= 0.0f && v >= 0.0f && u < (float)camera.width &&
-                 v < (float)camera.height;
+INLINE vint colour_of(Vec point, global const uchar *rgb, ColourCamera lens) {
+    Camera camera = lens.camera;
+    Vec seen = vec_move(lens.from_depth, point);
+    vfloat per_z = 1.0f / MAX(seen.z, 1e-3f), x = seen.x * per_z, y = seen.y * per_z;
+    vint valid = point.z > 0.0f && seen.z > 1e-3f && x * x + y * y < lens.valid_radius * lens.valid_radius;
+    distort(lens, &x, &y);
+    vfloat u = x * camera.fx + (camera.cx + 0.5f), v = y * camera.fy + (camera.cy + 0.5f);
+    valid = valid && u >= 0.0f && v >= 0.0f && u < (float)camera.width && v < (float)camera.height;
     vint index = valid ? TO_INT(v) * camera.width + TO_INT(u) : 0;
     vint colour = (vint)(EACH_LANE(RGB_AT, rgb, index)) & RGB_BITS;
     return valid ? MAX(colour, 1) : 0;
 }
 
-// A colour camera with no pixels means a frame without colour.
+// Whether something nearer stands between a point and the colour camera.
+INLINE vint is_hidden(Vec point, global const int *nearest, Camera camera, Sensor sensor, ColourCamera colour) {
+    vfloat z;
+    vint cell = cell_from_colour_camera(point, camera, colour, &z);
+    // The point's own surface, if it is steep, comes this much nearer within a cell.
+    vfloat margin = z * (12.0f / camera.fx) + 6.0f * NOISE_M(sensor, z);
+    return cell >= 0 && AS_FLOAT(gather_int(nearest, MAX(cell, 0))) < z - margin;
+}
+
 kernel void smooth_and_colour(global const float *metres, Camera camera, Sensor sensor, int stride,
-                              global const uchar *rgb, Camera colour_camera, Pose colour_from_depth,
+                              global const uchar *rgb, ColourCamera colour_camera, global const int *nearest,
                               global float *smooth, global int *colours) {
     Place here = place(camera, stride);
     if (here.y >= camera.height) return;
@@ -74,7 +142,8 @@ kernel void smooth_and_colour(global const float *metres, Camera camera, Sensor 
     STORE(z, smooth + here.at);
     Vec point = vec_scale(vec_ray_through(camera, TO_FLOAT(here.x + IOTA), (float)here.y), z);
     vint colour = 0;
-    if (colour_camera.width > 0) colour = colour_of(point, rgb, colour_camera, colour_from_depth);
+    if (colour_camera.camera.width > 0) colour = colour_of(point, rgb, colour_camera);
+    if (colour_camera.occludes) colour = is_hidden(point, nearest, camera, sensor, colour_camera) ? 0 : colour;
     STORE(colour, colours + here.at);
 }
 

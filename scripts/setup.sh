@@ -75,3 +75,41 @@ Install your system's equivalents of these Debian packages if the build or the v
 END
     fi
 }
+
+# Where a librealsense from conda-forge is kept. Its version is the one that the Rust bindings were made for.
+realsense_prefix=${XDG_DATA_HOME:-$HOME/.local/share}/depthloom/realsense
+realsense_version=2.56.5
+
+have_realsense() {
+    if [[ -f $realsense_prefix/lib/pkgconfig/realsense2.pc && ${PKG_CONFIG_PATH:-} != *"$realsense_prefix"* ]]; then
+        export PKG_CONFIG_PATH=$realsense_prefix/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
+    fi
+    have pkg-config && pkg-config --exists realsense2
+}
+
+# Fails, with instructions, if it finds no way to install the SDK.
+install_realsense() {
+    if ! have pkg-config && have apt-get; then apt_install pkg-config; fi
+    have_realsense && return
+    if have apt-get && [[ $(apt-cache policy librealsense2-dev 2>/dev/null) == *"Candidate: "[0-9]* ]]; then
+        apt_install librealsense2-dev
+        have_realsense && return
+    fi
+    local tool
+    for tool in micromamba mamba conda; do
+        have "$tool" || continue
+        echo "Installing librealsense $realsense_version from conda-forge into $realsense_prefix" >&2
+        "$tool" create -y -q -p "$realsense_prefix" --override-channels -c conda-forge "librealsense=$realsense_version" >&2 &&
+            have_realsense && return
+    done
+    cat >&2 <<END
+A live camera needs librealsense and pkg-config, and no package of the SDK was found. Do one of these, then run this again:
+  - Install micromamba or conda, and this script takes the SDK from conda-forge.
+  - macOS: brew install librealsense pkg-config
+  - Build it (needs git, cmake, a C++ compiler, and the libusb-1.0 and libudev headers):
+      git clone --depth 1 --branch v$realsense_version https://github.com/IntelRealSense/librealsense
+      cmake -S librealsense -B librealsense/build -DCMAKE_BUILD_TYPE=Release -DBUILD_EXAMPLES=OFF
+      cmake --build librealsense/build --parallel && sudo cmake --install librealsense/build && sudo ldconfig
+END
+    return 1
+}

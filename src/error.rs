@@ -36,6 +36,12 @@ pub enum Error {
     /// There is no usable OpenCL device, or it failed.
     #[error("{0}")]
     Device(String),
+    /// The camera is missing, cannot be used, or failed.
+    #[error("{0}")]
+    Camera(String),
+    /// A recording could not be continued. What it had until then is kept.
+    #[error("{0}")]
+    Recording(String),
     /// A thread could not start, or stopped on a bug.
     #[error("{0}")]
     Thread(String),
@@ -58,6 +64,7 @@ fn io_remedy(cause: &io::Error) -> &'static str {
         io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
             ". Check the permissions, or use another folder"
         }
+        io::ErrorKind::AlreadyExists => ". Use another name; nothing was overwritten",
         io::ErrorKind::StorageFull => ". Free some space, or use another disk",
         _ => "",
     }

@@ -11,6 +11,14 @@ use crate::prepare::Preparer;
 use crate::source::demo::{Demo, Paint, Scene, Solid, looking};
 use crate::{Config, Scanner, Source};
 
+#[path = "../tests/common/data.rs"]
+mod real;
+pub use real::data;
+
+pub fn fixture(name: &str) -> std::path::PathBuf {
+    Path::new("tests/fixtures").join(name)
+}
+
 pub fn config(assignments: &[&str]) -> Config {
     let mut config = Config::default();
     config.set(assignments).unwrap();
@@ -47,6 +55,13 @@ pub fn random_pose(random: &mut fastrand::Rng, max_shift_m: f64, max_turn: f64) 
 pub fn pose_error(a: &Pose, b: &Pose) -> (f64, f64) {
     let change = a.inverse() * b;
     (change.translation.vector.norm(), change.rotation.angle().to_degrees())
+}
+
+impl Depth {
+    pub fn units(&self) -> &[u16] {
+        let Self::Units(image) = self else { panic!("the depth is in floats") };
+        &image.pixels
+    }
 }
 
 impl Demo {
@@ -123,9 +138,9 @@ pub fn prepared(gpu: &Gpu, frame: &Frame) -> Preparer {
 }
 
 pub fn with_depth(frame: &Frame, depth: impl Fn(usize, usize, u16) -> u16) -> Frame {
-    let (size, old) = (frame.depth.size, frame.depth.pixels.iter().enumerate());
+    let (size, old) = (frame.depth.size(), frame.depth.units().iter().enumerate());
     let pixels = old.map(|(index, &units)| depth(index % size[0], index / size[0], units)).collect();
-    Frame { depth: Image { size, pixels }.into(), ..frame.clone() }
+    Frame { depth: Depth::Units(Image { size, pixels }).into(), ..frame.clone() }
 }
 
 pub fn scanned<'a>(frames: impl IntoIterator<Item = &'a Frame>, config: &Config) -> Scanner {
@@ -151,7 +166,7 @@ pub fn png(size: [usize; 2], colour: png::ColorType, depth: png::BitDepth, data:
     bytes
 }
 
-pub fn depth_png(depth: &Depth) -> Vec<u8> {
+pub fn depth_png(depth: &Image<u16>) -> Vec<u8> {
     let data: Vec<u8> = depth.pixels.iter().flat_map(|units| units.to_be_bytes()).collect();
     png(depth.size, png::ColorType::Grayscale, png::BitDepth::Sixteen, &data)
 }

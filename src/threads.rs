@@ -1,6 +1,7 @@
 //! Starting threads, and turning a panic on one into a message.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{Builder, JoinHandle};
 
 use crate::{Error, Result};
@@ -22,6 +23,11 @@ impl Drop for Worker {
         // A panic was reported where it happened, through `guarded`.
         let _ = self.0.take().map(JoinHandle::join);
     }
+}
+
+/// Locks, even after a panic: no lock here guards anything that a panic could leave half changed.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Runs `work`, reporting a panic in it, or in a driver's bindings or a decoder under it, as an error.

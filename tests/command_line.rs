@@ -117,3 +117,45 @@ fn ctrl_c_writes_what_there_is() {
     assert!(report["interrupted"] == true && report["frames"].as_u64() < Some(720), "{report}");
     assert_eq!(report["tracked"], rows(&folder.path().join("trajectory.txt")).len());
 }
+
+#[test]
+fn info_tells_what_a_recording_holds_and_marks_what_was_assumed() {
+    let (status, stdout, _) = outcome(depthloom().args(["info", "tests/fixtures/ros2.mcap"]));
+    assert!(
+        status == Some(0)
+            && stdout.contains("64x48, 12 frames at 30.0 Hz")
+            && stdout.contains("[assumed: metres"),
+        "{stdout}"
+    );
+    let json = outcome(depthloom().args(["info", "--json", "tests/fixtures/realsense.bag"])).1;
+    let info: serde_json::Value = serde_json::from_str(&json).unwrap();
+    assert!(
+        info["depth_unit_m"] == 0.00025
+            && info["assumed"]["depth_unit"].is_null()
+            && info["colour"]["width"] == 80,
+        "{info}"
+    );
+    assert!((1.0..1.1).contains(&info["depth_range_m"]["median"].as_f64().unwrap()));
+}
+
+#[test]
+fn a_killed_recording_opens_and_scans() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, out) = (folder.path().join("é.mcap"), folder.path().join("out"));
+    let mut record = depthloom().args(["record", "demo"]).arg(&file).stderr(Stdio::null()).spawn().unwrap();
+    while file.metadata().map_or(0, |file| file.len()) < 6_000_000 {
+        assert!(record.try_wait().unwrap().is_none());
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    record.kill().unwrap();
+    record.wait().unwrap();
+    let (status, _, stderr) = outcome(depthloom().arg("scan").arg(&file).arg("--out").arg(&out));
+    let report = report(&out);
+    assert!(status == Some(0) && stderr.contains("cut off"), "{stderr}");
+    assert!(
+        report["tracked"].as_u64() >= Some(3)
+            && report["tracked"] == report["frames"]
+            && report["skipped"] == 0,
+        "{report}"
+    );
+}

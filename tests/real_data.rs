@@ -2,23 +2,12 @@
 #![cfg(test)]
 
 mod common;
-
-use std::io::Write;
-use std::path::{Path, PathBuf};
+#[path = "common/data.rs"]
+mod data;
 
 use common::*;
+use data::data;
 use nalgebra::{Matrix3, Vector3};
-
-fn data(name: &str) -> Option<PathBuf> {
-    let path = std::env::var_os("DEPTHLOOM_DATA")
-        .map(|root| Path::new(&root).join(name))
-        .filter(|path| path.exists());
-    if path.is_none() {
-        // Straight to stderr, since the test runner hides what a passing test prints.
-        writeln!(std::io::stderr(), "SKIPPED: {name} is not under DEPTHLOOM_DATA").unwrap();
-    }
-    path
-}
 
 /// Root mean square distance in centimetres after the best rigid alignment, pairing poses within 20 ms.
 fn trajectory_error_cm(truth: &[Vec<f64>], estimate: &[Vec<f64>]) -> f64 {
@@ -68,4 +57,21 @@ fn kitchen() {
 fn d435_desk() {
     let said = assert_accurate("d435_desk", "reference_poses.txt", &[], 2.0);
     assert!(said.is_none_or(|said| !said.contains("not registered")));
+}
+
+#[test]
+fn every_format_sample_scans_into_a_mesh() {
+    for name in ["azure_kinect.mkv", "d435_v3.bag", "synthetic_sdk259.db3", "synthetic_v4.bag"] {
+        let (Some(source), out) = (data(&format!("formats/{name}")), tempfile::tempdir().unwrap()) else {
+            continue;
+        };
+        let (status, _, stderr) = outcome(depthloom().arg("scan").arg(source).arg("--out").arg(out.path()));
+        let report = report(out.path());
+        assert!(
+            status == Some(0)
+                && report["tracked"] == report["frames"]
+                && report["triangles"].as_u64() > Some(1000),
+            "{name}: {report} {stderr}"
+        );
+    }
 }

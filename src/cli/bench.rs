@@ -33,7 +33,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
         Ok("decoding")
     });
     decoded?;
-    let [width, height] = frames.first().map(|frame| frame.depth.size).unwrap_or_default();
+    let [width, height] = frames.first().map(|frame| frame.depth.size()).unwrap_or_default();
 
     scan(&mut scanner, &frames[..frames.len().min(WARM_UP_FRAMES)])?;
     scan(&mut scanner, &frames)?;

@@ -69,6 +69,7 @@ pub fn feed(source: &Source, mut take: impl FnMut(&Frame) -> Result<&'static str
         Ok(())
     });
     bar.finish_and_clear();
+    run.dropped = source.camera().map_or(0, |camera| camera.dropped.load(Ordering::Relaxed));
     (Run { elapsed: started.elapsed(), ..run }, outcome)
 }
 

@@ -3,7 +3,9 @@
 mod bench;
 mod devices;
 mod feed;
+mod info;
 mod options;
+mod record;
 mod scan;
 
 use std::io::{self, Write};
@@ -15,14 +17,14 @@ use clap::{Parser, Subcommand};
 use crate::Error;
 use options::Options;
 
-const SOURCE_HELP: &str = "A recording, `demo` or `demo:SCENE`";
+const SOURCE_HELP: &str = "A recording, `camera`, `camera:SERIAL`, `demo` or `demo:SCENE`";
 
 #[derive(Parser)]
 #[command(version, about)]
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
-    #[arg(help = format!("{SOURCE_HELP} to open in the viewer [default: demo]"))]
+    #[arg(help = format!("{SOURCE_HELP} to open in the viewer [default: the camera if there is one, else demo]"))]
     source: Option<PathBuf>,
     #[command(flatten)]
     options: Options,
@@ -32,7 +34,11 @@ struct Arguments {
 enum Command {
     /// Scan without a window, and write the trajectory, mesh, cloud and report
     Scan(scan::Arguments),
-    /// List the OpenCL devices, best first
+    /// Record a camera, or convert any source, to MCAP
+    Record(record::Arguments),
+    /// Show what a source holds, and what was assumed about it
+    Info(info::Arguments),
+    /// List the OpenCL devices, best first, and the cameras
     Devices,
     /// Measure the time of a frame and of each stage
     Bench(bench::Arguments),
@@ -57,10 +63,17 @@ fn run(Arguments { command, source, options }: Arguments) -> anyhow::Result<()> 
             Err(Error::Setting("give the source after the command, not before it".into()).into())
         }
         Some(Command::Scan(arguments)) => scan::run(&arguments, &config),
+        Some(Command::Record(arguments)) => record::run(&arguments, &config),
+        Some(Command::Info(arguments)) => info::run(&arguments, &config),
         Some(Command::Devices) => devices::run(&config),
         Some(Command::Bench(arguments)) => bench::run(&arguments, &config),
-        None => crate::viewer::run(&source.unwrap_or_else(|| "demo".into()), &config),
+        None => crate::viewer::run(&source.unwrap_or_else(default_source), &config),
     }
+}
+
+fn default_source() -> PathBuf {
+    let has_camera = crate::source::camera::driver().is_ok_and(|driver| !driver.attached().is_empty());
+    if has_camera { "camera" } else { "demo" }.into()
 }
 
 /// A line on stderr. Unlike `eprintln!`, it does not panic when that is closed.

@@ -49,6 +49,12 @@ pub struct Options {
     /// Depth units in a metre, in place of the source's: 1000 for millimetres
     #[arg(long, global = true, value_name = "UNITS_PER_METRE")]
     depth_scale: Option<f64>,
+    /// The depth topic of a ROS bag, in place of the one found
+    #[arg(long, global = true, value_name = "TOPIC")]
+    depth_topic: Option<String>,
+    /// The colour topic of a ROS bag, in place of the one found
+    #[arg(long, global = true, value_name = "TOPIC", alias = "color-topic")]
+    colour_topic: Option<String>,
 }
 
 impl Options {
@@ -70,6 +76,8 @@ impl Options {
             self.stride.map(|step| format!("source.stride={step}")),
             self.intrinsics.as_ref().map(|numbers| format!("source.intrinsics={numbers}")),
             self.depth_scale.map(|scale| format!("source.depth_scale={scale:?}")),
+            self.depth_topic.as_ref().map(|topic| format!("source.depth_topic={topic}")),
+            self.colour_topic.as_ref().map(|topic| format!("source.colour_topic={topic}")),
         ];
         let preset = preset.into_iter().flatten().map(String::from);
         config.set(preset.chain(self.set.iter().cloned()).chain(flags.into_iter().flatten()))?;

@@ -10,6 +10,8 @@ pub const RANGES: &[(&str, f64, f64)] = &[
     ("source.frames", 0.0, 1e9),
     ("source.stride", 1.0, 1e6),
     ("source.max_colour_gap_s", 0.0, 10.0),
+    ("camera.exposure_us", 0.0, 2e5),
+    ("camera.warm_up_s", 0.0, 10.0),
     ("sensor.min_depth_m", 0.01, 100.0),
     ("sensor.max_depth_m", 0.01, 100.0),
     ("sensor.noise_m", 1e-5, 0.1),

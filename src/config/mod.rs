@@ -25,6 +25,7 @@ pub struct Config {
 pub(crate) struct Settings {
     pub device: DeviceSettings,
     pub source: SourceSettings,
+    pub camera: CameraSettings,
     pub sensor: SensorSettings,
     pub volume: VolumeSettings,
     pub tracking: TrackingSettings,
@@ -46,6 +47,27 @@ pub(crate) struct SourceSettings {
     pub stride: usize,
     pub max_colour_gap_s: f64,
     pub find_colour_camera: bool,
+    pub depth_topic: String,
+    pub colour_topic: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct CameraSettings {
+    pub emitter: bool,
+    pub exposure_us: u32,
+    pub preset: CameraPreset,
+    pub warm_up_s: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum CameraPreset {
+    Keep,
+    Default,
+    HighAccuracy,
+    HighDensity,
+    MediumDensity,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -128,7 +150,8 @@ impl Config {
             let slot = slot.ok_or_else(|| check::unknown_key(&self.table, &name))?;
             *slot = check::value(&name, slot, value)?;
         }
-        let settings = table.clone().try_into().map_err(|error| error.to_string())?;
+        let settings =
+            table.clone().try_into().map_err(|error| error.to_string().trim().replace('\n', " "))?;
         check::together(&settings)?;
         Ok(Self { table, settings })
     }

@@ -31,6 +31,7 @@ fn errors_name_the_key() {
     assert!(error_of("source.stride=1.5").contains("`source.stride` must be a whole number"));
     assert!(error_of("source.intrinsics=1,2,3").contains("`source.intrinsics`"));
     assert!(error_of("sensor.min_depth_m=5").contains("`sensor.min_depth_m`"));
+    assert!(error_of("camera.preset=best").contains("camera.preset"));
     assert!(error_of("oops").contains("section.key=value"));
 }
 

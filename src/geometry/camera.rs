@@ -2,7 +2,7 @@
 
 use nalgebra::Vector3;
 
-use super::Pose;
+use super::{Distortion, Pose};
 
 /// Longest side of any image.
 const MAX_SIDE: usize = 16384;
@@ -87,6 +87,7 @@ impl Intrinsics {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ColourCamera {
     pub intrinsics: Intrinsics,
+    pub distortion: Distortion,
     pub colour_from_depth: Pose,
     /// It was found from the images, not calibrated.
     pub estimated: bool,
@@ -95,7 +96,12 @@ pub struct ColourCamera {
 impl ColourCamera {
     /// At the depth camera's own place.
     pub fn coincident(intrinsics: Intrinsics) -> Self {
-        Self { intrinsics, colour_from_depth: Pose::identity(), estimated: false }
+        Self {
+            intrinsics,
+            distortion: Distortion::None,
+            colour_from_depth: Pose::identity(),
+            estimated: false,
+        }
     }
 }
 
@@ -103,6 +109,8 @@ impl ColourCamera {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Calibration {
     pub depth: Intrinsics,
+    /// Of the source's depth images. They are resampled to the pinhole `depth` before use.
+    pub depth_distortion: Distortion,
     /// Metres in one unit of a depth image.
     pub depth_unit_m: f64,
     pub colour: Option<ColourCamera>,
@@ -112,7 +120,7 @@ impl Calibration {
     /// For colour of `colour_size` that was taken from, or registered to, the depth camera's viewpoint.
     pub fn registered(depth: Intrinsics, depth_unit_m: f64, colour_size: Option<[usize; 2]>) -> Self {
         let colour = colour_size.map(|size| ColourCamera::coincident(depth.resized(size)));
-        Self { depth, depth_unit_m, colour }
+        Self { depth, depth_distortion: Distortion::None, depth_unit_m, colour }
     }
 }
 

@@ -13,8 +13,36 @@ pub struct Image<T> {
     pub pixels: Vec<T>,
 }
 
-/// Depth along the camera's axis in the calibration's unit. 0 and 65535 mean no measurement.
-pub type Depth = Image<u16>;
+impl<T: Copy> Image<T> {
+    pub fn map<U>(&self, change: impl Fn(T) -> U) -> Image<U> {
+        Image { size: self.size, pixels: self.pixels.iter().copied().map(change).collect() }
+    }
+}
+
+/// Depth along the camera's axis, in the calibration's unit, as the source has it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Depth {
+    /// 0 and 65535 mean no measurement.
+    Units(Image<u16>),
+    /// Anything but a finite, positive number means no measurement.
+    Floats(Image<f32>),
+}
+
+impl Depth {
+    pub fn size(&self) -> [usize; 2] {
+        match self {
+            Self::Units(image) => image.size,
+            Self::Floats(image) => image.size,
+        }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Units(image) => bytemuck::cast_slice(&image.pixels),
+            Self::Floats(image) => bytemuck::cast_slice(&image.pixels),
+        }
+    }
+}
 
 /// An sRGB image, and when it was taken.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,7 +71,10 @@ impl Frame {
 
     /// Depth in metres of the pixel at `index`, if it was measured.
     pub(crate) fn depth_m(&self, index: usize) -> Option<f32> {
-        let units = *self.depth.pixels.get(index)?;
-        (units != 0 && units != u16::MAX).then_some(f32::from(units) * self.calibration.depth_unit_m as f32)
+        let units = match &*self.depth {
+            Depth::Units(image) => f32::from(*image.pixels.get(index).filter(|&&units| units != u16::MAX)?),
+            Depth::Floats(image) => *image.pixels.get(index)?,
+        };
+        (units > 0.0 && units.is_finite()).then_some(units * self.calibration.depth_unit_m as f32)
     }
 }

@@ -4,11 +4,13 @@
 //! pixel is (0, 0). A pose is named for what it maps: `world_from_camera * point_in_camera`.
 
 mod camera;
+mod distortion;
 mod frame;
 mod pose;
 mod trajectory;
 
 pub use camera::{Calibration, ColourCamera, Intrinsics, check_image_size};
+pub use distortion::Distortion;
 pub use frame::{Colour, Depth, Frame, Image};
-pub use pose::{Pose, scaled_motion};
+pub use pose::{GRAVITY_M_S2, Pose, down_from, pose_from_columns, scaled_motion};
 pub use trajectory::{StampedPose, write_trajectory};

@@ -4,10 +4,11 @@
     reason = "one raw call avoids the ten seconds that `ocl` waits for a missing platform"
 )]
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use ocl::core::{self as cl, DeviceId, DeviceInfo, DeviceInfoResult, DeviceType, PlatformId, PlatformInfo};
 
+use crate::threads::locked;
 use crate::{Error, Result};
 
 const NO_DEVICE: &str = "no OpenCL device was found. Install a driver:
@@ -71,7 +72,7 @@ impl Device {
 pub fn list_devices() -> Result<Vec<Device>> {
     // Some loaders and drivers report nothing to a second thread while the first is initialising them.
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
-    let _guard = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let _guard = locked(&ONE_AT_A_TIME);
     let mut count = 0;
     // SAFETY: with no room for entries, the call only writes `count`.
     let status = unsafe { ocl::ffi::clGetPlatformIDs(0, std::ptr::null_mut(), &mut count) };

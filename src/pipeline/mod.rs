@@ -28,6 +28,8 @@ pub enum Command {
     Reset,
     /// Write the results into a folder.
     Export(PathBuf),
+    /// Start recording to a file, or with `None`, stop.
+    Record(Option<PathBuf>),
     Show(Shown),
 }
 

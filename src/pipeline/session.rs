@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, at, never, select_biased};
@@ -10,7 +11,8 @@ use super::snapshot::{Mailbox, ScanState};
 use super::{Command, Playback, Severity, Shown};
 use crate::scanner::Run;
 use crate::source::Captured;
-use crate::threads::guarded;
+use crate::source::recorder::Recorder;
+use crate::threads::{guarded, locked};
 use crate::{Config, Frame, Frames, Result, Scanner, Source};
 
 /// A longer gap between a recording's stamps is not waited out.
@@ -49,6 +51,7 @@ struct Session<'a> {
     mailbox: &'a Mailbox,
     /// `None` once the source has ended.
     frames: Option<Frames>,
+    recorder: Option<Recorder>,
     playing: bool,
     steps: usize,
     /// When the next frame is due.
@@ -67,14 +70,17 @@ pub fn run(source: Source, config: &Config, commands: &Receiver<Command>, mailbo
     let scanner = Scanner::new(config)?;
     mailbox.update(|snapshot| {
         (snapshot.device, snapshot.frame_count) = (scanner.gpu.device.name.clone(), source.frame_count());
+        snapshot.camera = source.camera().cloned();
         source.notes().into_iter().for_each(|note| snapshot.tell(Severity::Note, note));
     });
     let mut session = Session {
         frames: Some(source.frames()?),
+        // A camera shows a preview until the user starts.
+        playing: source.camera().is_none(),
         source,
         scanner,
         mailbox,
-        playing: true,
+        recorder: None,
         steps: 0,
         due: Instant::now(),
         last: None,
@@ -86,6 +92,7 @@ pub fn run(source: Source, config: &Config, commands: &Receiver<Command>, mailbo
     };
     session.publish_playback();
     while session.turn(commands) {}
+    session.stop_recording();
     Ok(())
 }
 
@@ -96,9 +103,10 @@ impl Session<'_> {
 
     /// Waits for one thing and does it. A failure pauses the scan and keeps the model, which can still be exported.
     fn turn(&mut self, commands: &Receiver<Command>) -> bool {
-        let early = self.is_busy() && self.playing && Instant::now() < self.due;
+        let is_live = self.source.camera().is_some();
+        let early = !is_live && self.is_busy() && self.playing && Instant::now() < self.due;
         let timer = if early { at(self.due) } else { never() };
-        let frames = self.frames.as_ref().filter(|_| self.is_busy() && !early);
+        let frames = self.frames.as_ref().filter(|_| is_live || (self.is_busy() && !early));
         let frames = frames.map_or_else(never, |frames| frames.receiver.clone());
         let outcome = select_biased! {
             recv(commands) -> command => match command {
@@ -127,6 +135,8 @@ impl Session<'_> {
             Command::Step => (self.playing, self.steps, self.last) = (false, self.steps + 1, None),
             Command::Reset => self.reset()?,
             Command::Export(folder) => self.export(&folder),
+            Command::Record(Some(path)) => self.start_recording(&path),
+            Command::Record(None) => self.stop_recording(),
             Command::Show(shown) => self.shown = shown,
         }
         Ok(())
@@ -134,8 +144,15 @@ impl Session<'_> {
 
     fn reset(&mut self) -> Result<()> {
         self.scanner.reset()?;
-        self.frames = None;
-        self.frames = Some(self.source.frames()?);
+        self.source.camera().iter().for_each(|camera| camera.dropped.store(0, Relaxed));
+        if self.source.camera().is_none() {
+            // Time would run backwards in the file.
+            self.stop_recording();
+            self.frames = None;
+        }
+        if self.frames.is_none() {
+            self.frames = Some(self.source.frames()?);
+        }
         (self.steps, self.last, self.run, self.warned) = (0, None, Run::default(), false);
         (self.raycast.stale, self.cloud.stale) = (false, false);
         self.mailbox.update(|snapshot| snapshot.scan = ScanState::default());
@@ -144,7 +161,11 @@ impl Session<'_> {
 
     fn export(&mut self, folder: &Path) {
         self.mailbox.update(|snapshot| snapshot.exporting = true);
-        let run = Run { interrupted: self.frames.is_some(), ..self.run };
+        let run = Run {
+            interrupted: self.frames.is_some() && self.source.camera().is_none(),
+            dropped: self.dropped(),
+            ..self.run
+        };
         match guarded("export", || self.scanner.write_results(folder, run)) {
             Ok(report) => {
                 report.warnings.into_iter().for_each(|warning| self.tell(Severity::Warning, warning));
@@ -159,9 +180,52 @@ impl Session<'_> {
         self.mailbox.update(|snapshot| snapshot.exporting = false);
     }
 
+    fn dropped(&self) -> usize {
+        self.source.camera().map_or(0, |camera| camera.dropped.load(Relaxed))
+    }
+
+    fn start_recording(&mut self, path: &Path) {
+        self.stop_recording();
+        match Recorder::create(path) {
+            Ok(recorder) => {
+                self.source
+                    .camera()
+                    .iter()
+                    .for_each(|camera| *locked(&camera.recorder) = Some(recorder.feeder.clone()));
+                self.recorder = Some(recorder);
+            }
+            Err(error) => self.tell(Severity::Error, error.to_string()),
+        }
+    }
+
+    fn stop_recording(&mut self) {
+        self.source.camera().iter().for_each(|camera| *locked(&camera.recorder) = None);
+        let Some(recorder) = self.recorder.take() else { return };
+        let path = std::path::absolute(&recorder.path).unwrap_or_else(|_| recorder.path.clone());
+        match recorder.finish() {
+            Ok(tally) => self.tell(
+                if tally.dropped > 0 { Severity::Warning } else { Severity::Note },
+                tally.summary(&path),
+            ),
+            Err(error) => self.tell(Severity::Error, error.to_string()),
+        }
+    }
+
     fn take(&mut self, captured: Option<Captured>) -> Result<()> {
+        if captured.is_none() || self.recorder.as_ref().is_some_and(Recorder::has_failed) {
+            self.stop_recording();
+        }
         match captured {
-            Some(Captured::Frame(frame)) => self.scan(frame)?,
+            Some(Captured::Frame(frame)) if !self.is_busy() => {
+                self.mailbox.update(|snapshot| snapshot.scan.input = Some(frame))
+            }
+            Some(Captured::Frame(frame)) => {
+                // A camera's capture thread feeds the recorder itself.
+                if let (Some(recorder), None) = (&self.recorder, self.source.camera()) {
+                    recorder.feeder.push(&frame);
+                }
+                self.scan(frame)?;
+            }
             Some(Captured::Skipped(error)) => {
                 self.run.skipped += 1;
                 self.mailbox.update(|snapshot| snapshot.scan.skipped = self.run.skipped);
@@ -238,7 +302,8 @@ impl Session<'_> {
             (_, true) => Playback::Playing,
             (_, false) => Playback::Paused,
         };
-        self.mailbox.update(|snapshot| snapshot.playback = playback);
+        let recording = self.recorder.as_ref().map(Recorder::tally);
+        self.mailbox.update(|snapshot| (snapshot.playback, snapshot.recording) = (playback, recording));
     }
 
     fn tell(&self, severity: Severity, text: String) {

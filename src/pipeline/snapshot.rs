@@ -1,9 +1,12 @@
 //! What the scanner thread tells the viewer.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use crate::geometry::Pose;
+use crate::source::camera::Camera;
+use crate::source::recorder::Tally;
+use crate::threads::locked;
 use crate::tracking::Fit;
 use crate::volume::View;
 use crate::{Frame, Grade, Surface};
@@ -46,6 +49,9 @@ pub struct Snapshot {
     pub messages: Vec<Message>,
     pub exporting: bool,
     pub frame_count: Option<usize>,
+    /// The live camera, if that is the source. Its controls and counts are its own.
+    pub camera: Option<Arc<Camera>>,
+    pub recording: Option<Tally>,
     pub scan: ScanState,
 }
 
@@ -87,13 +93,13 @@ impl Mailbox {
     }
 
     pub fn update(&self, change: impl FnOnce(&mut Snapshot)) {
-        change(&mut self.latest.lock().unwrap_or_else(PoisonError::into_inner));
+        change(&mut locked(&self.latest));
         (self.wake)();
     }
 
     pub fn take(&self) -> Snapshot {
         self.taken.store(true, Ordering::Relaxed);
-        self.latest.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        locked(&self.latest).clone()
     }
 
     /// Whether the viewer has looked since this was last asked.

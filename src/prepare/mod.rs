@@ -3,12 +3,14 @@
 #[cfg(test)]
 mod tests;
 
-use bytemuck::Zeroable;
+use bytemuck::{Pod, Zeroable};
 
 use crate::Result;
 use crate::config::SensorSettings;
-use crate::geometry::{Calibration, Frame, Intrinsics, Pose};
-use crate::gpu::{Buffer, DeviceCamera, DevicePose, DeviceSensor, Gpu, Kernel, MAX_LANES, float};
+use crate::geometry::{Calibration, ColourCamera, Depth, Distortion, Frame, Intrinsics, Pose};
+use crate::gpu::{
+    Buffer, DeviceCamera, DevicePose, DeviceSensor, Gpu, Kernel, MAX_LANES, device_struct, float,
+};
 
 /// Zeros around each plane, in pixels; also half the baseline over which a normal is measured.
 const BORDER: usize = 4;
@@ -16,6 +18,41 @@ const BORDER: usize = 4;
 const FULL_WEIGHT_RANGE_M: f32 = 0.8;
 /// A normal from noisy depth is not trusted to be steeper than this.
 const MIN_COSINE: f32 = 0.3;
+
+/// Cameras nearer together than this see the same things, to within a pixel.
+const MIN_OCCLUDING_BASELINE_M: f64 = 0.002;
+const LENS_BROWN: i32 = 1;
+const LENS_FISHEYE: i32 = 2;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct DeviceColourCamera {
+    camera: DeviceCamera,
+    from_depth: DevicePose,
+    model: i32,
+    k: [f32; 8],
+    valid_radius: f32,
+    occludes: i32,
+}
+device_struct!(DeviceColourCamera, "ColourCamera");
+
+impl From<ColourCamera> for DeviceColourCamera {
+    fn from(colour: ColourCamera) -> Self {
+        let (model, k) = match colour.distortion {
+            Distortion::None => (0, [0.0; 8]),
+            Distortion::Brown(k) => (LENS_BROWN, k),
+            Distortion::Fisheye([a, b, c, d]) => (LENS_FISHEYE, [a, b, c, d, 0.0, 0.0, 0.0, 0.0]),
+        };
+        Self {
+            camera: (&colour.intrinsics).into(),
+            from_depth: (&colour.colour_from_depth).into(),
+            model,
+            k: k.map(|term| term as f32),
+            valid_radius: colour.distortion.valid_radius() as f32,
+            occludes: (colour.colour_from_depth.translation.vector.norm() > MIN_OCCLUDING_BASELINE_M).into(),
+        }
+    }
+}
 
 /// The current frame on the device.
 pub struct Prepared {
@@ -34,7 +71,11 @@ pub struct Preparer {
     calibration: Calibration,
     sensor: DeviceSensor,
     lanes: usize,
-    raw: Buffer<u16>,
+    colour_camera: DeviceColourCamera,
+    raw: Buffer<u8>,
+    /// Empty unless the depth lens distorts.
+    sources: Buffer<i32>,
+    nearest: Buffer<f32>,
     rgb: Buffer<[u8; 3]>,
     metres: Buffer<f32>,
     smooth: Buffer<f32>,
@@ -49,6 +90,8 @@ impl Preparer {
         let defines = [
             ("BORDER", BORDER.to_string()),
             ("FULL_WEIGHT_RANGE_M", float(FULL_WEIGHT_RANGE_M)),
+            ("LENS_BROWN", LENS_BROWN.to_string()),
+            ("LENS_FISHEYE", LENS_FISHEYE.to_string()),
             ("MIN_COSINE", float(MIN_COSINE)),
         ];
         let program = gpu.build(&[include_str!("../../kernels/prepare.cl")], &defines)?;
@@ -56,6 +99,10 @@ impl Preparer {
         let stride = camera.width.next_multiple_of(MAX_LANES) + MAX_LANES;
         let plane = stride * (camera.height + 2 * BORDER);
         let colour_pixels = calibration.colour.map_or(0, |colour| colour.intrinsics.pixels());
+        let sources = match calibration.depth_distortion {
+            Distortion::None => Vec::new(),
+            distortion => [distortion.sources(&camera), vec![-1; MAX_LANES]].concat(),
+        };
         Ok(Self {
             prepared: Prepared {
                 camera,
@@ -67,7 +114,10 @@ impl Preparer {
             sensor: sensor.into(),
             lanes: gpu.shape.lanes,
             // The last lanes read past the last pixel, and a colour is read as four bytes.
-            raw: Buffer::zeroed(gpu, camera.pixels() + MAX_LANES)?,
+            raw: Buffer::zeroed(gpu, size_of::<f32>() * (camera.pixels() + MAX_LANES))?,
+            sources: Buffer::from_slice(gpu, &sources)?,
+            nearest: Buffer::zeroed(gpu, camera.width.div_ceil(2) * camera.height.div_ceil(2))?,
+            colour_camera: calibration.colour.map_or_else(Zeroable::zeroed, Into::into),
             rgb: Buffer::zeroed(gpu, colour_pixels + 1)?,
             metres: Buffer::zeroed(gpu, plane)?,
             smooth: Buffer::zeroed(gpu, plane)?,
@@ -84,22 +134,42 @@ impl Preparer {
 
     /// `later_from_now` is how the depth camera moved by the time that the colour image was taken.
     pub fn prepare(&self, frame: &Frame, later_from_now: &Pose) -> Result<()> {
-        self.raw.write(&frame.depth.pixels)?;
-        let (mut colour_camera, mut colour_from_depth) = (DeviceCamera::zeroed(), DevicePose::zeroed());
+        self.raw.write(frame.depth.bytes())?;
+        let mut colour_camera = DeviceColourCamera::zeroed();
         if let (Some(colour), Some(mounted)) = (&frame.colour, &self.calibration.colour) {
             self.rgb.write(&colour.image.pixels)?;
-            colour_camera = (&mounted.intrinsics).into();
-            colour_from_depth = (&(mounted.colour_from_depth * later_from_now)).into();
+            let from_depth = (&(mounted.colour_from_depth * later_from_now)).into();
+            colour_camera = DeviceColourCamera { from_depth, ..self.colour_camera };
         }
-        let Self { raw, rgb, metres, smooth, colours, sensor, .. } = self;
+        if colour_camera.occludes != 0 {
+            self.nearest.fill(f32::MAX.to_bits())?;
+        }
+        let Self { raw, sources, nearest, rgb, metres, smooth, colours, sensor, .. } = self;
         let Prepared { camera, stride, samples, shades } = &self.prepared;
         let pixels = camera.width.next_multiple_of(self.lanes) * camera.height;
-        let (camera, stride) = (&DeviceCamera::from(camera), &(*stride as i32));
-        let unit_m = self.calibration.depth_unit_m as f32;
-        self.to_metres.run_lanes(pixels, &[raw, &unit_m, camera, sensor, stride, metres])?;
+        let (camera, stride, unit_m) =
+            (&DeviceCamera::from(camera), &(*stride as i32), &(self.calibration.depth_unit_m as f32));
+        let (is_float, is_distorted) =
+            (&i32::from(matches!(*frame.depth, Depth::Floats(_))), &i32::from(sources.len() > 0));
+        self.to_metres.run_lanes(
+            pixels,
+            &[
+                raw,
+                is_float,
+                sources,
+                is_distorted,
+                unit_m,
+                camera,
+                sensor,
+                stride,
+                &colour_camera,
+                metres,
+                nearest,
+            ],
+        )?;
         self.smooth_and_colour.run_lanes(
             pixels,
-            &[metres, camera, sensor, stride, rgb, &colour_camera, &colour_from_depth, smooth, colours],
+            &[metres, camera, sensor, stride, rgb, &colour_camera, nearest, smooth, colours],
         )?;
         self.weigh.run_lanes(pixels, &[metres, smooth, colours, camera, sensor, stride, samples, shades])
     }

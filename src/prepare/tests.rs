@@ -1,5 +1,6 @@
 use super::*;
-use crate::source::demo::{Paint, looking};
+use crate::geometry::Image;
+use crate::source::demo::{Demo, Paint, Scene, Solid, looking};
 use crate::testing::*;
 
 /// Depth, cosine, colour and weight.
@@ -64,5 +65,117 @@ fn invalid_and_flying_pixels_are_dropped_and_far_ones_weigh_less() {
         }
         let (near, far) = (samples[120 * 320 + 90].3, samples[120 * 320 + 160].3);
         assert!(near > 240 && far < near / 10, "{near} {far}");
+    }
+}
+
+/// What a camera with this lens would record of what a pinhole camera saw.
+fn through_lens<T: Copy + Default>(ideal: &Image<T>, camera: &Intrinsics, lens: &Distortion) -> Image<T> {
+    let pixel = |index: usize| {
+        let seen = camera.ray((index % camera.width) as f64, (index / camera.width) as f64).xy();
+        let ray =
+            (0..30).fold(seen, |guess, _| guess + seen - nalgebra::Vector2::from(lens.apply(guess.into())));
+        let [u, v] = camera.project(&ray.push(1.0)).map(f64::round);
+        let inside = u >= 0.0 && v >= 0.0 && u < camera.width as f64 && v < camera.height as f64;
+        if inside { ideal.pixels[v as usize * camera.width + u as usize] } else { T::default() }
+    };
+    Image { size: ideal.size, pixels: (0..camera.pixels()).map(pixel).collect() }
+}
+
+#[test]
+fn distorted_depth_is_straightened_in_units_and_in_floats() {
+    let ideal = wall(Paint::Bricks, still)
+        .sized([171, 93], 1)
+        .exact()
+        .frame_from(&looking([0.0; 3], [30.0, 0.0, 0.0]));
+    let lens = Distortion::Brown([-0.2, 0.05, 0.002, -0.003, 0.0, 0.0, 0.0, 0.0]);
+    let bent = through_lens(
+        &Image { size: [171, 93], pixels: ideal.depth.units().to_vec() },
+        &ideal.calibration.depth,
+        &lens,
+    );
+    let mut floats = bent.map(f32::from);
+    floats.pixels[171 * 46 + 85..][..3].copy_from_slice(&[f32::NAN, f32::INFINITY, -1.0]);
+    let calibration = std::sync::Arc::new(Calibration { depth_distortion: lens, ..*ideal.calibration });
+    for gpu in gpus() {
+        for (depth, holes) in [(Depth::Units(bent.clone()), 0), (Depth::Floats(floats.clone()), 3)] {
+            let prepared = prepared(
+                &gpu,
+                &Frame { depth: depth.into(), calibration: calibration.clone(), ..ideal.clone() },
+            )
+            .prepared;
+            let depths: Vec<f32> =
+                rows(&prepared, &prepared.samples).into_iter().map(|sample| unpack(sample).0).collect();
+            assert_eq!(depths[171 * 46..][5..166].iter().filter(|&&z| z == 0.0).count(), holes);
+            // One pixel of this wall is up to 16 mm deeper than the next; left bent, it is off by 70 mm.
+            assert!(
+                depths
+                    .iter()
+                    .enumerate()
+                    .all(|(at, &z)| z == 0.0 || (z - ideal.depth_m(at).unwrap()).abs() < 0.017)
+            );
+        }
+    }
+}
+
+#[test]
+fn an_offset_distorted_colour_camera_puts_edges_in_place_and_paints_nothing_hidden() {
+    // A wall that is red left of x = -0.4 and blue right of it, behind a green board.
+    let [red, green, blue] = [[200, 0, 0], [0, 200, 0], [0, 0, 200]].map(Paint::Plain);
+    let solids = vec![
+        Solid::block([-2.4, -2.0, 1.255], [4.0, 4.0, 0.1], red),
+        Solid::block([1.6, -2.0, 1.255], [4.0, 4.0, 0.1], blue),
+        Solid::block([0.15, -0.15, 0.615], [0.2, 0.3, 0.02], green),
+    ];
+    let mut demo = Demo::new(Scene::new(solids, [0.0, 0.0, -3.0]), still, 1).exact();
+    demo.calibration.depth = Intrinsics::new([848, 480], [425.0, 425.0, 421.0, 238.0]);
+    let lenses = [
+        Distortion::Brown([0.15, -0.05, 0.003, -0.002, 0.01, 0.0, 0.0, 0.0]),
+        Distortion::Fisheye([0.45, 0.05, 0.0, 0.0]),
+        Distortion::None,
+    ];
+    for (gpu, distortion) in gpus().into_iter().zip(lenses) {
+        let intrinsics = Intrinsics::new([1280, 720], [910.0, 912.0, 645.0, 365.0]);
+        let colour_from_depth = Pose::new([0.05, 0.002, 0.001].into(), [0.01, -0.02, 0.005].into());
+        demo.calibration.colour =
+            Some(ColourCamera { intrinsics, distortion, colour_from_depth, estimated: false });
+        let mut frame = demo.frame_from(&still(0.0));
+        let colour = std::sync::Arc::make_mut(frame.colour.as_mut().unwrap());
+        colour.image = through_lens(&colour.image, &intrinsics, &distortion);
+
+        let mut scanner = crate::Scanner::on(gpu, &settings()).unwrap();
+        scanner.process(&frame).unwrap();
+        let (mut coloured, mut hidden) = ([0; 3], 0);
+        for point in scanner
+            .mesh()
+            .unwrap()
+            .points
+            .iter()
+            .filter(|point| point.position[0].abs() < 0.6 && point.position[1].abs() < 0.35)
+        {
+            let [x, _, z] = point.position;
+            let expected = if z < 1.0 {
+                1
+            } else if x < -0.4 {
+                0
+            } else {
+                2
+            };
+            if point.colour[3] == 0 {
+                hidden += 1;
+            } else if (z > 1.0 && (x + 0.4).abs() > 0.005)
+                || (z < 0.61 && (x - 0.15).abs() < 0.095 && point.position[1].abs() < 0.145)
+            {
+                assert!(
+                    (0..3).all(|channel| (point.colour[channel] > 20) == (channel == expected)),
+                    "{distortion:?}: {point:?}"
+                );
+                coloured[expected] += 1;
+            }
+        }
+        // The board hides a strip of wall 5 cm by 60 cm from the colour camera.
+        assert!(
+            coloured.iter().all(|&count| count > 400) && (150..600).contains(&hidden),
+            "{coloured:?} {hidden}"
+        );
     }
 }

@@ -152,7 +152,7 @@ impl Scanner {
 
 fn can_start_from(frame: &Frame, settings: &Settings) -> bool {
     let (pixels, range) =
-        (frame.depth.pixels.len(), settings.sensor.min_depth_m..=settings.sensor.max_depth_m);
+        (frame.calibration.depth.pixels(), settings.sensor.min_depth_m..=settings.sensor.max_depth_m);
     let usable = (0..pixels).filter_map(|index| frame.depth_m(index)).filter(|z| range.contains(z)).count();
     usable as f64 >= MIN_STARTING_SHARE * pixels as f64
 }

@@ -14,6 +14,7 @@ use crate::{Result, Scanner, files};
 pub struct Run {
     pub elapsed: Duration,
     pub skipped: usize,
+    pub dropped: usize,
     pub interrupted: bool,
 }
 
@@ -24,6 +25,7 @@ pub struct Report {
     pub frames: usize,
     pub tracked: usize,
     pub skipped: usize,
+    pub dropped: usize,
     pub relocalised: usize,
     pub loops: usize,
     pub blocks: usize,
@@ -70,11 +72,16 @@ impl Scanner {
         } else if tracked < frames {
             warnings.push(format!("{} of {frames} frames could not be tracked", frames - tracked));
         }
+        warnings.extend(
+            (run.dropped > 0)
+                .then(|| format!("{} of the camera's frames were dropped. Try --preset fast", run.dropped)),
+        );
         let report = Report {
             device: self.gpu.device.name.clone(),
             frames,
             tracked,
             skipped: run.skipped,
+            dropped: run.dropped,
             relocalised: self.track.as_ref().map_or(0, |track| track.recoveries),
             loops: 0,
             blocks: self.volume.blocks(),

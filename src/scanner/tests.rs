@@ -132,3 +132,35 @@ fn a_full_volume_says_so() {
     let scanner = scan_all(&room([160, 120], 3), &config(&["volume.device_budget_mb=1"]));
     assert!(scanner.warnings()[0].contains("volume.device_budget_mb"));
 }
+
+#[test]
+fn one_scene_in_three_depth_units_gives_one_model() {
+    let scans = [1e-3, 2.5e-4, 1e-4].map(|unit_m| {
+        let mut demo = room([320, 240], 10);
+        demo.calibration.depth_unit_m = unit_m;
+        let scanner = scan_all(&demo, &Config::default());
+        (scanner.trajectory()[9].world_from_camera, scanner.mesh().unwrap())
+    });
+    // A vertex slides along an edge of the grid, which names it.
+    let edge =
+        |point: &crate::SurfacePoint| point.position.map(|metres| (metres * 100.0 + 1e-3).floor() as i32);
+    let reference: std::collections::HashMap<_, _> =
+        scans[0].1.points.iter().map(|point| (edge(point), point.position)).collect();
+    for (pose, mesh) in &scans[1..] {
+        let gap = |point: &crate::SurfacePoint| {
+            reference
+                .get(&edge(point))
+                .map_or(1.0, |other| (Vector3::from(*other) - Vector3::from(point.position)).norm())
+        };
+        let (gap_m, ratio) = (
+            median(mesh.points.iter().map(gap)),
+            mesh.triangles.len() as f64 / scans[0].1.triangles.len() as f64,
+        );
+        println!(
+            "pose {:.3} mm, mesh {:.3} mm, triangles x{ratio:.4}",
+            pose_error(pose, &scans[0].0).0 * 1e3,
+            gap_m * 1e3
+        );
+        assert!(pose_error(pose, &scans[0].0).0 < 5e-4 && gap_m < 5e-4 && (ratio - 1.0).abs() < 0.01);
+    }
+}

@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 
+use super::camera::Camera;
 use super::recording::Recording;
 use crate::threads::{Worker, guarded};
 use crate::{Error, Frame, Result};
 
 /// Frames that wait for the scanner, besides two for each decoder.
 const QUEUED_FRAMES: usize = 4;
+/// A camera's frames wait in a shorter queue, so that the scan is never far behind.
+const QUEUED_LIVE_FRAMES: usize = 2;
 const MAX_DECODERS: usize = 12;
 
 /// What the capture thread sends. The channel closes after the last one.
@@ -27,6 +30,8 @@ pub enum Captured {
 /// Dropping it stops its threads.
 pub struct Frames {
     pub(crate) receiver: Receiver<Captured>,
+    /// Closing it stops a live capture, which holds a receiver of its own and so would not notice.
+    _wanted: Option<Sender<()>>,
     _capture: Worker,
 }
 
@@ -40,7 +45,21 @@ impl Frames {
                 let _ = sender.send(Captured::Failed(error));
             }
         })?;
-        Ok(Self { receiver, _capture: capture })
+        Ok(Self { receiver, _wanted: None, _capture: capture })
+    }
+
+    pub(crate) fn live(camera: Arc<Camera>) -> Result<Self> {
+        let ((sender, receiver), (wanted, still_wanted)) = (bounded(QUEUED_LIVE_FRAMES), bounded(0));
+        let own_receiver = receiver.clone();
+        let capture = Worker::spawn("capture", move || {
+            if let Err(error) =
+                guarded("capture thread", || camera.stream(&sender, &own_receiver, &still_wanted))
+            {
+                drop(own_receiver);
+                let _ = sender.send(Captured::Failed(error));
+            }
+        })?;
+        Ok(Self { receiver, _wanted: Some(wanted), _capture: capture })
     }
 }
 

@@ -7,7 +7,7 @@ use png::{BitDepth, ColorType, Transformations};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
 
-use crate::geometry::{Depth, Image, check_image_size};
+use crate::geometry::{Image, check_image_size};
 use crate::{Error, Result, files};
 
 const PNG_MAGIC: &[u8] = b"\x89PNG";
@@ -21,7 +21,7 @@ pub fn read<T>(path: &Path, decode: fn(&[u8]) -> Result<T, String>) -> Result<T>
     decode(&files::read(path, MAX_FILE_BYTES)?).map_err(|problem| Error::input(path, problem))
 }
 
-pub fn decode_depth(bytes: &[u8]) -> Result<Depth, String> {
+pub fn decode_depth(bytes: &[u8]) -> Result<Image<u16>, String> {
     if bytes.starts_with(JPEG_MAGIC) {
         return Err(format!("this is an 8-bit JPEG image. {DEPTH_REMEDY}"));
     }

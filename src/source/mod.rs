@@ -1,64 +1,100 @@
 //! Where frames come from. Units and conventions are settled here, once.
 
+mod bytes;
+pub(crate) mod camera;
 mod capture;
 pub(crate) mod demo;
+mod description;
 mod folder;
+mod formats;
 pub(crate) mod image;
+mod kinect;
+mod pairing;
+mod pixels;
+pub(crate) mod recorder;
 mod recording;
 mod registration;
+mod ros;
 
 use std::path::Path;
 use std::sync::Arc;
 
+use camera::Camera;
 pub(crate) use capture::Captured;
 pub use capture::Frames;
+pub(crate) use description::{Description, StreamDescription};
+use formats::cut_off;
 use recording::{Contents, Recording};
 
-use crate::{Config, Error, Result};
+use crate::threads::guarded;
+use crate::{Config, Result};
 
 /// The rate given to frames that have no times of their own.
 const NOMINAL_RATE_HZ: f64 = 30.0;
 
-/// A recording or a demo scene, opened and calibrated.
+/// A camera, a recording or a demo scene, opened and calibrated.
 #[derive(Clone)]
-pub struct Source {
-    pub(crate) recording: Arc<Recording>,
+pub struct Source(Kind);
+
+#[derive(Clone)]
+enum Kind {
+    Recording(Arc<Recording>),
+    Camera(Arc<Camera>),
 }
 
 impl Source {
-    /// Opens a path, `demo` or `demo:SCENE`, applying the `[source]` settings of `config`.
+    /// Opens a path, `camera`, `camera:SERIAL`, `demo` or `demo:SCENE`, with the `[source]` and `[camera]`
+    /// settings of `config`.
     pub fn open(name: impl AsRef<Path>, config: &Config) -> Result<Self> {
         let name = name.as_ref();
-        let contents = match name.to_str().map(|text| text.split_once(':').unwrap_or((text, ""))) {
-            Some(("demo", scene)) => demo::open(scene)?,
-            _ => open_path(name)?,
-        };
-        Self::of_contents(name, contents, config)
+        match name.to_str().map(|text| text.split_once(':').unwrap_or((text, ""))) {
+            Some(("camera", serial)) => Ok(Self::of_camera(Camera::open(camera::driver()?, serial, config)?)),
+            Some(("demo", scene)) => Self::of_contents(name, demo::open(scene)?, config),
+            _ => Self::of_contents(name, guarded("reader", || formats::open(name, &config.settings.source))?, config),
+        }
     }
 
     pub(crate) fn of_contents(name: &Path, contents: Contents, config: &Config) -> Result<Self> {
-        Ok(Self { recording: Arc::new(Recording::new(name, contents, &config.settings.source)?) })
+        Ok(Self(Kind::Recording(Arc::new(Recording::new(name, contents, &config.settings.source)?))))
+    }
+
+    pub(crate) fn of_camera(camera: Camera) -> Self {
+        Self(Kind::Camera(Arc::new(camera)))
+    }
+
+    pub(crate) fn camera(&self) -> Option<&Arc<Camera>> {
+        if let Kind::Camera(camera) = &self.0 { Some(camera) } else { None }
     }
 
     /// How many frames there are, if that is known beforehand.
     pub fn frame_count(&self) -> Option<usize> {
-        Some(self.recording.len())
+        match &self.0 {
+            Kind::Recording(recording) => Some(recording.len()),
+            Kind::Camera(camera) => Some(camera.settings.frames).filter(|&count| count > 0),
+        }
     }
 
-    /// The frames from the first on, decoded ahead on other threads.
+    /// The frames, from a capture thread. A recording starts at its first frame and drops none. A camera
+    /// drops its stalest frame when they are taken too slowly.
     pub fn frames(&self) -> Result<Frames> {
-        Frames::play(self.recording.clone(), 0)
+        match &self.0 {
+            Kind::Recording(recording) => Frames::play(recording.clone(), 0),
+            Kind::Camera(camera) => Frames::live(camera.clone()),
+        }
     }
 
     /// What was assumed about the source, or is wrong with it, that the user should be told.
     pub fn notes(&self) -> Vec<String> {
-        self.recording.notes.clone()
+        match &self.0 {
+            Kind::Recording(recording) => recording.description.notes.clone(),
+            Kind::Camera(camera) => camera.notes.clone(),
+        }
     }
-}
 
-fn open_path(path: &Path) -> Result<Contents> {
-    if std::fs::metadata(path).map_err(Error::io("open", path))?.is_dir() {
-        return folder::open(path);
+    pub(crate) fn describe(&self) -> Result<Description> {
+        match &self.0 {
+            Kind::Recording(recording) => Ok(recording.description.clone()),
+            Kind::Camera(camera) => Description::of_camera(camera, &self.frames()?),
+        }
     }
-    Err(Error::input(path, "this is a file. Give the folder that holds the recording's images"))
 }

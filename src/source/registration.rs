@@ -9,8 +9,6 @@ use nalgebra::Translation3;
 
 use crate::geometry::{ColourCamera, Frame, Image, Intrinsics};
 
-/// Frames to look at, spread over the recording.
-pub const FRAMES: usize = 12;
 /// Colour is shrunk to about this width. The lengths below are in its pixels.
 const WIDTH: usize = 320;
 /// Fewer outline points than this, in either half, prove nothing.
@@ -91,6 +89,7 @@ pub fn estimate(frames: &[Frame], assumed: &ColourCamera) -> Option<ColourCamera
         intrinsics,
         colour_from_depth: Translation3::new(offset_m, 0.0, 0.0).into(),
         estimated: true,
+        ..*assumed
     })
 }
 
@@ -218,7 +217,7 @@ mod tests {
         let mut demo = room([320, 240], 1);
         let assumed = demo.calibration.colour.unwrap();
         let frames = |demo: &crate::source::demo::Demo| {
-            (0..FRAMES).map(|i| demo.frame_from(&demo.true_pose(37 * i))).collect::<Vec<_>>()
+            (0..12).map(|i| demo.frame_from(&demo.true_pose(37 * i))).collect::<Vec<_>>()
         };
         assert_eq!(estimate(&frames(&demo), &assumed), None);
 

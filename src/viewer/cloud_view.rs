@@ -118,7 +118,8 @@ impl CloudView {
         path.windows(2).for_each(|pair| line(pair[0], pair[1], PATH));
 
         let (Some(pose), Some(frame)) = (&scan.world_from_camera, &scan.input) else { return };
-        let (camera, [width, height]) = (&frame.calibration.depth, frame.depth.size.map(|side| side as f64));
+        let (camera, [width, height]) =
+            (&frame.calibration.depth, frame.depth.size().map(|side| side as f64));
         let corners = [[0.0, 0.0], [width, 0.0], [width, height], [0.0, height]];
         let corners = corners.map(|[x, y]| pose * Point3::from(camera.ray(x, y) * CAMERA_DEPTH_M));
         for (index, &corner) in corners.iter().enumerate() {

@@ -32,34 +32,37 @@ impl Inputs {
     }
 
     pub fn show(&mut self, ui: &mut Ui, frame: Option<&Frame>) {
-        CollapsingHeader::new("Inputs").default_open(true).show_unindented(ui, |ui| {
-            let Some(frame) = frame else { return };
-            if !self.frame.as_ref().is_some_and(|shown| Arc::ptr_eq(&shown.depth, &frame.depth)) {
-                self.upload(ui, frame);
+        CollapsingHeader::new("Inputs").default_open(true).show_unindented(ui, |ui| self.pictures(ui, frame));
+    }
+
+    /// Side by side.
+    pub fn pictures(&mut self, ui: &mut Ui, frame: Option<&Frame>) {
+        let Some(frame) = frame else { return };
+        if !self.frame.as_ref().is_some_and(|shown| Arc::ptr_eq(&shown.depth, &frame.depth)) {
+            self.upload(ui, frame);
+        }
+        let range = format!("Depth, {} to {} m", self.sensor.min_depth_m, self.sensor.max_depth_m);
+        ui.columns_const(|[left, right]| {
+            for (ui, texture, name) in
+                [(left, &self.depth, range.as_str()), (right, &self.colour, "Colour image")]
+            {
+                match texture {
+                    Some(texture) => {
+                        let size =
+                            texture.resolution_vec2() * (ui.available_width() / texture.resolution_vec2().x);
+                        ui.add(Image::new(texture).fit_to_exact_size(size).alt_text(name));
+                        ui.weak(name)
+                    }
+                    None => ui.weak("No colour"),
+                };
             }
-            let range = format!("Depth, {} to {} m", self.sensor.min_depth_m, self.sensor.max_depth_m);
-            ui.columns_const(|[left, right]| {
-                for (ui, texture, name) in
-                    [(left, &self.depth, range.as_str()), (right, &self.colour, "Colour image")]
-                {
-                    match texture {
-                        Some(texture) => {
-                            let size = texture.resolution_vec2()
-                                * (ui.available_width() / texture.resolution_vec2().x);
-                            ui.add(Image::new(texture).fit_to_exact_size(size).alt_text(name));
-                            ui.weak(name)
-                        }
-                        None => ui.weak("No colour"),
-                    };
-                }
-            });
         });
     }
 
     fn upload(&mut self, ui: &Ui, frame: &Frame) {
         let SensorSettings { min_depth_m: near, max_depth_m: far, .. } = self.sensor;
         let map: Vec<Color32> = (0..=255u8).map(|level| mapped(1.0 - f32::from(level) / 255.0)).collect();
-        let depth = thinned(frame.depth.size, |index| match frame.depth_m(index) {
+        let depth = thinned(frame.depth.size(), |index| match frame.depth_m(index) {
             Some(z) if (near..=far).contains(&z) => {
                 map[usize::from(((z - near) / (far - near) * 255.0) as u8)]
             }

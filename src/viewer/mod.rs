@@ -1,10 +1,12 @@
 //! The window. It draws the pipeline's latest snapshot and sends it commands; one file a panel.
 
+mod camera_controls;
 mod cloud_view;
 mod display;
 mod inputs;
 mod messages;
 mod orbit;
+mod path_dialog;
 mod raycast_view;
 mod renderer;
 mod status;
@@ -99,6 +101,7 @@ impl Viewer {
     fn side_panel(&mut self, ui: &mut Ui, shown: &mut Shown) {
         self.display.controls(ui);
         ui.separator();
+        self.snapshot.camera.iter().for_each(|camera| camera_controls::show(ui, camera));
         let other = self.display.main_view.other();
         CollapsingHeader::new(format!("{} preview", other.name()))
             .id_salt("preview")
@@ -126,8 +129,15 @@ impl eframe::App for Viewer {
         Panel::right("side").default_size(320.0).size_range(260.0..=640.0).show(ui, |ui| {
             ScrollArea::vertical().show(ui, |ui| self.side_panel(ui, &mut shown));
         });
-        CentralPanel::no_frame()
-            .show(ui, |ui| self.model_view(ui, self.display.main_view, ui.available_size(), &mut shown));
+        let is_preview = self.snapshot.camera.is_some() && self.snapshot.scan.frames == 0;
+        CentralPanel::no_frame().show(ui, |ui| {
+            if is_preview {
+                ui.add_space((ui.available_height() - 0.375 * ui.available_width()).max(0.0) / 2.0);
+                self.inputs.pictures(ui, self.snapshot.scan.input.as_ref());
+            } else {
+                self.model_view(ui, self.display.main_view, ui.available_size(), &mut shown);
+            }
+        });
         if shown != self.shown && self.pipeline.send(Command::Show(shown)) {
             self.shown = shown;
         }

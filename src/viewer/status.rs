@@ -1,5 +1,7 @@
 //! The status bar: tracking state, progress, frame rate and device.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use egui::{Align, Color32, Label, Layout, Sense, Ui, vec2};
 
 use crate::Grade;
@@ -9,6 +11,12 @@ pub fn show(ui: &mut Ui, snapshot: &Snapshot) {
     let (scan, visuals) = (&snapshot.scan, ui.visuals());
     let (colour, state) = match (snapshot.playback, scan.grade) {
         (Playback::Failed, _) => (visuals.error_fg_color, "Stopped"),
+        _ if snapshot.camera.as_ref().is_some_and(|camera| camera.away.load(Relaxed)) => {
+            (visuals.warn_fg_color, "Waiting for the camera")
+        }
+        (Playback::Paused, None) if snapshot.camera.is_some() => {
+            (Color32::GRAY, "Preview: press Start to scan")
+        }
         (Playback::Opening | Playback::Playing, None) => (Color32::GRAY, "Starting"),
         (_, None) => (Color32::GRAY, "Ready"),
         (_, Some(Grade::Good)) if scan.fit.open_directions > 0 => {
@@ -32,6 +40,9 @@ pub fn show(ui: &mut Ui, snapshot: &Snapshot) {
             snapshot.frame_count.map_or(format!("Frame {seen}"), |count| format!("Frame {seen} of {count}")),
         ];
         facts.extend((scan.skipped > 0).then(|| format!("{} skipped", scan.skipped)));
+        let dropped = snapshot.camera.as_ref().map_or(0, |camera| camera.dropped.load(Relaxed));
+        facts.extend((dropped > 0).then(|| format!("{dropped} dropped")));
+        facts.extend(snapshot.recording.map(|tally| format!("Recording: {} frames", tally.written)));
         facts.extend(match snapshot.playback {
             _ if snapshot.exporting => Some("Exporting…".into()),
             Playback::Playing => Some(format!("{:.0} frames/s", scan.frames_per_second)),

@@ -8,7 +8,9 @@ use egui_kittest::kittest::Queryable;
 
 use super::*;
 use crate::pipeline::Playback;
+use crate::source::camera::fake::Fake;
 use crate::testing::{config, room};
+use crate::threads::locked;
 
 pub type Window = Harness<'static, Viewer>;
 
@@ -37,6 +39,15 @@ pub fn wait_for(window: &mut Window, reached: impl Fn(&Snapshot) -> bool) {
 pub fn click(window: &mut Window, label: &str) {
     window.get_by_label(label).click();
     window.run_steps(3);
+}
+
+fn answer_dialog(window: &mut Window, button: &str, path: &Path) {
+    click(window, &format!("{button}…"));
+    window.get_by_role(Role::TextInput).focus();
+    window.key_press_modifiers(Modifiers::COMMAND, Key::A);
+    window.run_steps(2);
+    window.get_by_role(Role::TextInput).type_text(path.to_str().unwrap());
+    click(window, button);
 }
 
 fn finished(frames: usize) -> Window {
@@ -156,12 +167,7 @@ fn the_pointer_orbits_pans_and_zooms_the_cloud() {
 #[test]
 fn export_writes_into_the_typed_folder() {
     let (mut window, folder) = (finished(3), tempfile::tempdir().unwrap());
-    click(&mut window, "Export…");
-    window.get_by_role(Role::TextInput).focus();
-    window.key_press_modifiers(Modifiers::COMMAND, Key::A);
-    window.run_steps(2);
-    window.get_by_role(Role::TextInput).type_text(folder.path().join("my scan").to_str().unwrap());
-    click(&mut window, "Export");
+    answer_dialog(&mut window, "Export", &folder.path().join("my scan"));
     wait_for(&mut window, |snapshot| !snapshot.messages.is_empty());
     window.get_by_label_contains("Exported");
     assert_eq!(
@@ -178,4 +184,33 @@ fn a_failure_shows_in_the_window() {
     wait_for(&mut window, |snapshot| snapshot.playback == Playback::Failed);
     window.get_by_label_contains("cannot open no such folder");
     window.get_by_label("Stopped");
+}
+
+#[test]
+fn a_camera_previews_takes_controls_records_and_outlasts_its_cable() {
+    let (camera, folder) = (Fake::new(), tempfile::tempdir().unwrap());
+    let (state, path) = (camera.state.clone(), folder.path().join("a.mcap"));
+    let mut window = window_on(move |config| camera.open("", config));
+    wait_for(&mut window, |snapshot| snapshot.scan.input.is_some());
+    window.get_by_label_contains("Preview");
+    click(&mut window, "Emitter");
+    wait_for(&mut window, |_| locked(&state).controls.as_ref().is_some_and(|controls| !controls.emitter));
+
+    answer_dialog(&mut window, "Record", &path);
+    wait_for(&mut window, |snapshot| snapshot.recording.is_some_and(|tally| tally.written > 3));
+    assert_eq!(window.state().snapshot.scan.frames, 0);
+    click(&mut window, "Start");
+    wait_for(&mut window, |snapshot| snapshot.scan.frames > 2);
+
+    locked(&state).unplugged = true;
+    wait_for(&mut window, |snapshot| !snapshot.messages.is_empty());
+    window.get_by_label("Waiting for the camera");
+    let before = window.state().snapshot.scan.path.len();
+    locked(&state).unplugged = false;
+    wait_for(&mut window, |snapshot| snapshot.scan.path.len() > before + 5);
+    click(&mut window, "Stop recording");
+    wait_for(&mut window, |snapshot| snapshot.recording.is_none());
+    window.get_by_label_contains("Recorded");
+    let recorded = Source::open(&path, &Config::default()).unwrap();
+    assert!(recorded.frame_count() > Some(before + 5) && recorded.notes().is_empty());
 }

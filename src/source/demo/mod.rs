@@ -15,7 +15,7 @@ use std::sync::Arc;
 use nalgebra::Vector3;
 
 use super::NOMINAL_RATE_HZ;
-use super::recording::{Contents, Known, Streams};
+use super::recording::{Contents, Known, Listing, Streams};
 use crate::geometry::{Calibration, Depth, Image, Intrinsics, Pose};
 use crate::{Error, Result};
 #[cfg(test)]
@@ -64,8 +64,14 @@ impl Demo {
     pub fn contents(self) -> Contents {
         let stamps_s: Vec<f64> = (0..self.frames).map(|index| index as f64 / NOMINAL_RATE_HZ).collect();
         Contents {
-            colour_stamps_s: if self.calibration.colour.is_some() { stamps_s.clone() } else { Vec::new() },
-            depth_stamps_s: stamps_s,
+            format: "demo scene",
+            colour: self
+                .calibration
+                .colour
+                .map(|_| Listing { name: "colour".into(), stamps_s: stamps_s.clone() })
+                .unwrap_or_default(),
+            depth: Listing { name: "depth".into(), stamps_s },
+            depth_distortion: self.calibration.depth_distortion,
             depth_camera: Ok(Known::stated(self.calibration.depth)),
             depth_unit_m: Known::stated(self.calibration.depth_unit_m),
             colour_camera: self.calibration.colour,

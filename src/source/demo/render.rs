@@ -62,12 +62,12 @@ impl Scene {
     pub fn depth(&self, calibration: &Calibration, world_from_camera: &Pose, noise: f32, seed: u64) -> Depth {
         let (mut random, per_unit) =
             (fastrand::Rng::with_seed(2 * seed), 1.0 / calibration.depth_unit_m as f32);
-        self.trace(&calibration.depth, world_from_camera, |hit| {
+        Depth::Units(self.trace(&calibration.depth, world_from_camera, |hit| {
             let sigma_m = noise * (0.0012 + 0.0019 * (hit.depth_m - 0.4).powi(2));
             let facing = hit.solid.normal(&hit.point).dot(&hit.direction).powi(2);
             let units = ((hit.depth_m + sigma_m * gaussian(&mut random)) * per_unit + 0.5) as u16;
             if facing > MIN_COSINE * MIN_COSINE * hit.direction.norm_squared() { units } else { 0 }
-        })
+        }))
     }
 
     pub fn colour(

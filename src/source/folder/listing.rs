@@ -25,13 +25,13 @@ pub fn files(folder: &Folder) -> Result<Option<Files>> {
         files.dedup();
     }
     // ICL-NUIM lists frame numbers in place of times.
-    if depth.iter().all(|file| file.0.fract() == 0.0)
-        && depth.windows(2).any(|pair| pair[1].0 - pair[0].0 == 1.0)
-    {
+    let numbered = depth.iter().all(|file| file.0.fract() == 0.0)
+        && depth.windows(2).any(|pair| pair[1].0 - pair[0].0 == 1.0);
+    if numbered {
         let first = depth[0].0;
         depth.iter_mut().chain(&mut colour).for_each(|file| file.0 = (file.0 - first) / NOMINAL_RATE_HZ);
     }
-    Ok(Some(Files { layout: Layout::Listed, depth, colour }))
+    Ok(Some(Files { layout: Layout::Listed, timed: !numbered, depth, colour }))
 }
 
 fn bad_line(list: &Path, number: usize, line: &str, form: &str) -> Error {

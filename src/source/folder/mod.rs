@@ -9,8 +9,8 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 use super::image;
-use super::recording::{Contents, Streams};
-use crate::geometry::{Depth, Image};
+use super::recording::{Contents, Listing, Streams};
+use crate::geometry::{Depth, Distortion, Image};
 use crate::{Error, Result};
 
 /// Which data set's conventions apply where the folder is silent.
@@ -29,13 +29,15 @@ type Stamped = Vec<(f64, PathBuf)>;
 
 struct Files {
     layout: Layout,
+    /// False if the stamps were made from the frames' order.
+    timed: bool,
     depth: Stamped,
     colour: Stamped,
 }
 
 impl Streams for Files {
     fn depth(&self, index: usize) -> Result<Depth> {
-        image::read(&self.depth[index].1, image::decode_depth)
+        image::read(&self.depth[index].1, image::decode_depth).map(Depth::Units)
     }
 
     fn colour(&self, index: usize) -> Result<Image<[u8; 3]>> {
@@ -44,6 +46,10 @@ impl Streams for Files {
 
     fn depth_file(&self, index: usize) -> Option<&Path> {
         Some(&self.depth[index].1)
+    }
+
+    fn assumed_times(&self) -> Option<String> {
+        (!self.timed).then(|| format!("the images have no times, so {} a second", super::NOMINAL_RATE_HZ))
     }
 }
 
@@ -54,10 +60,18 @@ pub fn open(path: &Path) -> Result<Contents> {
         None => names::files(&folder)?,
     };
     let found = calibration::find(&folder, &files);
-    let stamps = |files: &Stamped| files.iter().map(|file| file.0).collect();
+    let listing = |files: &Stamped| Listing {
+        name: files
+            .first()
+            .map(|file| file.1.strip_prefix(path).unwrap_or(&file.1).display().to_string() + " and so on")
+            .unwrap_or_default(),
+        stamps_s: files.iter().map(|file| file.0).collect(),
+    };
     Ok(Contents {
-        depth_stamps_s: stamps(&files.depth),
-        colour_stamps_s: stamps(&files.colour),
+        format: if files.layout == Layout::Listed { "folder with lists" } else { "folder of images" },
+        depth: listing(&files.depth),
+        colour: listing(&files.colour),
+        depth_distortion: Distortion::None,
         streams: Box::new(files),
         depth_camera: found.depth_camera,
         depth_unit_m: found.depth_unit_m,

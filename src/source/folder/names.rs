@@ -80,8 +80,10 @@ pub fn files(folder: &Folder) -> Result<Files> {
         (Layout::Flat, depth, images(folder, |name| is_colour(name) && !is_depth(name)))
     };
     if !depth.is_empty() {
-        let (depth, colour) = stamped(depth, colour);
-        return Ok(Files { layout, depth, colour });
+        let timed = matches!(depth[depth.len() / 2].0, Key::Seconds(_));
+        let (depth, colour) =
+            if timed { (by_time(depth), by_time(colour)) } else { by_position(depth, colour) };
+        return Ok(Files { layout, timed, depth, colour });
     }
     match folder.subfolder(INNER_FOLDERS)? {
         Some(inner) => files(&inner),
@@ -102,18 +104,16 @@ fn no_depth(folder: &Folder) -> Error {
     Error::input(&folder.path, problem)
 }
 
-/// Timed files keep their times. Numbered depth images are stamped by position, and a colour image takes the
-/// stamp of the depth image with its number; with no numbers in common, of the one in its position.
-fn stamped(depth: Keyed, colour: Keyed) -> (Stamped, Stamped) {
-    let timed = |files: &Keyed| -> Stamped {
-        let time = |(key, path): &(Key, PathBuf)| {
-            if let Key::Seconds(time) = key { Some((*time, path.clone())) } else { None }
-        };
-        files.iter().filter_map(time).collect()
-    };
-    if matches!(depth[depth.len() / 2].0, Key::Seconds(_)) {
-        return (timed(&depth), timed(&colour));
-    }
+fn by_time(files: Keyed) -> Stamped {
+    files
+        .into_iter()
+        .filter_map(|(key, path)| if let Key::Seconds(time) = key { Some((time, path)) } else { None })
+        .collect()
+}
+
+/// Numbered depth images are stamped by position, and a colour image takes the stamp of the depth image with
+/// its number; with no numbers in common, of the one in its position.
+fn by_position(depth: Keyed, colour: Keyed) -> (Stamped, Stamped) {
     let number = |key: &Key| if let Key::Number(number) = key { Some(*number) } else { None };
     let depth: Vec<_> = depth.into_iter().filter_map(|(key, path)| Some((number(&key)?, path))).collect();
     let positions: HashMap<u128, usize> =

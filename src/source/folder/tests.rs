@@ -47,7 +47,7 @@ fn played(path: &Path, assignments: &[&str]) -> Vec<(i64, u16, Option<u8>)> {
     let summary = |frame: Frame| {
         (
             (frame.stamp_s * 1e3).round() as i64,
-            frame.depth.pixels[0] - 1000,
+            frame.depth.units()[0] - 1000,
             frame.colour.map(|colour| colour.image.pixels[0][0]),
         )
     };
@@ -185,4 +185,76 @@ fn parsers_return_what_was_written_and_survive_any_text() {
         );
         assert!(key_of(&noise).is_none() || noise.contains(|c: char| c.is_ascii_digit()));
     }
+}
+
+#[test]
+fn scannet_and_replica_folders_bring_their_own_calibration() {
+    let scannet = numbered(&[0, 1, 10], |n| format!("depth/{n}.png"), |n| format!("color/{n}.jpg"));
+    put(scannet.path(), "intrinsic/intrinsic_depth.txt", "50 0 31.5 0\n0 51 23.25 0\n0 0 1 0\n0 0 0 1\n");
+    put(scannet.path(), "intrinsic/intrinsic_color.txt", "55 0 30 0\n0 55 24 0\n0 0 1 0\n0 0 0 1\n");
+    assert_eq!(calibration(scannet.path(), &[]), (CAMERA, 1000.0));
+    assert_eq!(
+        frames(scannet.path(), &[]).remove(2).unwrap().calibration.colour.unwrap().intrinsics.fx,
+        55.0
+    );
+
+    let replica = numbered(
+        &[0, 1],
+        |n| format!("room0/results/depth{n:06}.png"),
+        |n| format!("room0/results/frame{n:06}.jpg"),
+    );
+    let json =
+        r#"{"camera": {"w": 128, "h": 96, "fx": 100, "fy": 102, "cx": 63.5, "cy": 47, "scale": 6553.5}}"#;
+    put(replica.path(), "cam_params.json", json);
+    for inside in ["room0", "room0/results"] {
+        assert_eq!(calibration(&replica.path().join(inside), &[]), (CAMERA, 6553.5));
+        assert_eq!(played(&replica.path().join(inside), &[]), [(0, 0, Some(0)), (33, 1, Some(1))]);
+    }
+}
+
+#[test]
+fn untouched_downloads_get_their_published_cameras_and_say_so() {
+    let tum = numbered(&[1], |n| format!("depth/{n}.5.png"), |n| format!("rgb/{n}.5.png"));
+    put(
+        tum.path(),
+        "depth.txt",
+        "# depth maps\n# file: 'rgbd_dataset_freiburg2_desk.bag'\n1.5 depth/1.5.png\n",
+    );
+    let icl = numbered(&[1, 2], |n| format!("depth/{n}.png"), |n| format!("rgb/{n}.png"));
+    put(icl.path(), "associations.txt", "1 rgb/1.png 1 depth/1.png\n2 rgb/2.png 2 depth/2.png\n");
+    put(icl.path(), "livingRoom2.gt.freiburg", "");
+    let redwood = numbered(
+        &[1, 2],
+        |n| format!("depth/{n:07}-{:012}.png", n * 33_000),
+        |n| format!("rgb/{:07}-{:012}.jpg", n + 1, n * 33_000 + 900),
+    );
+    // The images are a tenth of the published size.
+    for (folder, whose, fy, units) in [
+        (&tum, "freiburg2", 52.1, 5000.0),
+        (&icl, "ICL-NUIM", 48.0, 5000.0),
+        (&redwood, "Redwood", 52.5, 1000.0),
+    ] {
+        let (camera, scale) = calibration(folder.path(), &[]);
+        assert!((camera[1] - fy).abs() < 1e-9 && scale == units, "{whose}: {camera:?}");
+        assert!(Source::open(folder.path(), &config(&[])).unwrap().notes()[0].contains(whose));
+    }
+    assert_eq!(played(icl.path(), &[]), [(0, 1, Some(1)), (33, 2, Some(2))]);
+    assert_eq!(played(redwood.path(), &[]), [(33, 1, Some(1)), (66, 2, Some(2))]);
+}
+
+#[test]
+fn an_assumed_unit_that_makes_the_scene_implausible_is_questioned() {
+    let questioned = |folder: &Path, assignments: &[&str]| {
+        Source::open(folder, &config(assignments))
+            .unwrap()
+            .notes()
+            .iter()
+            .any(|note| note.contains("--depth-scale"))
+    };
+    let (near, far) = (open3d(&[0]), open3d(&[5000]));
+    assert!(
+        !questioned(near.path(), &[])
+            && questioned(far.path(), &[])
+            && !questioned(far.path(), &["source.depth_scale=1000"])
+    );
 }

@@ -1,0 +1,129 @@
+//! How a real lens departs from a pinhole. `kernels/prepare.cl` has the same formulas.
+
+use super::Intrinsics;
+
+/// No lens is trusted further from its axis than this ray, at about 72 degrees.
+const MAX_RADIUS: f64 = 3.0;
+
+/// Maps a ray's `[x, y]` at z = 1 to where the lens really puts it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Distortion {
+    #[default]
+    None,
+    /// Brown-Conrady with a rational radial part, in OpenCV's order: k1, k2, p1, p2, k3, k4, k5, k6.
+    Brown([f64; 8]),
+    /// Kannala-Brandt: k1 to k4.
+    Fisheye([f64; 4]),
+}
+
+impl Distortion {
+    /// From a model's name in ROS or librealsense.
+    ///
+    /// librealsense's "modified" and "inverse" models both distort in this direction. They apply the
+    /// tangential part after the radial one, which on its cameras differs by hundredths of a pixel.
+    pub fn named(model: &str, coefficients: &[f64]) -> Result<Self, String> {
+        let padded = |index: usize| coefficients.get(index).copied().unwrap_or(0.0);
+        let name = model.to_lowercase();
+        if !coefficients.iter().all(|value| value.is_finite()) {
+            Err("the lens distortion is not made of numbers".into())
+        } else if name == "equidistant" || name.contains("kannala") {
+            Ok(Self::Fisheye(std::array::from_fn(padded)))
+        } else if name == "none" || coefficients.iter().all(|&value| value == 0.0) {
+            Ok(Self::None)
+        } else if name.contains("brown")
+            || ["", "plumb_bob", "radtan", "rational_polynomial"].contains(&name.as_str())
+        {
+            Ok(Self::Brown(std::array::from_fn(padded)))
+        } else {
+            Err(format!("the lens distortion model {model:?} is not supported"))
+        }
+    }
+
+    /// The model's name and coefficients in ROS.
+    pub fn in_ros(&self) -> (&'static str, &[f64]) {
+        match self {
+            Self::None => ("plumb_bob", &[0.0; 5]),
+            Self::Brown(all @ [.., 0.0, 0.0, 0.0]) => ("plumb_bob", &all[..5]),
+            Self::Brown(all) => ("rational_polynomial", all),
+            Self::Fisheye(all) => ("equidistant", all),
+        }
+    }
+
+    pub fn apply(&self, [x, y]: [f64; 2]) -> [f64; 2] {
+        let squared = x * x + y * y;
+        let series =
+            |terms: &[f64], of: f64| 1.0 + terms.iter().rev().fold(0.0, |sum, term| (sum + term) * of);
+        match *self {
+            Self::None => [x, y],
+            Self::Brown([k1, k2, p1, p2, k3, k4, k5, k6]) => {
+                let radial = series(&[k1, k2, k3], squared) / series(&[k4, k5, k6], squared);
+                [
+                    x * radial + 2.0 * p1 * x * y + p2 * (squared + 2.0 * x * x),
+                    y * radial + 2.0 * p2 * x * y + p1 * (squared + 2.0 * y * y),
+                ]
+            }
+            Self::Fisheye(terms) => {
+                let radius = squared.sqrt().max(1e-9);
+                let scale = radius.atan() * series(&terms, radius.atan().powi(2)) / radius;
+                [x * scale, y * scale]
+            }
+        }
+    }
+
+    /// Beyond this radius the fitted polynomial turns back, and would put far rays inside the image.
+    pub fn valid_radius(&self) -> f64 {
+        const STEP: f64 = 0.01;
+        let grows = |radius: &f64| self.apply([radius + STEP, 0.0])[0] > self.apply([*radius, 0.0])[0];
+        (0..(MAX_RADIUS / STEP) as u32)
+            .map(|step| f64::from(step) * STEP)
+            .find(|radius| !grows(radius))
+            .unwrap_or(MAX_RADIUS)
+    }
+
+    /// For each pixel of the pinhole `camera`, the index of the nearest pixel in its distorted image, or -1.
+    pub fn sources(&self, camera: &Intrinsics) -> Vec<i32> {
+        let (valid_radius, [width, height]) = (self.valid_radius(), camera.size());
+        let source = |index: usize| {
+            let ray = camera.ray((index % width) as f64, (index / width) as f64);
+            let [x, y] = self.apply([ray.x, ray.y]);
+            let [u, v] = camera.project(&[x, y, 1.0].into()).map(f64::round);
+            let inside = ray.xy().norm() <= valid_radius
+                && (0.0..width as f64).contains(&u)
+                && (0.0..height as f64).contains(&v);
+            if inside { v as i32 * width as i32 + u as i32 } else { -1 }
+        };
+        (0..camera.pixels()).map(source).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The expected values are from OpenCV 5: `projectPoints` and `fisheye.distortPoints`.
+    #[test]
+    fn both_models_agree_with_opencv() {
+        let brown =
+            Distortion::named("rational_polynomial", &[0.5, -0.2, 0.01, -0.02, 0.03, 0.8, 0.1, -0.05])
+                .unwrap();
+        let fisheye = Distortion::named("equidistant", &[0.1, -0.05, 0.02, -0.01]).unwrap();
+        for (lens, [x, y]) in [(brown, [0.476025411, -0.319083607]), (fisheye, [0.536654228, -0.357769485])] {
+            let [u, v] = lens.apply([0.6, -0.4]);
+            assert!((u - x).abs() < 1e-8 && (v - y).abs() < 1e-8, "{lens:?}: {u} {v}");
+            let (model, coefficients) = lens.in_ros();
+            assert_eq!(Distortion::named(model, coefficients), Ok(lens));
+        }
+        assert_eq!(Distortion::named("Inverse Brown Conrady", &[0.0; 5]), Ok(Distortion::None));
+        assert!(Distortion::named("Ftheta", &[0.9]).unwrap_err().contains("Ftheta"));
+    }
+
+    #[test]
+    fn a_barrel_is_valid_up_to_where_it_folds() {
+        let mut random = fastrand::Rng::with_seed(11);
+        for _ in 0..100 {
+            let k1 = -0.05 - random.f64();
+            let radius = Distortion::named("plumb_bob", &[k1]).unwrap().valid_radius();
+            assert!((radius - (-1.0 / (3.0 * k1)).sqrt()).abs() < 0.011, "{k1}: {radius}");
+        }
+    }
+}

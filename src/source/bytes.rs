@@ -1,0 +1,133 @@
+//! Checked access to the bytes of a file or a buffer, for the parsers. Their errors are plain words, to which
+//! the caller adds the file's name.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+use std::sync::Mutex;
+
+use crate::threads::locked;
+use crate::{Error, Result};
+
+/// Largest chunk, message or block, packed or unpacked. A 4096x3072 BGRA image takes 48 MiB.
+pub const MAX_PIECE_BYTES: u64 = 512 << 20;
+/// Most messages or blocks in a recording: ten hours of a RealSense bag, which has 70 for each frame.
+pub const MAX_PIECES: usize = 80_000_000;
+
+pub type Parsed<T> = std::result::Result<T, String>;
+
+pub fn checked_size(bytes: u64) -> Parsed<usize> {
+    if bytes > MAX_PIECE_BYTES {
+        return Err(format!(
+            "a header claims {bytes} bytes, past the limit of {} MiB",
+            MAX_PIECE_BYTES >> 20
+        ));
+    }
+    Ok(bytes as usize)
+}
+
+pub trait Bytes {
+    fn length(&self) -> u64;
+    /// `start` and `count` are within the length.
+    fn fetch(&self, start: u64, count: usize) -> Parsed<Cow<'_, [u8]>>;
+
+    /// Where `count` bytes from `start` end, if they are all there.
+    fn end_of(&self, start: u64, count: u64) -> Parsed<u64> {
+        checked_size(count)?;
+        start
+            .checked_add(count)
+            .filter(|&end| end <= self.length())
+            .ok_or_else(|| "the data ends too soon".into())
+    }
+
+    fn at(&self, start: u64, count: u64) -> Parsed<Cow<'_, [u8]>> {
+        self.end_of(start, count)?;
+        self.fetch(start, count as usize)
+    }
+}
+
+impl Bytes for Vec<u8> {
+    fn length(&self) -> u64 {
+        self.len() as u64
+    }
+
+    fn fetch(&self, start: u64, count: usize) -> Parsed<Cow<'_, [u8]>> {
+        Ok(self[start as usize..][..count].into())
+    }
+}
+
+/// A file that several threads read. It is not mapped, so one that shrinks or vanishes gives errors, not a crash.
+pub struct SharedFile {
+    file: Mutex<File>,
+    length: u64,
+}
+
+impl SharedFile {
+    pub fn open(path: &Path) -> Result<Self> {
+        let file = File::open(path).map_err(Error::io("open", path))?;
+        Ok(Self { length: file.metadata().map_err(Error::io("open", path))?.len(), file: Mutex::new(file) })
+    }
+}
+
+impl Bytes for SharedFile {
+    fn length(&self) -> u64 {
+        self.length
+    }
+
+    fn fetch(&self, start: u64, count: usize) -> Parsed<Cow<'_, [u8]>> {
+        let (mut file, mut bytes) = (locked(&self.file), vec![0; count]);
+        let read = file.seek(SeekFrom::Start(start)).and_then(|_| file.read_exact(&mut bytes));
+        read.map(|()| bytes.into()).map_err(|error| format!("reading failed: {error}"))
+    }
+}
+
+/// Reads little-endian values from the front of a slice.
+pub struct Reader<'a>(pub &'a [u8]);
+
+impl<'a> Reader<'a> {
+    pub fn take(&mut self, count: usize) -> Parsed<&'a [u8]> {
+        self.0.split_off(..count).ok_or_else(|| "a record is shorter than its contents".into())
+    }
+
+    pub fn array<const N: usize>(&mut self) -> Parsed<[u8; N]> {
+        let mut array = [0; N];
+        array.copy_from_slice(self.take(N)?);
+        Ok(array)
+    }
+
+    pub fn u16(&mut self) -> Parsed<u16> {
+        self.array().map(u16::from_le_bytes)
+    }
+
+    pub fn u32(&mut self) -> Parsed<u32> {
+        self.array().map(u32::from_le_bytes)
+    }
+
+    pub fn u64(&mut self) -> Parsed<u64> {
+        self.array().map(u64::from_le_bytes)
+    }
+
+    pub fn f32(&mut self) -> Parsed<f32> {
+        self.array().map(f32::from_le_bytes)
+    }
+
+    /// Bytes after a 32-bit count of them.
+    pub fn counted(&mut self) -> Parsed<&'a [u8]> {
+        let count = self.u32()?;
+        self.take(count as usize)
+    }
+
+    pub fn text(&mut self) -> Parsed<String> {
+        self.counted().map(text)
+    }
+}
+
+pub fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).trim_end_matches('\0').to_owned()
+}
+
+/// The decimal number that a 32-bit float stands for: 0.001, not 0.0010000000475.
+pub fn as_decimal(value: f32) -> f64 {
+    value.to_string().parse().unwrap_or(f64::NAN)
+}

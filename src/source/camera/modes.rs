@@ -1,0 +1,81 @@
+//! Choosing among the sizes and rates that a camera offers.
+
+/// What the D400's stereo matcher is tuned for, and about what a scanner can use.
+const IDEAL_DEPTH_PIXELS: f64 = 848.0 * 480.0;
+const IDEAL_COLOUR_PIXELS: f64 = 960.0 * 540.0;
+const IDEAL_RATE_HZ: usize = 30;
+/// What USB 2 carries in practice. Both streams take two bytes a pixel on the wire.
+const USB2_BYTES_PER_S: usize = 30_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Mode {
+    pub size: [usize; 2],
+    pub rate_hz: usize,
+}
+
+impl Mode {
+    fn pixels(&self) -> usize {
+        self.size[0] * self.size[1]
+    }
+
+    /// In octaves of area.
+    fn distance_from(&self, pixels: f64) -> f64 {
+        (self.pixels() as f64 / pixels).log2().abs()
+    }
+}
+
+/// Pairs of a depth mode and a colour mode at the same rate, best first. Those with no colour come last.
+pub fn ranked(depth: &[Mode], colour: &[Mode], is_usb2: bool) -> Vec<(Mode, Option<Mode>)> {
+    let with_partners = |depth: &Mode| {
+        let (depth, partners) = (*depth, colour.iter().copied().map(Some).chain([None]));
+        partners
+            .filter(move |colour| colour.is_none_or(|colour| colour.rate_hz == depth.rate_hz))
+            .map(move |colour| (depth, colour))
+    };
+    let cost = |(depth, colour): &(Mode, Option<Mode>)| {
+        let bytes_per_s = 2 * (depth.pixels() + colour.map_or(0, |colour| colour.pixels())) * depth.rate_hz;
+        // Tracking needs the rate more than the size; a higher rate only shortens the exposure.
+        let rate = (depth.rate_hz as f64 / IDEAL_RATE_HZ as f64).log2();
+        let sizes = depth.distance_from(IDEAL_DEPTH_PIXELS)
+            + colour.map_or(0.0, |colour| 0.2 * colour.distance_from(IDEAL_COLOUR_PIXELS));
+        (
+            is_usb2 && bytes_per_s > USB2_BYTES_PER_S,
+            colour.is_none(),
+            ((sizes + rate.max(-3.0 * rate)) * 1e3) as u64,
+        )
+    };
+    let mut pairs: Vec<_> = depth.iter().flat_map(with_partners).collect();
+    pairs.sort_by_key(cost);
+    pairs
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn modes(list: &[([usize; 2], &[usize])]) -> Vec<Mode> {
+        list.iter()
+            .flat_map(|&(size, rates)| rates.iter().map(move |&rate_hz| Mode { size, rate_hz }))
+            .collect()
+    }
+
+    #[test]
+    fn the_best_pair_suits_the_camera_and_its_cable() {
+        let mode = |size| Mode { size, rate_hz: 30 };
+        let depth = modes(&[
+            ([1280, 720], &[6, 30]),
+            ([848, 480], &[6, 30, 90]),
+            ([640, 480], &[15, 30]),
+            ([256, 144], &[300]),
+        ]);
+        let colour = modes(&[([1920, 1080], &[30]), ([960, 540], &[6, 30, 60]), ([640, 480], &[15, 30])]);
+        assert_eq!(ranked(&depth, &colour, false)[0], (mode([848, 480]), Some(mode([960, 540]))));
+        assert_eq!(ranked(&depth, &[], false)[0], (mode([848, 480]), None));
+
+        let depth = modes(&[([1280, 720], &[6]), ([640, 480], &[6, 15, 30]), ([480, 270], &[6, 15, 30, 60])]);
+        let colour =
+            modes(&[([1280, 720], &[6, 15]), ([640, 480], &[6, 15, 30]), ([424, 240], &[6, 15, 30, 60])]);
+        assert_eq!(ranked(&depth, &colour, true)[0], (mode([640, 480]), Some(mode([424, 240]))));
+        assert!(ranked(&[], &colour, true).is_empty());
+    }
+}
