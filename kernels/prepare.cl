@@ -30,13 +30,13 @@ typedef struct {
 } ColourCamera;
 
 // Occlusion is judged in a view from the colour camera's place with the depth camera's lens and direction, in
-// cells of 2x2 pixels so that it has no gaps. Returns a point's cell there, or -1, and its depth.
-INLINE vint cell_from_colour_camera(Vec point, Camera camera, ColourCamera colour, vfloat *z) {
+// cells of 2x2 pixels so that it has no gaps. Returns the cell `aside` pixels from a point, or -1, and its depth.
+INLINE vint cell_from_colour_camera(Vec point, float2 aside, Camera camera, ColourCamera colour, vfloat *z) {
     float3 shift = turn_back(colour.from_depth, origin_of(colour.from_depth));
     *z = point.z + shift.z;
     vfloat per_z = 1.0f / MAX(*z, 1e-3f);
-    vfloat u = (point.x + shift.x) * per_z * camera.fx + (camera.cx + 0.5f);
-    vfloat v = (point.y + shift.y) * per_z * camera.fy + (camera.cy + 0.5f);
+    vfloat u = (point.x + shift.x) * per_z * camera.fx + (camera.cx + 0.5f + aside.x);
+    vfloat v = (point.y + shift.y) * per_z * camera.fy + (camera.cy + 0.5f + aside.y);
     vint inside = point.z > 0.0f && *z > 1e-3f && u >= 0.0f && v >= 0.0f && u < (float)camera.width && v < (float)camera.height;
     return inside ? (TO_INT(v) >> 1) * ((camera.width + 1) >> 1) + (TO_INT(u) >> 1) : -1;
 }
@@ -68,7 +68,7 @@ kernel void to_metres(global const ushort *raw, int is_float, global const int *
 
     int cells[LANES], depths[LANES];
     Vec point = vec_scale(vec_ray_through(camera, TO_FLOAT(here.x + IOTA), (float)here.y), z);
-    STORE(cell_from_colour_camera(point, camera, colour, &z), cells);
+    STORE(cell_from_colour_camera(point, 0.0f, camera, colour, &z), cells);
     STORE(AS_INT(z), depths);
     for (int lane = 0; lane < LANES; lane++)
         if (cells[lane] >= 0) atomic_min(nearest + cells[lane], depths[lane]);
@@ -124,13 +124,18 @@ INLINE vint colour_of(Vec point, global const uchar *rgb, ColourCamera lens) {
     return valid ? MAX(colour, 1) : 0;
 }
 
-// Whether something nearer stands between a point and the colour camera.
+// Whether something nearer stands between a point and the colour camera, or within a pixel of that line:
+// a silhouette is known no better, and colour from across it is worse than none.
 INLINE vint is_hidden(Vec point, global const int *nearest, Camera camera, Sensor sensor, ColourCamera colour) {
-    vfloat z;
-    vint cell = cell_from_colour_camera(point, camera, colour, &z);
-    // The point's own surface, if it is steep, comes this much nearer within a cell.
-    vfloat margin = z * (12.0f / camera.fx) + 6.0f * NOISE_M(sensor, z);
-    return cell >= 0 && AS_FLOAT(gather_int(nearest, MAX(cell, 0))) < z - margin;
+    vfloat z, least = MAXFLOAT;
+#pragma unroll
+    for (int c = 0; c < 4; c++) {
+        vint cell = cell_from_colour_camera(point, (float2)((c & 1) * 2 - 1, (c & 2) - 1), camera, colour, &z);
+        vfloat other = AS_FLOAT(gather_int(nearest, MAX(cell, 0)));
+        least = cell >= 0 && other < least ? other : least;
+    }
+    // The point's own surface, if it is steep, comes this much nearer within those cells.
+    return least < z - z * (18.0f / camera.fx) - 6.0f * NOISE_M(sensor, z);
 }
 
 kernel void smooth_and_colour(global const float *metres, Camera camera, Sensor sensor, int stride,

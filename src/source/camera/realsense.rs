@@ -123,7 +123,8 @@ impl Sdk {
     #[cfg(test)]
     pub fn playing(path: &std::path::Path) -> Self {
         let sdk = Self::new().unwrap();
-        locked(&sdk.0).add_device(path).unwrap();
+        // The context refers to it only weakly.
+ std::mem::forget(locked(&sdk.0).add_device(path).unwrap());
         sdk
     }
 
