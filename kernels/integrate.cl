@@ -43,7 +43,7 @@ INLINE vint mix_colour(vint old, vint seen, vint weight, float dither) {
 // A block's extent has a bit for each x (bits 0 to 7), y (8 to 15) and z (16 to 23) at which it has held a
 // negative distance. It bounds where in the block a surface can be.
 kernel void integrate(global const float2 *samples, int stride, Camera camera, Sensor sensor, Pose camera_from_world,
-                      Grid grid, float dither, global const int *visible, global const Counters *counters,
+                      Grid grid, float dither, int repeats, global const int *visible, global const Counters *counters,
                       global const int4 *places, global int *extents, global int *voxels, global int *colours) {
     for (int i = get_group_id(0); i < counters->visible; i += get_num_groups(0)) {
         int index = visible[i];
@@ -70,7 +70,7 @@ kernel void integrate(global const float2 *samples, int stride, Camera camera, S
             int at = index * BLOCK_VOXELS + first;
             vfloat distance = along_ray * TO_FLOAT(AS_INT(depth_word) & 255) * (1.0f / 255.0f);
             distance = MIN(distance, band);
-            vint old = LOAD(voxels + at), weight = AS_INT(colour_word) >> 24 & 255, total = WEIGHT_OF(old) + weight;
+            vint old = LOAD(voxels + at), weight = (AS_INT(colour_word) >> 24 & 255) * repeats, total = WEIGHT_OF(old) + weight;
             vfloat before = TO_FLOAT(old >> 16);
             vfloat mean = before + (distance * DISTANCE_STEPS - before) * TO_FLOAT(weight) / TO_FLOAT(MAX(total, 1));
             // Adding 32768 first makes the conversion, which truncates, round to nearest.

@@ -50,6 +50,16 @@ pub fn write_atomically(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Re
     write().map_err(Error::io("write", path))
 }
 
+/// Refuses to write `output` if that is the file `input`.
+pub fn refuse_same(input: &Path, output: &Path) -> Result<()> {
+    match (input.canonicalize(), output.canonicalize()) {
+        (Ok(a), Ok(b)) if a == b => {
+            Err(Error::input(output, "this is also the input. Write to another name"))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Creates `folder` if need be, and checks that a file can be made in it.
 pub fn prepare_folder(folder: &Path) -> Result<()> {
     std::fs::create_dir_all(folder).map_err(Error::io("create the folder", folder))?;

@@ -12,6 +12,7 @@
 //! for frame in source.frames()? {
 //!     scanner.process(&frame?)?;
 //! }
+//! scanner.finish()?;
 //! assert_eq!(scanner.trajectory().len(), 3);
 //! assert!(!scanner.mesh()?.triangles().is_empty());
 //! # Ok::<(), depthloom::Error>(())
@@ -20,13 +21,17 @@
 mod cli;
 mod config;
 mod error;
+mod features;
 mod files;
 mod geometry;
 mod gpu;
+mod images;
+mod mapping;
 mod pipeline;
 mod prepare;
 mod scanner;
 mod source;
+mod store;
 mod surface;
 #[cfg(test)]
 mod testing;

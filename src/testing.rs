@@ -14,6 +14,8 @@ use crate::{Config, Scanner, Source};
 #[path = "../tests/common/data.rs"]
 mod real;
 pub use real::data;
+#[path = "../tests/common/accuracy.rs"]
+mod accuracy;
 
 pub fn fixture(name: &str) -> std::path::PathBuf {
     Path::new("tests/fixtures").join(name)
@@ -98,8 +100,8 @@ impl Demo {
             );
             crate::geometry::Colour { stamp_s: 0.0, image }.into()
         });
-        let depth = self.scene.depth(&self.calibration, pose, self.noise, 0).into();
-        Frame { stamp_s: 0.0, calibration: self.calibration.into(), depth, colour, down: None }
+        let depth = self.scene.depth(&self.calibration, pose, self.noise, self.bias, 0);
+        Frame { colour, ..Frame::of_depth(0.0, self.calibration.into(), depth) }
     }
 
     /// The greatest distance of a tracked pose from the truth, with only the first poses made to agree.
@@ -109,6 +111,14 @@ impl Demo {
             pose_error(&(truth_from_scan * pose.world_from_camera), &(self.path)(pose.stamp_s)).0
         };
         scanner.trajectory().iter().map(error).fold(0.0, f64::max)
+    }
+
+    /// The root mean square error of the positions after the best rigid alignment.
+    pub fn aligned_error_m(&self, scanner: &Scanner) -> f64 {
+        let pair = |pose: &crate::StampedPose| {
+            [(self.path)(pose.stamp_s).translation.vector, pose.position().into()]
+        };
+        accuracy::aligned_error(scanner.trajectory().iter().map(pair).collect())
     }
 
     pub fn truth_from_scan(&self, scanner: &Scanner) -> Pose {
@@ -172,7 +182,9 @@ pub fn depth_png(depth: &Image<u16>) -> Vec<u8> {
 }
 
 pub fn colour_png(image: &Image<[u8; 3]>) -> Vec<u8> {
-    png(image.size, png::ColorType::Rgb, png::BitDepth::Eight, image.pixels.as_flattened())
+    let mut bytes = Vec::new();
+    crate::images::encode_png(image, &mut bytes).unwrap();
+    bytes
 }
 
 /// Writes a file under `root`, making its folders.

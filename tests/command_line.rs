@@ -159,3 +159,26 @@ fn a_killed_recording_opens_and_scans() {
         "{report}"
     );
 }
+
+#[test]
+fn features_prints_json_draws_and_spares_its_input() {
+    let folder = tempfile::tempdir().unwrap();
+    let (image, drawn) = ("assets/viewer.jpg", folder.path().join("drawn.png"));
+    let flags = ["features", image, "--json", "--extended", "--upright", "--threshold", "900", "--draw"];
+    let (status, stdout, stderr) = outcome(depthloom().args(flags).arg(&drawn));
+    assert_eq!(status, Some(0), "{stderr}");
+    let listing: serde_json::Value = serde_json::from_str(&stdout).unwrap();
+    let keypoints = listing["keypoints"].as_array().unwrap();
+    assert!(
+        keypoints.len() > 100
+            && ["x", "y", "size", "laplacian"].iter().all(|key| keypoints[0][key].is_number())
+    );
+    assert!(keypoints.iter().all(|one| {
+        one["response"].as_f64() > Some(900.0)
+            && one["angle"] == 270.0
+            && one["descriptor"].as_array().unwrap().len() == 128
+    }));
+    let (status, _, stderr) = outcome(depthloom().arg("features").arg(&drawn).arg("--draw").arg(&drawn));
+    assert!(status == Some(1) && stderr.contains("also the input"), "{stderr}");
+    assert_eq!(outcome(depthloom().args(["features", image, "--octaves", "0"])).0, Some(2));
+}

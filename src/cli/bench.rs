@@ -5,20 +5,28 @@
 
 use std::io::{Write, stdout};
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use super::{SOURCE_HELP, feed};
+use crate::features::{Options, Surf};
 use crate::scanner::Spread;
 use crate::{Config, Frame, Scanner};
 
 /// Unless `--frames` says otherwise. They are all held in memory.
 const FRAMES: usize = 300;
 /// Frames scanned first and not counted, while the driver finishes compiling and the clocks rise.
-const WARM_UP_FRAMES: usize = 10;
+const WARM_UP_FRAMES: usize = 20;
+/// SURF is timed on this many frames, at a threshold that gives a desk about 1,200 keypoints.
+const SURF_FRAMES: usize = 40;
+const SURF_THRESHOLD: f32 = 400.0;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[arg(help = SOURCE_HELP, default_value = "demo")]
     source: PathBuf,
+    /// Give the frames as a camera would, at their own rate, so that loops are closed in the background
+    #[arg(long)]
+    live: bool,
 }
 
 pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
@@ -35,11 +43,12 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
     decoded?;
     let [width, height] = frames.first().map(|frame| frame.depth.size()).unwrap_or_default();
 
-    scan(&mut scanner, &frames[..frames.len().min(WARM_UP_FRAMES)])?;
-    scan(&mut scanner, &frames)?;
+    scan(&mut scanner, &frames[..frames.len().min(WARM_UP_FRAMES)], arguments.live, false)?;
+    scan(&mut scanner, &frames, arguments.live, false)?;
+    let (longest_ms, corrections) =
+        (scanner.stopwatch.frames_ms.iter().copied().fold(0.0, f32::max), scanner.corrections);
     let (whole, tracked) = (Spread::of(&scanner.stopwatch.frames_ms), scanner.trajectory().len());
-    scanner.stopwatch.stages = Some(Vec::new());
-    scan(&mut scanner, &frames)?;
+    scan(&mut scanner, &frames, arguments.live, true)?;
 
     let (mut out, voxel_m, blocks) = (stdout(), config.settings.volume.voxel_m, scanner.volume.blocks());
     writeln!(out, "device: {}", scanner.gpu.device.name)?;
@@ -58,10 +67,44 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
         all_launches += launches;
         row(stage.name, Spread::of(&stage.times_ms), launches)?;
     }
-    Ok(row("frame", whole, all_launches)?)
+    row("frame", whole, all_launches)?;
+    writeln!(out, "longest frame: {longest_ms:.1} ms; the model was corrected {corrections} times")?;
+    if config.settings.features.enabled {
+        time_surf(&scanner, &frames, &config)?;
+    }
+    Ok(())
 }
 
-fn scan(scanner: &mut Scanner, frames: &[Frame]) -> crate::Result<()> {
+fn scan(scanner: &mut Scanner, frames: &[Frame], is_live: bool, by_stage: bool) -> crate::Result<()> {
     scanner.reset()?;
-    frames.iter().try_for_each(|frame| scanner.process(frame).map(drop))
+    scanner.stopwatch.stages = by_stage.then(Vec::new);
+    for (index, frame) in frames.iter().enumerate() {
+        let started = Instant::now();
+        scanner.process(&Frame { is_live, ..frame.clone() })?;
+        if let Some(next) = frames.get(index + 1).filter(|_| is_live) {
+            let interval = Duration::try_from_secs_f64((next.stamp_s - frame.stamp_s).min(1.0));
+            std::thread::sleep(interval.unwrap_or_default().saturating_sub(started.elapsed()));
+        }
+    }
+    scanner.mapping.catch_up();
+    Ok(())
+}
+
+/// From an image in host memory to its keypoints and descriptors there.
+fn time_surf(scanner: &Scanner, frames: &[Frame], config: &Config) -> anyhow::Result<()> {
+    let options = Options { threshold: SURF_THRESHOLD, ..(&config.settings.features).into() };
+    let (mut surf, mut times_ms, mut counts) = (Surf::new(&scanner.gpu)?, Vec::new(), Vec::new());
+    for colour in frames.iter().filter_map(|frame| frame.colour.as_ref()).take(SURF_FRAMES) {
+        let started = Instant::now();
+        counts.push(surf.find(&colour.image, None, &options)?.keypoints.len() as f32);
+        times_ms.push(started.elapsed().as_secs_f32() * 1e3);
+    }
+    if !counts.is_empty() {
+        let (median_ms, count) = (Spread::of(&times_ms).median, Spread::of(&counts).median);
+        writeln!(
+            stdout(),
+            "SURF at threshold {SURF_THRESHOLD}: {median_ms:.3} ms for {count:.0} keypoints (medians)"
+        )?;
+    }
+    Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod bench;
 mod devices;
+mod features;
 mod feed;
 mod info;
 mod options;
@@ -38,6 +39,8 @@ enum Command {
     Record(record::Arguments),
     /// Show what a source holds, and what was assumed about it
     Info(info::Arguments),
+    /// Find an image's SURF keypoints and descriptors
+    Features(features::Arguments),
     /// List the OpenCL devices, best first, and the cameras
     Devices,
     /// Measure the time of a frame and of each stage
@@ -65,6 +68,7 @@ fn run(Arguments { command, source, options }: Arguments) -> anyhow::Result<()> 
         Some(Command::Scan(arguments)) => scan::run(&arguments, &config),
         Some(Command::Record(arguments)) => record::run(&arguments, &config),
         Some(Command::Info(arguments)) => info::run(&arguments, &config),
+        Some(Command::Features(arguments)) => features::run(&arguments, &config),
         Some(Command::Devices) => devices::run(&config),
         Some(Command::Bench(arguments)) => bench::run(&arguments, &config),
         None => crate::viewer::run(&source.unwrap_or_else(default_source), &config),

@@ -39,6 +39,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
     if run.interrupted {
         say("interrupted: writing what there is");
     }
+    let outcome = outcome.and(guarded("scanner", || scanner.finish()));
     let run = Run { elapsed: started.elapsed(), interrupted: run.interrupted || outcome.is_err(), ..run };
     let written = scanner.write_results(&arguments.out, run);
     let saved = if written.is_ok() {

@@ -22,6 +22,11 @@ pub const RANGES: &[(&str, f64, f64)] = &[
     ("volume.device_budget_mb", 0.0, 1e6),
     ("tracking.max_pixels", 4800.0, 4e6),
     ("tracking.photometric_weight", 0.0, 100.0),
+    ("features.threshold", 0.0, 1e6),
+    ("features.octaves", 1.0, 8.0),
+    ("features.layers", 1.0, 8.0),
+    ("mapping.fragment_wait_s", 0.0, 1e6),
+    ("mapping.memory_mb", 0.0, 1e6),
 ];
 
 /// New blocks are named relative to the camera in 10 bits an axis, so a ray may span 511 blocks of 8

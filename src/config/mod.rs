@@ -29,6 +29,8 @@ pub(crate) struct Settings {
     pub sensor: SensorSettings,
     pub volume: VolumeSettings,
     pub tracking: TrackingSettings,
+    pub features: FeatureSettings,
+    pub mapping: MappingSettings,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -93,6 +95,23 @@ pub(crate) struct VolumeSettings {
 pub(crate) struct TrackingSettings {
     pub max_pixels: usize,
     pub photometric_weight: f32,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct FeatureSettings {
+    pub enabled: bool,
+    pub threshold: f32,
+    pub octaves: usize,
+    pub layers: usize,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct MappingSettings {
+    pub loop_closure: bool,
+    pub fragment_wait_s: f64,
+    pub memory_mb: usize,
 }
 
 impl Default for Config {

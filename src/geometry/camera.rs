@@ -1,6 +1,7 @@
 //! Pinhole cameras, and how a source's depth and colour cameras relate.
 
 use nalgebra::Vector3;
+use serde::{Deserialize, Serialize};
 
 use super::{Distortion, Pose};
 
@@ -22,7 +23,7 @@ pub fn check_image_size(width: usize, height: usize) -> Result<(), String> {
 }
 
 /// A pinhole camera and its image size, in pixels.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Intrinsics {
     pub width: usize,
     pub height: usize,
@@ -84,7 +85,7 @@ impl Intrinsics {
 }
 
 /// A colour camera, and where it sits.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ColourCamera {
     pub intrinsics: Intrinsics,
     pub distortion: Distortion,
@@ -106,7 +107,7 @@ impl ColourCamera {
 }
 
 /// All that is needed to turn a source's images into coloured points.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Calibration {
     pub depth: Intrinsics,
     /// Of the source's depth images. They are resampled to the pinhole `depth` before use.

@@ -61,9 +61,15 @@ pub struct Frame {
     pub(crate) colour: Option<Arc<Colour>>,
     /// The direction of gravity in the depth camera's frame, where the source knows it.
     pub(crate) down: Option<Vector3<f64>>,
+    /// It comes from a camera, which does not wait.
+    pub(crate) is_live: bool,
 }
 
 impl Frame {
+    pub(crate) fn of_depth(stamp_s: f64, calibration: Arc<Calibration>, depth: Depth) -> Self {
+        Self { stamp_s, calibration, depth: Arc::new(depth), colour: None, down: None, is_live: false }
+    }
+
     /// When the depth image was taken, in seconds on the source's clock.
     pub fn stamp_s(&self) -> f64 {
         self.stamp_s

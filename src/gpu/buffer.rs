@@ -4,7 +4,7 @@
 use std::marker::PhantomData;
 
 use bytemuck::Pod;
-use ocl::core::{self as cl, CommandQueue, Event, Mem, MemFlags};
+use ocl::core::{self as cl, Event, Mem, MemFlags};
 
 use super::Gpu;
 use crate::{Error, Result};
@@ -14,7 +14,7 @@ const NO_WAIT: Option<&Event> = None;
 /// `len` elements on the device. It may be empty. OpenCL checks the range of every transfer.
 pub struct Buffer<T> {
     pub(super) memory: Mem,
-    queue: CommandQueue,
+    gpu: Gpu,
     len: usize,
     element: PhantomData<T>,
 }
@@ -33,7 +33,7 @@ impl<T: Pod> Buffer<T> {
         }
         // SAFETY: no host memory is handed over.
         let memory = unsafe { cl::create_buffer::<_, u8>(&gpu.context, MemFlags::READ_WRITE, bytes, None) }?;
-        Ok(Self { memory, queue: gpu.queue.clone(), len, element: PhantomData })
+        Ok(Self { memory, gpu: gpu.clone(), len, element: PhantomData })
     }
 
     pub fn zeroed(gpu: &Gpu, len: usize) -> Result<Self> {
@@ -52,11 +52,25 @@ impl<T: Pod> Buffer<T> {
         self.len
     }
 
+    /// Makes it at least `len` long. If it has to grow, its contents become undefined.
+    pub fn make_room(&mut self, len: usize) -> Result<()> {
+        if len > self.len {
+            *self = Self::undefined(&self.gpu, len.max(self.len + self.len / 4))?;
+        }
+        Ok(())
+    }
+
+    /// Overwrites the first elements, growing if it must.
+    pub fn replace(&mut self, values: &[T]) -> Result<()> {
+        self.make_room(values.len())?;
+        self.write(values)
+    }
+
     /// Sets every 32-bit word.
     pub fn fill(&self, word: u32) -> Result<()> {
         let words = (self.len * size_of::<T>()).div_ceil(4).max(1);
         Ok(cl::enqueue_fill_buffer(
-            &self.queue,
+            &self.gpu.queue,
             &self.memory,
             word,
             0,
@@ -74,7 +88,7 @@ impl<T: Pod> Buffer<T> {
             // SAFETY: the call blocks, so `bytes` outlives its use.
             unsafe {
                 cl::enqueue_write_buffer(
-                    &self.queue,
+                    &self.gpu.queue,
                     &self.memory,
                     true,
                     0,
@@ -89,15 +103,19 @@ impl<T: Pod> Buffer<T> {
 
     /// Waits for the queue, and reads the first elements.
     pub fn read_into(&self, values: &mut [T]) -> Result<()> {
+        self.read_at(0, values)
+    }
+
+    pub fn read_at(&self, first: usize, values: &mut [T]) -> Result<()> {
         let bytes: &mut [u8] = bytemuck::cast_slice_mut(values);
         if !bytes.is_empty() {
             // SAFETY: the call blocks, so `bytes` outlives its use; any bit pattern is a `T`.
             unsafe {
                 cl::enqueue_read_buffer(
-                    &self.queue,
+                    &self.gpu.queue,
                     &self.memory,
                     true,
-                    0,
+                    first * size_of::<T>(),
                     bytes,
                     NO_WAIT,
                     None::<&mut Event>,
@@ -119,7 +137,7 @@ impl<T: Pod> Buffer<T> {
         if kept > 0 {
             let (from, to, bytes) = (&self.memory, &grown.memory, kept * size_of::<T>());
             cl::enqueue_copy_buffer::<u8, _, _, _>(
-                &self.queue,
+                &self.gpu.queue,
                 from,
                 to,
                 0,

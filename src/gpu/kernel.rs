@@ -5,6 +5,7 @@
 #![expect(unsafe_code, reason = "launching a kernel is an OpenCL call on raw arguments")]
 
 use std::cell::Cell;
+use std::sync::atomic::Ordering;
 
 use bytemuck::Pod;
 use ocl::core::{
@@ -123,7 +124,7 @@ impl Kernel {
             };
             cl::set_kernel_arg(&self.kernel, index, value)?;
         }
-        self.gpu.launches.set(self.gpu.launches.get() + 1);
+        self.gpu.launches.fetch_add(1, Ordering::Relaxed);
         let (queue, all, group) = (&self.gpu.queue, [groups * size, 1, 1], Some([size, 1, 1]));
         // SAFETY: the kernels are the crate's own, and each one's host file sizes the buffers that it is given.
         unsafe {

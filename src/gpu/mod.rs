@@ -8,9 +8,10 @@ mod device;
 mod kernel;
 mod types;
 
-use std::cell::Cell;
+use std::collections::HashMap;
 use std::ffi::CString;
-use std::rc::Rc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 
 use ocl::core::{self as cl, CommandQueue, Context, ContextProperties};
 
@@ -20,6 +21,7 @@ pub(crate) use kernel::device_struct;
 pub use kernel::{Argument, Kernel, Program, Value};
 pub use types::{DeviceCamera, DevicePose, DeviceSensor};
 
+use crate::threads::locked;
 use crate::{Error, Result};
 
 /// The most lanes that a work-item has. Buffers read by lanes are padded to a multiple of it.
@@ -51,14 +53,16 @@ impl WorkShape {
     }
 }
 
-/// A device with one in-order queue. Clones share the queue; [`Gpu::open`] again gives an independent one.
+/// A device with one in-order queue. Clones share the queue.
 #[derive(Clone)]
 pub struct Gpu {
     pub device: Device,
     pub shape: WorkShape,
     context: Context,
     queue: CommandQueue,
-    launches: Rc<Cell<u64>>,
+    launches: Arc<AtomicU64>,
+    /// The programs built in this context, by their text.
+    programs: Arc<Mutex<HashMap<String, cl::Program>>>,
 }
 
 impl Gpu {
@@ -66,7 +70,20 @@ impl Gpu {
         let properties = ContextProperties::new().platform(device.platform_id);
         let context = cl::create_context(Some(&properties), &[device.id], None, None)?;
         let queue = cl::create_command_queue(&context, device.id, None)?;
-        Ok(Self { shape: WorkShape::of(&device), device, context, queue, launches: Rc::default() })
+        Ok(Self {
+            shape: WorkShape::of(&device),
+            device,
+            context,
+            queue,
+            launches: Arc::default(),
+            programs: Arc::default(),
+        })
+    }
+
+    /// The same context with a queue of its own, for another thread.
+    pub fn sibling(&self) -> Result<Self> {
+        let queue = cl::create_command_queue(&self.context, self.device.id, None)?;
+        Ok(Self { queue, launches: Arc::default(), ..self.clone() })
     }
 
     /// Builds `sources` after the shared headers, with `defines` as macros.
@@ -76,16 +93,20 @@ impl Gpu {
         text.extend(defines.iter().map(|(name, value)| format!("#define {name} ({value})\n")));
         text.extend([include_str!("../../kernels/lanes.cl"), include_str!("../../kernels/common.cl")]);
         text.extend(sources.iter().copied());
+        if let Some(program) = locked(&self.programs).get(&text) {
+            return Ok(Program::new(self.clone(), program.clone()));
+        }
         let c_string = |text: String| CString::new(text).map_err(|error| Error::Device(error.to_string()));
         // `-w`: PoCL prints a count of warnings to the user's terminal.
         let options = c_string("-cl-std=CL1.2 -cl-mad-enable -cl-kernel-arg-info -w".into())?;
-        let program = cl::create_program_with_source(&self.context, &[c_string(text)?])?;
+        let program = cl::create_program_with_source(&self.context, &[c_string(text.clone())?])?;
         cl::build_program(&program, Some(&[self.device.id]), &options, None, None).map_err(|error| {
             Error::Device(format!(
                 "{} could not build the kernels. Try another --device, or a newer driver. {error}",
                 self.device.name
             ))
         })?;
+        locked(&self.programs).insert(text, program.clone());
         Ok(Program::new(self.clone(), program))
     }
 
@@ -96,7 +117,7 @@ impl Gpu {
 
     /// Kernels launched on this queue so far.
     pub fn launches(&self) -> u64 {
-        self.launches.get()
+        self.launches.load(Ordering::Relaxed)
     }
 }
 

@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use crossbeam_channel::{Sender, bounded};
 
+use crate::features::Options;
 use crate::threads::{Worker, guarded};
 use crate::{Config, Result, Source};
 use snapshot::Mailbox;
@@ -38,6 +39,7 @@ pub enum Command {
 pub struct Shown {
     pub raycast: bool,
     pub cloud: bool,
+    pub features: Option<Options>,
 }
 
 /// Dropping it stops the scanner and capture threads, once the commands already sent are done.

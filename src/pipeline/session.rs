@@ -1,5 +1,6 @@
 //! The scanner thread's loop: obey commands, scan frames at the source's pace, and refresh what is shown.
 
+use std::cmp::Ordering;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -13,10 +14,11 @@ use crate::scanner::Run;
 use crate::source::Captured;
 use crate::source::recorder::Recorder;
 use crate::threads::{guarded, locked};
-use crate::{Config, Frame, Frames, Result, Scanner, Source};
+use crate::{Config, Frame, Frames, Grade, Result, Scanner, Source};
 
 /// A longer gap between a recording's stamps is not waited out.
 const MAX_WAIT_S: f64 = 0.5;
+const NEW_FRAGMENT: &str = "This place is new, so a fragment of its own was started. What you scanned before is kept, and joins it when they overlap";
 
 /// Something that is shown, and is refreshed no more often than the scan can afford.
 struct Refresh {
@@ -63,6 +65,10 @@ struct Session<'a> {
     shown: Shown,
     raycast: Refresh,
     cloud: Refresh,
+    features: Refresh,
+    /// The last frame that was scanned.
+    input: Option<Frame>,
+    way_back: Option<Frame>,
 }
 
 /// Returns when the viewer has gone.
@@ -89,11 +95,21 @@ pub fn run(source: Source, config: &Config, commands: &Receiver<Command>, mailbo
         shown: Shown::default(),
         raycast: Refresh::new(2, Duration::from_millis(10)),
         cloud: Refresh::new(6, Duration::from_millis(250)),
+        features: Refresh::new(3, Duration::from_millis(30)),
+        input: None,
+        way_back: None,
     };
     session.publish_playback();
     while session.turn(commands) {}
     session.stop_recording();
     Ok(())
+}
+
+fn describe(scanner: &Scanner, scan: &mut ScanState) {
+    (scan.fit, scan.blocks, scan.is_correcting) =
+        (scanner.fit, scanner.volume.blocks(), scanner.refusion.is_some());
+    scan.world_from_camera = scanner.track.as_ref().map(|track| track.motion.pose);
+    scan.outline = Arc::new(scanner.mapping.outline());
 }
 
 impl Session<'_> {
@@ -137,7 +153,12 @@ impl Session<'_> {
             Command::Export(folder) => self.export(&folder),
             Command::Record(Some(path)) => self.start_recording(&path),
             Command::Record(None) => self.stop_recording(),
-            Command::Show(shown) => self.shown = shown,
+            Command::Show(shown) => {
+                self.features.stale |= shown.features != self.shown.features;
+                self.shown = shown;
+                self.mailbox
+                    .update(|snapshot| _ = snapshot.scan.features.take_if(|_| shown.features.is_none()));
+            }
         }
         Ok(())
     }
@@ -154,7 +175,7 @@ impl Session<'_> {
             self.frames = Some(self.source.frames()?);
         }
         (self.steps, self.last, self.run, self.warned) = (0, None, Run::default(), false);
-        (self.raycast.stale, self.cloud.stale) = (false, false);
+        (self.raycast.stale, self.cloud.stale, self.input, self.way_back) = (false, false, None, None);
         self.mailbox.update(|snapshot| snapshot.scan = ScanState::default());
         Ok(())
     }
@@ -166,7 +187,7 @@ impl Session<'_> {
             dropped: self.dropped(),
             ..self.run
         };
-        match guarded("export", || self.scanner.write_results(folder, run)) {
+        match guarded("export", || self.finish().and_then(|()| self.scanner.write_results(folder, run))) {
             Ok(report) => {
                 report.warnings.into_iter().for_each(|warning| self.tell(Severity::Warning, warning));
                 let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
@@ -233,9 +254,20 @@ impl Session<'_> {
             }
             Some(Captured::Warning(text)) => self.tell(Severity::Warning, text),
             Some(Captured::Failed(error)) => self.tell(Severity::Error, error.to_string()),
-            None => (self.frames, self.raycast.stale) = (None, true),
+            None => {
+                self.frames = None;
+                self.finish()?;
+            }
         }
         Ok(())
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.mailbox.update(|snapshot| snapshot.scan.is_correcting = true);
+        let outcome = self.scanner.finish();
+        (self.raycast.stale, self.cloud.stale) = (true, true);
+        self.mailbox.update(|snapshot| describe(&self.scanner, &mut snapshot.scan));
+        outcome
     }
 
     fn scan(&mut self, frame: Frame) -> Result<()> {
@@ -248,7 +280,13 @@ impl Session<'_> {
         let grade = self.scanner.process(&frame)?;
         let interval = last.map(|(_, then)| started - then);
         self.run.elapsed += interval.unwrap_or(started.elapsed());
-        (self.raycast.stale, self.cloud.stale) = (true, true);
+        (self.raycast.stale, self.cloud.stale, self.features.stale) = (true, true, true);
+        self.input = Some(frame.clone());
+        self.way_back = match self.way_back.take() {
+            _ if grade != Grade::Lost => None,
+            None => self.scanner.mapping.last_kept_frame()?,
+            known => known,
+        };
         if !self.warned {
             for warning in self.scanner.warnings() {
                 self.warned = true;
@@ -257,9 +295,6 @@ impl Session<'_> {
         }
 
         let scanner = &self.scanner;
-        let path = Arc::new(
-            scanner.trajectory().iter().map(|pose| pose.position().map(|metres| metres as f32)).collect(),
-        );
         self.mailbox.update(|snapshot| {
             let scan = &mut snapshot.scan;
             let smooth = |old: f32, new: f32| if old > 0.0 { 0.9 * old + 0.1 * new } else { new };
@@ -269,9 +304,16 @@ impl Session<'_> {
                 let before_s = if scan.frames_per_second > 0.0 { 1.0 / scan.frames_per_second } else { 0.0 };
                 scan.frames_per_second = 1.0 / smooth(before_s, interval.as_secs_f32());
             }
-            (scan.grade, scan.fit, scan.blocks) = (Some(grade), scanner.fit, scanner.volume.blocks());
-            scan.world_from_camera = scanner.track.as_ref().map(|track| track.motion.pose);
-            (scan.input, scan.path) = (Some(frame), path);
+            (scan.grade, scan.input, scan.way_back) = (Some(grade), Some(frame), self.way_back.clone());
+            let fragments_before = scan.outline.other_fragments;
+            describe(scanner, scan);
+            match scan.outline.other_fragments.cmp(&fragments_before) {
+                Ordering::Greater => snapshot.tell(Severity::Warning, NEW_FRAGMENT.into()),
+                Ordering::Less => {
+                    snapshot.tell(Severity::Note, "Two fragments overlapped, and are joined".into())
+                }
+                Ordering::Equal => {}
+            }
         });
         Ok(())
     }
@@ -281,8 +323,13 @@ impl Session<'_> {
         let busy = self.is_busy();
         let raycast = self.shown.raycast && self.raycast.is_due(busy);
         let cloud = self.shown.cloud && self.cloud.is_due(busy);
-        if !(raycast || cloud) || (busy && !self.mailbox.was_taken()) {
+        let features = self.shown.features.zip(self.input.as_ref()).filter(|_| self.features.is_due(busy));
+        if !(raycast || cloud || features.is_some()) || (busy && !self.mailbox.was_taken()) {
             return Ok(());
+        }
+        if let Some((options, frame)) = features {
+            let view = self.features.run(|| self.scanner.feature_view(frame, &options))?.map(Arc::new);
+            self.mailbox.update(|snapshot| snapshot.scan.features = view);
         }
         if raycast {
             let full_size = !busy || !self.scanner.gpu.device.is_cpu;
@@ -290,7 +337,7 @@ impl Session<'_> {
             self.mailbox.update(|snapshot| snapshot.scan.raycast = view);
         }
         if cloud {
-            let cloud = Arc::new(self.cloud.run(|| self.scanner.cloud())?);
+            let cloud = Arc::new(self.cloud.run(|| self.scanner.volume.cloud())?);
             self.mailbox.update(|snapshot| snapshot.scan.cloud = Some(cloud));
         }
         Ok(())

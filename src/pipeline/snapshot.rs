@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use crate::geometry::Pose;
+use crate::mapping::{FeatureView, Outline};
 use crate::source::camera::Camera;
 use crate::source::recorder::Tally;
 use crate::threads::locked;
@@ -67,7 +68,12 @@ pub struct ScanState {
     pub frames_per_second: f32,
     pub input: Option<Frame>,
     pub world_from_camera: Option<Pose>,
-    pub path: Arc<Vec<[f32; 3]>>,
+    pub outline: Arc<Outline>,
+    /// A new volume is being fused.
+    pub is_correcting: bool,
+    /// While tracking is lost, a frame from just before.
+    pub way_back: Option<Frame>,
+    pub features: Option<Arc<FeatureView>>,
     pub raycast: Option<Arc<View>>,
     pub cloud: Option<Arc<Surface>>,
 }

@@ -26,9 +26,9 @@ fn start(frames: usize) -> Pipeline {
 fn every_frame_is_scanned_and_only_what_is_shown_is_read_back() {
     let pipeline = start(12);
     let scan = wait_for(&pipeline, |snapshot| snapshot.playback == Playback::Finished).scan;
-    assert_eq!((scan.frames, scan.path.len()), (12, 12));
+    assert_eq!((scan.frames, scan.outline.path.len()), (12, 12));
     assert!(scan.raycast.is_none() && scan.cloud.is_none());
-    assert!(pipeline.send(Command::Show(Shown { raycast: false, cloud: true })));
+    assert!(pipeline.send(Command::Show(Shown { cloud: true, ..Shown::default() })));
     let scan = wait_for(&pipeline, |snapshot| snapshot.scan.cloud.is_some()).scan;
     assert!(scan.raycast.is_none() && scan.cloud.unwrap().points.len() > 10_000);
 }

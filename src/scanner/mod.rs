@@ -1,35 +1,50 @@
 //! The engine: one frame, start to end. The window and the command line both drive it.
 
+mod correction;
+#[cfg(test)]
+mod mapping_tests;
+mod recovery;
 mod results;
 #[cfg(test)]
 mod tests;
 mod timing;
-
-use nalgebra::{UnitQuaternion, Vector3};
+mod views;
 
 use crate::config::Settings;
 use crate::geometry::{Calibration, Frame, Pose};
 use crate::gpu::{Gpu, choose_device};
+use crate::mapping::{Mapping, Refusion};
 use crate::prepare::Preparer;
+use crate::store::Store;
 use crate::tracking::{Fit, Track, Tracker, Verdict};
-use crate::volume::{View, Volume};
+use crate::volume::Volume;
 use crate::{Config, Grade, Result, StampedPose, Surface};
+use recovery::Placed;
 pub(crate) use results::Run;
 pub(crate) use timing::Spread;
 use timing::Stopwatch;
 
-/// A model is started only from a frame with depth in this share of its pixels, so that it can be tracked.
-const MIN_STARTING_SHARE: f64 = 0.05;
-
-/// Tracks frames and fuses them into a model on one OpenCL device. It stays on the thread that made it.
+/// Tracks frames and fuses them into a model on one OpenCL device.
+///
+/// If the camera is lost and carries on somewhere unseen, the scan has several fragments until they overlap.
+/// The results here are those of the largest.
 pub struct Scanner {
     pub(crate) gpu: Gpu,
     pub(crate) volume: Volume,
+    pub(crate) mapping: Mapping,
     pub(crate) stopwatch: Stopwatch,
+    pub(crate) store: Store,
     /// How well the last frame fitted.
     pub(crate) fit: Fit,
     /// `None` until a frame has started the model.
     pub(crate) track: Option<Track>,
+    /// The volume that will replace `volume`.
+    pub(crate) refusion: Option<Refusion>,
+    /// Times that it has been replaced, and that tracking came back after being lost.
+    pub(crate) corrections: usize,
+    recoveries: usize,
+    /// Mapping has a solution that has not been considered.
+    has_news: bool,
     settings: Settings,
     stages: Option<Stages>,
 }
@@ -47,13 +62,20 @@ impl Scanner {
     }
 
     pub(crate) fn on(gpu: Gpu, settings: &Settings) -> Result<Self> {
+        let store = Store::new(settings.mapping.memory_mb);
         Ok(Self {
             volume: Volume::new(&gpu, &settings.volume, &settings.sensor)?,
+            mapping: Mapping::new(&gpu, settings, &store)?,
             stopwatch: Stopwatch::new(&gpu),
             fit: Fit::default(),
             track: None,
+            refusion: None,
+            corrections: 0,
+            recoveries: 0,
+            has_news: false,
             settings: settings.clone(),
             stages: None,
+            store,
             gpu,
         })
     }
@@ -62,41 +84,45 @@ impl Scanner {
     pub fn process(&mut self, frame: &Frame) -> Result<Grade> {
         let mut stages = self.take_stages(&frame.calibration)?;
         self.stopwatch.start();
-        let verdict = self.run(&mut stages, frame);
+        let placed = self.run(&mut stages, frame);
         self.stages = Some(stages);
         self.stopwatch.stop()?;
-        Ok(match verdict? {
-            Verdict::Fuse => Grade::Good,
-            Verdict::Follow => Grade::Poor,
-            Verdict::Lost => Grade::Lost,
+        Ok(match placed? {
+            Placed::First | Placed::Judged(Verdict::Fuse) => Grade::Good,
+            Placed::Judged(Verdict::Follow) => Grade::Poor,
+            Placed::Judged(Verdict::Lost) => Grade::Lost,
         })
     }
 
-    fn run(&mut self, Stages { preparer, tracker }: &mut Stages, frame: &Frame) -> Result<Verdict> {
-        preparer.prepare(frame, &self.motion_until_colour(frame))?;
+    fn run(&mut self, stages: &mut Stages, frame: &Frame) -> Result<Placed> {
+        let later_from_now = self.motion_until_colour(frame);
+        stages.preparer.prepare(frame, &later_from_now)?;
         self.stopwatch.lap("prepare")?;
 
-        let (track, verdict) = match &mut self.track {
-            Some(track) => {
-                let alignment = tracker.align(&preparer.prepared, &track.motion.predict(frame.stamp_s))?;
-                self.fit = alignment.fit;
-                let verdict = track.judge(&alignment, frame.stamp_s);
-                (track, verdict)
-            }
-            None if can_start_from(frame, &self.settings) => {
-                (self.track.insert(Track::starting_at(upright(frame), frame.stamp_s)), Verdict::Fuse)
-            }
-            None => return Ok(Verdict::Lost),
-        };
+        let placed = self.place(stages, frame, later_from_now)?;
         self.stopwatch.lap("track")?;
 
-        if verdict == Verdict::Fuse {
-            self.volume.integrate(&preparer.prepared, &track.motion.pose)?;
+        if let (Some(track), Placed::First | Placed::Judged(Verdict::Fuse)) = (&self.track, &placed) {
+            self.volume.integrate(&stages.preparer.prepared, &track.motion.pose, 1)?;
             self.stopwatch.lap("integrate")?;
         }
-        tracker.look_from(&mut self.volume, &track.motion.pose)?;
+        if placed == Placed::Judged(Verdict::Fuse) {
+            let now = self.stopwatch.frames_ms.len();
+            self.mapping.fused(frame, later_from_now, now, || stages.tracker.thumbnail())?;
+        }
+        self.correct(frame.is_live)?;
+        self.stopwatch.lap("map")?;
+
+        self.look(stages)?;
         self.stopwatch.lap("raycast")?;
-        Ok(verdict)
+        Ok(placed)
+    }
+
+    /// Raycasts the model that the next frame is aligned to.
+    fn look(&mut self, stages: &mut Stages) -> Result<()> {
+        self.track
+            .as_ref()
+            .map_or(Ok(()), |track| stages.tracker.look_from(&mut self.volume, &track.motion.pose))
     }
 
     /// The camera when it took the colour image from the camera when it took the depth image.
@@ -112,56 +138,43 @@ impl Scanner {
         {
             return Ok(stages);
         }
-        let preparer = Preparer::new(&self.gpu, calibration, &self.settings.sensor)?;
-        let mut tracker = Tracker::new(&self.gpu, calibration, &self.settings)?;
-        if let Some(track) = &self.track {
-            tracker.look_from(&mut self.volume, &track.motion.pose)?;
-        }
-        Ok(Stages { preparer, tracker })
+        let mut stages = Stages {
+            preparer: Preparer::new(&self.gpu, calibration, &self.settings.sensor)?,
+            tracker: Tracker::new(
+                &self.gpu,
+                &calibration.depth,
+                calibration.colour.as_ref(),
+                &self.settings,
+            )?,
+        };
+        self.look(&mut stages)?;
+        Ok(stages)
     }
 
-    /// The pose of every tracked frame so far.
-    pub fn trajectory(&self) -> &[StampedPose] {
-        self.track.as_ref().map_or(&[], |track| &track.poses)
+    fn largest_fragment(&self) -> Option<usize> {
+        self.mapping.record.atlas.fragments().first().copied()
+    }
+
+    /// The pose of every tracked frame so far. Closing a loop changes earlier ones.
+    pub fn trajectory(&self) -> Vec<StampedPose> {
+        self.largest_fragment()
+            .map(|fragment| self.mapping.record.atlas.trajectory(fragment))
+            .unwrap_or_default()
     }
 
     /// The model as a mesh with shared vertices.
-    pub fn mesh(&self) -> Result<Surface> {
-        self.volume.mesh()
+    pub fn mesh(&mut self) -> Result<Surface> {
+        self.with_volume(self.largest_fragment(), |volume| volume.mesh())
     }
 
     /// The model as oriented points, about one for each voxel of surface.
-    pub fn cloud(&self) -> Result<Surface> {
-        self.volume.cloud()
+    pub fn cloud(&mut self) -> Result<Surface> {
+        self.with_volume(self.largest_fragment(), |volume| volume.cloud())
     }
 
     /// Clears the model and the trajectory.
     pub fn reset(&mut self) -> Result<()> {
-        (self.track, self.fit) = (None, Fit::default());
-        self.stopwatch.frames_ms.clear();
-        self.volume.clear()
+        *self = Self { stages: self.stages.take(), ..Self::on(self.gpu.clone(), &self.settings)? };
+        Ok(())
     }
-
-    /// The model from the last known pose, at the depth image's size or the smaller one that is tracked.
-    pub(crate) fn view(&mut self, full_size: bool) -> Result<Option<View>> {
-        let (Some(stages), Some(track)) = (&self.stages, &self.track) else { return Ok(None) };
-        let camera = if full_size { &stages.preparer.prepared.camera } else { stages.tracker.camera() };
-        self.volume.view(camera, &track.motion.pose).map(Some)
-    }
-}
-
-fn can_start_from(frame: &Frame, settings: &Settings) -> bool {
-    let (pixels, range) =
-        (frame.calibration.depth.pixels(), settings.sensor.min_depth_m..=settings.sensor.max_depth_m);
-    let usable = (0..pixels).filter_map(|index| frame.depth_m(index)).filter(|z| range.contains(z)).count();
-    usable as f64 >= MIN_STARTING_SHARE * pixels as f64
-}
-
-/// The first pose: at the origin, turned so that gravity, if it is known, is the world's +y.
-fn upright(frame: &Frame) -> Pose {
-    let turn = frame.down.map_or(UnitQuaternion::identity(), |down| {
-        UnitQuaternion::rotation_between(&down, &Vector3::y())
-            .unwrap_or_else(|| UnitQuaternion::from_axis_angle(&Vector3::z_axis(), std::f64::consts::PI))
-    });
-    Pose::from_parts(Default::default(), turn)
 }

@@ -1,13 +1,13 @@
 //! The files that a scan leaves: `trajectory.txt`, `mesh.ply`, `cloud.ply` and `report.json`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::Serialize;
 
 use super::Spread;
 use crate::geometry::write_trajectory;
-use crate::{Result, Scanner, files};
+use crate::{Result, Scanner, Surface, files};
 
 /// What the driver of a scan knows and the scanner does not.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,6 +28,8 @@ pub struct Report {
     pub dropped: usize,
     pub relocalised: usize,
     pub loops: usize,
+    pub keyframes: usize,
+    pub fragments: usize,
     pub blocks: usize,
     pub paged_out: usize,
     pub triangles: usize,
@@ -36,6 +38,27 @@ pub struct Report {
     pub wall_s: f64,
     pub frame_ms: Spread,
     pub warnings: Vec<String>,
+}
+
+struct Written {
+    tracked: usize,
+    triangles: usize,
+    points: usize,
+    blocks: usize,
+}
+
+/// The largest fragment is number 1, and its files have no number.
+fn fragment_files(folder: &Path, number: usize) -> [PathBuf; 3] {
+    let suffix = if number == 1 { String::new() } else { format!("_{number}") };
+    [("trajectory", "txt"), ("mesh", "ply"), ("cloud", "ply")]
+        .map(|(stem, kind)| folder.join(format!("{stem}{suffix}.{kind}")))
+}
+
+/// How many fragments the scan that is being replaced had, by its own report.
+fn earlier_fragments(folder: &Path) -> usize {
+    let report = files::read(&folder.join("report.json"), 1 << 20).ok();
+    let report = report.and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
+    report.and_then(|report| report["fragments"].as_u64()).map_or(0, |count| count.min(100_000) as usize)
 }
 
 impl Scanner {
@@ -47,30 +70,56 @@ impl Scanner {
              --voxel, or raise volume.device_budget_mb",
             self.volume.blocks()
         );
-        Vec::from_iter((starved > 0).then_some(full))
+        (starved > 0).then_some(full).into_iter().chain(self.store.trouble()).collect()
     }
 
-    /// Writes all four files into `folder`, each atomically.
-    pub(crate) fn write_results(&self, folder: &Path, run: Run) -> Result<Report> {
-        let started = std::time::Instant::now();
-        files::prepare_folder(folder)?;
-        write_trajectory(&folder.join("trajectory.txt"), self.trajectory())?;
-        let write = |name: &str, surface: crate::Surface| -> Result<_> {
-            surface.write_ply(folder.join(name))?;
-            Ok((surface.points.len(), surface.triangles.len()))
-        };
-        let (_, triangles) = write("mesh.ply", self.mesh()?)?;
-        let (points, _) = write("cloud.ply", self.cloud()?)?;
+    /// Writes one fragment's trajectory, mesh and cloud. Returns their sizes.
+    fn write_fragment(&mut self, folder: &Path, number: usize, fragment: Option<usize>) -> Result<Written> {
+        let [trajectory, mesh, cloud] = fragment_files(folder, number);
+        let poses =
+            fragment.map(|fragment| self.mapping.record.atlas.trajectory(fragment)).unwrap_or_default();
+        write_trajectory(&trajectory, &poses)?;
+        self.with_volume(fragment, |volume| {
+            let write = |path: &Path, surface: Surface| {
+                surface.write_ply(path).map(|()| (surface.points.len(), surface.triangles.len()))
+            };
+            let (triangles, points) = (write(&mesh, volume.mesh()?)?.1, write(&cloud, volume.cloud()?)?.0);
+            Ok(Written { tracked: poses.len(), triangles, points, blocks: volume.blocks() })
+        })
+    }
 
-        let (frames, tracked) = (self.stopwatch.frames_ms.len(), self.trajectory().len());
+    /// Writes all the files into `folder`, each atomically.
+    pub(crate) fn write_results(&mut self, folder: &Path, run: Run) -> Result<Report> {
+        let (started, fragments) = (std::time::Instant::now(), self.mapping.record.atlas.fragments());
+        files::prepare_folder(folder)?;
+        let earlier = earlier_fragments(folder);
+        let Written { tracked, triangles, points, blocks } =
+            self.write_fragment(folder, 1, fragments.first().copied())?;
+        for (number, &fragment) in (1..).zip(&fragments).skip(1) {
+            self.write_fragment(folder, number, Some(fragment))?;
+        }
+        for stale in (fragments.len().max(1) + 1..=earlier).flat_map(|number| fragment_files(folder, number))
+        {
+            // One that the user has moved away is as good as removed.
+            let _ = std::fs::remove_file(stale);
+        }
+
+        let (frames, placed) = (self.stopwatch.frames_ms.len(), self.mapping.record.atlas.path.len());
         let mut warnings = self.warnings();
+        warnings.extend((fragments.len() > 1).then(|| {
+            format!(
+                "the scan is in {} fragments that could not be joined. mesh.ply has the largest; the others, each \
+                 in a world of its own, are in mesh_2.ply and so on",
+                fragments.len()
+            )
+        }));
         if triangles == 0 {
             warnings.push(
                 "the model is empty. If the source has depth, check --depth-scale and the range in [sensor]"
                     .into(),
             );
-        } else if tracked < frames {
-            warnings.push(format!("{} of {frames} frames could not be tracked", frames - tracked));
+        } else if placed < frames {
+            warnings.push(format!("{} of {frames} frames could not be tracked", frames - placed));
         }
         warnings.extend(
             (run.dropped > 0)
@@ -82,9 +131,11 @@ impl Scanner {
             tracked,
             skipped: run.skipped,
             dropped: run.dropped,
-            relocalised: self.track.as_ref().map_or(0, |track| track.recoveries),
-            loops: 0,
-            blocks: self.volume.blocks(),
+            relocalised: self.recoveries,
+            loops: self.mapping.record.loops.len(),
+            keyframes: self.mapping.record.atlas.keyframes.len(),
+            fragments: fragments.len(),
+            blocks,
             paged_out: 0,
             triangles,
             points,

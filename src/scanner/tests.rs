@@ -1,3 +1,5 @@
+use nalgebra::Vector3;
+
 use super::*;
 use crate::source::demo::{Demo, Paint, looking};
 use crate::testing::*;
@@ -6,18 +8,19 @@ fn sliding(time_s: f64) -> Pose {
     looking([0.3 * time_s, 0.1 * (3.0 * time_s).sin(), 0.05 * time_s], [4.0 * time_s, 0.0, 6.0 * time_s])
 }
 
-fn scan_all(demo: &Demo, config: &Config) -> Scanner {
+pub fn scan_all(demo: &Demo, config: &Config) -> Scanner {
     let mut scanner = Scanner::new(config).unwrap();
     for frame in demo.source(config).frames().unwrap() {
         scanner.process(&frame.unwrap()).unwrap();
     }
+    scanner.finish().unwrap();
     scanner
 }
 
 #[test]
 fn the_demo_is_tracked_and_its_mesh_lies_on_the_true_surface() {
     let demo = Demo::named("room").unwrap();
-    let scanner = scan_all(&demo, &Config::default());
+    let mut scanner = scan_all(&demo, &Config::default());
     let (truth_from_scan, mesh) = (demo.truth_from_scan(&scanner).cast::<f32>(), scanner.mesh().unwrap());
     let distance = |point: &crate::SurfacePoint| {
         demo.scene.distance(&truth_from_scan.transform_point(&point.position.into()).coords).abs()
@@ -52,7 +55,7 @@ fn blurred_jerks_of_seven_degrees_are_tracked() {
 fn runs_repeat_exactly_at_513x425_also_after_a_reset() {
     let demo = room([513, 425], 12);
     let frames = demo.all_frames();
-    let (first, mut second) =
+    let (mut first, mut second) =
         (scanned(&frames, &Config::default()), scanned(&frames[5..], &Config::default()));
     second.reset().unwrap();
     for frame in &frames {
@@ -138,7 +141,7 @@ fn one_scene_in_three_depth_units_gives_one_model() {
     let scans = [1e-3, 2.5e-4, 1e-4].map(|unit_m| {
         let mut demo = room([320, 240], 10);
         demo.calibration.depth_unit_m = unit_m;
-        let scanner = scan_all(&demo, &Config::default());
+        let mut scanner = scan_all(&demo, &Config::default());
         (scanner.trajectory()[9].world_from_camera, scanner.mesh().unwrap())
     });
     // A vertex slides along an edge of the grid, which names it.

@@ -6,14 +6,13 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 
 use super::camera::Camera;
 use super::recording::Recording;
-use crate::threads::{Worker, guarded};
+use crate::threads::{InOrder, Worker, guarded, spare_cores};
 use crate::{Error, Frame, Result};
 
 /// Frames that wait for the scanner, besides two for each decoder.
 const QUEUED_FRAMES: usize = 4;
 /// A camera's frames wait in a shorter queue, so that the scan is never far behind.
 const QUEUED_LIVE_FRAMES: usize = 2;
-const MAX_DECODERS: usize = 12;
 
 /// What the capture thread sends. The channel closes after the last one.
 pub enum Captured {
@@ -40,7 +39,7 @@ impl Frames {
     pub(crate) fn play(recording: Arc<Recording>, first: usize) -> Result<Self> {
         let (sender, receiver) = bounded(QUEUED_FRAMES);
         let capture = Worker::spawn("capture", move || {
-            if let Err(error) = guarded("capture thread", || decode_in_order(&recording, first, &sender)) {
+            if let Err(error) = guarded("capture thread", || decode_in_order(recording, first, &sender)) {
                 // If the scanner has gone there is no one left to tell.
                 let _ = sender.send(Captured::Failed(error));
             }
@@ -63,23 +62,11 @@ impl Frames {
     }
 }
 
-/// Decoder `k` of `n` takes every `n`-th frame, so reading them in turn restores the order.
-fn decode_in_order(recording: &Arc<Recording>, first: usize, sender: &Sender<Captured>) -> Result<()> {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let count = cores.saturating_sub(1).clamp(1, MAX_DECODERS);
-    let start = |offset: usize| {
-        let (recording, (decoded, receiver)) = (recording.clone(), bounded(1));
-        let worker = Worker::spawn("decoder", move || {
-            for index in (first + offset..recording.len()).step_by(count) {
-                if decoded.send(guarded("decoder", || recording.frame(index))).is_err() {
-                    break;
-                }
-            }
-        })?;
-        Ok((receiver, worker))
-    };
-    let decoders: Vec<(Receiver<_>, Worker)> = (0..count).map(start).collect::<Result<_>>()?;
-    for result in decoders.iter().cycle().map_while(|(receiver, _)| receiver.recv().ok()) {
+fn decode_in_order(recording: Arc<Recording>, first: usize, sender: &Sender<Captured>) -> Result<()> {
+    let count = recording.len().saturating_sub(first);
+    for result in
+        InOrder::start("decoder", count, spare_cores(), move |index| recording.frame(first + index))?
+    {
         let (warning, item) = match result {
             Ok(decoded) => (decoded.colour_error, Captured::Frame(decoded.frame)),
             Err(error) => (None, Captured::Skipped(error)),

@@ -7,7 +7,6 @@ pub(crate) mod demo;
 mod description;
 mod folder;
 mod formats;
-pub(crate) mod image;
 mod kinect;
 mod pairing;
 mod pixels;
@@ -50,7 +49,11 @@ impl Source {
         match name.to_str().map(|text| text.split_once(':').unwrap_or((text, ""))) {
             Some(("camera", serial)) => Ok(Self::of_camera(Camera::open(camera::driver()?, serial, config)?)),
             Some(("demo", scene)) => Self::of_contents(name, demo::open(scene)?, config),
-            _ => Self::of_contents(name, guarded("reader", || formats::open(name, &config.settings.source))?, config),
+            _ => Self::of_contents(
+                name,
+                guarded("reader", || formats::open(name, &config.settings.source))?,
+                config,
+            ),
         }
     }
 

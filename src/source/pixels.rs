@@ -61,7 +61,7 @@ impl Raw<'_> {
             "yuyv" | "yuy2" | "yuv422_yuy2" => self.interleaved(0),
             "uyvy" | "yuv422" => self.interleaved(1),
             "nv12" => self.planar(),
-            "mjpg" | "mjpeg" => super::image::decode_colour(self.data),
+            "mjpg" | "mjpeg" => crate::images::decode_colour(self.data),
             _ => Err(format!("colour in the encoding {:?} is not supported", self.encoding)),
         }
     }

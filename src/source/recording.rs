@@ -276,11 +276,9 @@ impl Reel {
         let (colour, colour_error) =
             colour.transpose().map_or_else(|error| (None, Some(error)), |colour| (colour, None));
         let frame = Frame {
-            stamp_s: self.stamp_s(Stream::Depth, index),
-            calibration: self.calibration.clone(),
-            depth: Arc::new(depth),
             colour,
             down: self.streams.down(index),
+            ..Frame::of_depth(self.stamp_s(Stream::Depth, index), self.calibration.clone(), depth)
         };
         Ok(Decoded { frame, colour_error })
     }

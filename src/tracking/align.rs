@@ -92,6 +92,15 @@ pub fn defines() -> Vec<(&'static str, String)> {
     defines
 }
 
+/// Where an alignment starts from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Starts {
+    /// The prediction alone.
+    Given,
+    /// Also from the model's own pose, and turns about that.
+    Many,
+}
+
 pub struct Solution {
     pub live_from_model: Pose,
     /// The last sums on the finest level.
@@ -167,9 +176,15 @@ impl Aligner {
     }
 
     /// `None` if the frame and the model do not overlap.
-    pub fn solve(&mut self, pyramids: &Pyramids, predicted: &Pose) -> Result<Option<Solution>> {
+    pub fn solve(
+        &mut self,
+        pyramids: &Pyramids,
+        predicted: &Pose,
+        starts: Starts,
+    ) -> Result<Option<Solution>> {
         let Pyramids { maps, live, sensor, .. } = pyramids;
-        let (plane, mut before) = (&(live.len() as i32), &self.search_pass);
+        let teams = if starts == Starts::Given { 1 } else { self.search_pass.teams };
+        let (plane, mut before) = (&(live.len() as i32), &Pass { teams, ..self.search_pass });
         self.search.run_teams(
             before.teams,
             &[

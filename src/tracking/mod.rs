@@ -6,6 +6,7 @@
 mod align;
 mod degeneracy;
 mod motion;
+mod pair;
 mod pyramid;
 mod quality;
 mod state;
@@ -13,16 +14,18 @@ mod state;
 mod tests;
 
 pub use motion::Motion;
+pub use pair::{MAX_THUMBNAIL_PIXELS, PairAligner, Thumbnail};
 pub use quality::{Fit, Grade};
 pub use state::{Track, Verdict};
 
 use crate::Result;
 use crate::config::Settings;
-use crate::geometry::{Calibration, Intrinsics, Pose};
+use crate::geometry::{ColourCamera, Intrinsics, Pose};
 use crate::gpu::Gpu;
 use crate::prepare::Prepared;
 use crate::volume::Volume;
 use align::Aligner;
+pub use align::Starts;
 use pyramid::Pyramids;
 
 /// The outcome of aligning one frame.
@@ -39,11 +42,16 @@ pub struct Tracker {
 }
 
 impl Tracker {
-    pub fn new(gpu: &Gpu, calibration: &Calibration, settings: &Settings) -> Result<Self> {
+    pub fn new(
+        gpu: &Gpu,
+        camera: &Intrinsics,
+        colour: Option<&ColourCamera>,
+        settings: &Settings,
+    ) -> Result<Self> {
         let sources = [include_str!("../../kernels/pyramid.cl"), include_str!("../../kernels/align.cl")];
         let program = gpu.build(&sources, &align::defines())?;
-        let pyramids = Pyramids::new(gpu, &program, &calibration.depth, settings)?;
-        let aligner = Aligner::new(gpu, &program, &pyramids, calibration.colour.as_ref(), settings)?;
+        let pyramids = Pyramids::new(gpu, &program, camera, settings)?;
+        let aligner = Aligner::new(gpu, &program, &pyramids, colour, settings)?;
         Ok(Self { pyramids, aligner, world_from_model: Pose::identity() })
     }
 
@@ -58,11 +66,28 @@ impl Tracker {
         volume.raycast_maps(self.camera(), world_from_camera, &self.pyramids.maps)
     }
 
-    /// Aligns `frame` to the last raycast, starting from and around `predicted`.
-    pub fn align(&mut self, frame: &Prepared, predicted: &Pose) -> Result<Alignment> {
+    /// Gets `frame` and the last raycast ready for aligning.
+    pub fn take_frame(&self, frame: &Prepared) -> Result<()> {
+        self.pyramids.build(&frame.shades, frame.stride)
+    }
+
+    /// Reads back a small copy of the frame.
+    pub fn thumbnail(&self) -> Result<Thumbnail> {
+        let levels = &self.pyramids.levels;
+        let level = &levels[levels.partition_point(|level| level.camera.pixels() > MAX_THUMBNAIL_PIXELS)];
+        let mut pixels = vec![[0.0; 2]; level.camera.pixels()];
+        self.pyramids.live.read_at(level.first, &mut pixels)?;
+        Ok(Thumbnail { camera: level.camera, pixels })
+    }
+
+    /// Aligns the frame to the raycast, starting from and around `predicted`.
+    pub fn align(&mut self, predicted: &Pose) -> Result<Alignment> {
+        self.solve(predicted, Starts::Many)
+    }
+
+    fn solve(&mut self, predicted: &Pose, starts: Starts) -> Result<Alignment> {
         let live_from_model = predicted.inverse() * self.world_from_model;
-        self.pyramids.build(frame)?;
-        let Some(solution) = self.aligner.solve(&self.pyramids, &live_from_model)? else {
+        let Some(solution) = self.aligner.solve(&self.pyramids, &live_from_model, starts)? else {
             return Ok(Alignment { world_from_camera: *predicted, fit: Fit::default() });
         };
         let (held, open_directions) =

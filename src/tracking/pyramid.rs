@@ -6,7 +6,6 @@ use crate::Result;
 use crate::config::Settings;
 use crate::geometry::Intrinsics;
 use crate::gpu::{Buffer, DeviceCamera, DeviceSensor, Gpu, Kernel, MAX_LANES, Program, device_struct};
-use crate::prepare::Prepared;
 
 /// Levels are halved down to about 40x30, where a turn of 7 degrees is four pixels.
 const MAX_COARSEST_PIXELS: usize = 2400;
@@ -69,13 +68,12 @@ impl Pyramids {
         })
     }
 
-    /// Fills every level from the frame, and from the raycast in the finest level of `maps`.
-    pub fn build(&self, frame: &Prepared) -> Result<()> {
+    /// Fills every level from a frame's `shades`, and from the raycast in the finest level of `maps`.
+    pub fn build(&self, shades: &Buffer<[f32; 2]>, stride: usize) -> Result<()> {
         let Self { live, maps, sensor, .. } = self;
-        let (stride, side, finest) =
-            (frame.stride as i32, self.factor as i32, DeviceLevel::from(&self.levels[0]));
+        let (stride, side, finest) = (stride as i32, self.factor as i32, DeviceLevel::from(&self.levels[0]));
         self.shrink_live
-            .run(self.levels[0].camera.pixels(), &[&frame.shades, &stride, &side, &finest, sensor, live])?;
+            .run(self.levels[0].camera.pixels(), &[shades, &stride, &side, &finest, sensor, live])?;
         for pair in self.levels.windows(2) {
             let (fine, coarse) = (DeviceLevel::from(&pair[0]), DeviceLevel::from(&pair[1]));
             self.halve

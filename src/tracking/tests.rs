@@ -6,11 +6,19 @@ use crate::source::demo::{Demo, Paint, looking};
 use crate::testing::*;
 
 /// A tracker whose model is the exact scene as seen from `pose`.
+impl Tracker {
+    fn aligned(&mut self, frame: &Prepared, predicted: &Pose) -> Result<Alignment> {
+        self.take_frame(frame)?;
+        self.align(predicted)
+    }
+}
+
 fn tracker_at(gpu: &Gpu, demo: &Demo, pose: &Pose, assignments: &[&str]) -> Tracker {
     let settings = config(assignments).settings;
     let mut volume = Volume::new(gpu, &settings.volume, &settings.sensor).unwrap();
-    volume.integrate(&prepared(gpu, &demo.frame_from(pose)).prepared, pose).unwrap();
-    let mut tracker = Tracker::new(gpu, &demo.calibration, &settings).unwrap();
+    volume.integrate(&prepared(gpu, &demo.frame_from(pose)).prepared, pose, 1).unwrap();
+    let mut tracker =
+        Tracker::new(gpu, &demo.calibration.depth, demo.calibration.colour.as_ref(), &settings).unwrap();
     tracker.look_from(&mut volume, pose).unwrap();
     tracker
 }
@@ -27,7 +35,7 @@ fn any_jump_of_up_to_seven_degrees_and_eight_centimetres_is_recovered() {
             jump.rotation = jump.rotation.powf(7f64.to_radians() / jump.rotation.angle());
             preparer.prepare(&demo.frame_from(&(start * jump)), &Pose::identity()).unwrap();
             // The prediction is the opposite jump, as when a hand jerks back.
-            let found = tracker.align(&preparer.prepared, &(start * jump.inverse())).unwrap();
+            let found = tracker.aligned(&preparer.prepared, &(start * jump.inverse())).unwrap();
             let (metres, degrees) = pose_error(&found.world_from_camera, &(start * jump));
             assert!(metres < 0.003 && degrees < 0.1, "{:?}: {metres} m, {degrees} degrees", gpu.shape);
             assert_eq!((found.fit.grade(), found.fit.open_directions), (Grade::Good, 0));
@@ -42,7 +50,7 @@ fn the_jacobians_of_shape_and_of_intensity_match_finite_differences() {
     let demo = wall(Paint::Mottled([128; 3], 1.2), still).sized([480, 360], 1).exact();
     let measured = |weight: &str| {
         let tracker = tracker_at(&gpu, &demo, &pose, &[weight, "volume.voxel_m=0.005"]);
-        tracker.pyramids.build(&prepared(&gpu, &demo.frame_from(&pose)).prepared).unwrap();
+        tracker.take_frame(&prepared(&gpu, &demo.frame_from(&pose)).prepared).unwrap();
         let sums = |twist: Vector6<f64>| {
             let motion = Pose::new(twist.fixed_rows::<3>(0).into(), twist.fixed_rows::<3>(3).into());
             tracker.aligner.measure(&tracker.pyramids, &motion).unwrap()
@@ -76,7 +84,7 @@ fn a_change_of_exposure_does_not_move_the_pose() {
         .iter_mut()
         .for_each(|level| *level = (f32::from(*level) * 0.6) as u8 + 10);
     let [plain, darker] =
-        [frame, darker].map(|frame| tracker.align(&prepared(&gpu, &frame).prepared, &still(0.0)).unwrap());
+        [frame, darker].map(|frame| tracker.aligned(&prepared(&gpu, &frame).prepared, &still(0.0)).unwrap());
     assert!(pose_error(&plain.world_from_camera, &moved).0 < 0.003, "{plain:?}");
     assert!(pose_error(&plain.world_from_camera, &darker.world_from_camera).0 < 0.001, "{darker:?}");
 }
@@ -86,7 +94,7 @@ fn a_blank_wall_leaves_three_directions_to_the_prediction() {
     let (gpu, demo) = (gpu(), wall(Paint::Plain([200; 3]), still));
     let (truth, predicted) = (Pose::translation(0.0, 0.0, 0.03), Pose::translation(0.02, -0.01, 0.0));
     let frame = prepared(&gpu, &demo.frame_from(&truth)).prepared;
-    let found = tracker_at(&gpu, &demo, &still(0.0), &[]).align(&frame, &predicted).unwrap();
+    let found = tracker_at(&gpu, &demo, &still(0.0), &[]).aligned(&frame, &predicted).unwrap();
     assert_eq!(found.fit.open_directions, 3);
     assert!(
         (found.world_from_camera.translation.vector - Vector3::new(0.02, -0.01, 0.03)).norm() < 0.002,
@@ -107,7 +115,7 @@ fn an_empty_frame_noise_and_another_place_are_lost() {
     for gpu in gpus() {
         let mut tracker = tracker_at(&gpu, &demo, &start, &[]);
         for (index, frame) in frames.iter().enumerate() {
-            let found = tracker.align(&prepared(&gpu, frame).prepared, &start).unwrap();
+            let found = tracker.aligned(&prepared(&gpu, frame).prepared, &start).unwrap();
             assert_eq!(found.fit.grade(), Grade::Lost, "{index}: {found:?}");
         }
     }
@@ -118,8 +126,9 @@ fn each_level_of_the_pyramids_lies_on_the_surface() {
     let (pose, demo) =
         (looking([0.0; 3], [20.0, 5.0, 0.0]), wall(Paint::Bricks, still).sized([513, 425], 1).exact());
     for gpu in gpus() {
-        let pyramids = tracker_at(&gpu, &demo, &pose, &[]).pyramids;
-        pyramids.build(&prepared(&gpu, &demo.frame_from(&pose)).prepared).unwrap();
+        let tracker = tracker_at(&gpu, &demo, &pose, &[]);
+        tracker.take_frame(&prepared(&gpu, &demo.frame_from(&pose)).prepared).unwrap();
+        let pyramids = tracker.pyramids;
         let (live, maps) = (
             pyramids.live.read(pyramids.live.len()).unwrap(),
             pyramids.maps.read(pyramids.maps.len()).unwrap(),

@@ -16,6 +16,8 @@ use crate::pipeline::ScanState;
 
 const PATH: Stroke = Stroke { width: 1.5, color: Color32::from_rgb(255, 170, 60) };
 const CAMERA: Stroke = Stroke { width: 2.0, color: Color32::from_rgb(90, 210, 255) };
+const LOOP: Stroke = Stroke { width: 2.5, color: Color32::from_rgb(255, 90, 220) };
+const LANDMARK: Color32 = Color32::from_rgb(255, 245, 90);
 const CAMERA_DEPTH_M: f64 = 0.2;
 /// The path is thinned to about this many lines, and the cloud to this many points when fitting the view to it.
 const SAMPLES: usize = 2000;
@@ -113,9 +115,25 @@ impl CloudView {
                 painter.line_segment([from, to], stroke);
             }
         };
-        let some = scan.path.iter().step_by(scan.path.len() / SAMPLES + 1).chain(scan.path.last());
+        let some = scan
+            .outline
+            .path
+            .iter()
+            .step_by(scan.outline.path.len() / SAMPLES + 1)
+            .chain(scan.outline.path.last());
         let path: Vec<Point3<f64>> = some.map(|&point| Point3::from(point).cast()).collect();
         path.windows(2).for_each(|pair| line(pair[0], pair[1], PATH));
+        for [from, to] in scan.outline.loops.iter().map(|ends| ends.map(|end| Point3::from(end).cast())) {
+            line(from, to, LOOP);
+            [from, to]
+                .into_iter()
+                .filter_map(on_screen)
+                .for_each(|at| _ = painter.circle_stroke(at, 5.0, LOOP));
+        }
+        let landmarks = scan.features.iter().flat_map(|view| &view.landmarks);
+        for at in landmarks.filter_map(|&point| on_screen(Point3::from(point).cast())) {
+            painter.rect_filled(Rect::from_center_size(at, Vec2::splat(2.0)), 0.0, LANDMARK);
+        }
 
         let (Some(pose), Some(frame)) = (&scan.world_from_camera, &scan.input) else { return };
         let (camera, [width, height]) =

@@ -26,6 +26,23 @@ fn thinned([width, height]: [usize; 2], pixel: impl Fn(usize) -> Color32) -> Col
     ColorImage::new([width.div_ceil(step), height.div_ceil(step)], indices.map(pixel).collect())
 }
 
+pub fn rgb([red, green, blue]: [u8; 3]) -> Color32 {
+    Color32::from_rgb(red, green, blue)
+}
+
+pub fn colour_texture(ui: &Ui, image: &crate::geometry::Image<[u8; 3]>) -> TextureHandle {
+    ui.ctx().load_texture(
+        "colour",
+        thinned(image.size, |index| rgb(image.pixels[index])),
+        TextureOptions::LINEAR,
+    )
+}
+
+fn show_texture(ui: &mut Ui, texture: &TextureHandle, width: f32, name: &str) {
+    let size = texture.resolution_vec2() * (width / texture.resolution_vec2().x);
+    ui.add(Image::new(texture).fit_to_exact_size(size).alt_text(name));
+}
+
 impl Inputs {
     pub fn new(sensor: &SensorSettings) -> Self {
         Self { sensor: *sensor, frame: None, depth: None, colour: None }
@@ -38,9 +55,7 @@ impl Inputs {
     /// Side by side.
     pub fn pictures(&mut self, ui: &mut Ui, frame: Option<&Frame>) {
         let Some(frame) = frame else { return };
-        if !self.frame.as_ref().is_some_and(|shown| Arc::ptr_eq(&shown.depth, &frame.depth)) {
-            self.upload(ui, frame);
-        }
+        self.upload(ui, frame);
         let range = format!("Depth, {} to {} m", self.sensor.min_depth_m, self.sensor.max_depth_m);
         ui.columns_const(|[left, right]| {
             for (ui, texture, name) in
@@ -48,9 +63,7 @@ impl Inputs {
             {
                 match texture {
                     Some(texture) => {
-                        let size =
-                            texture.resolution_vec2() * (ui.available_width() / texture.resolution_vec2().x);
-                        ui.add(Image::new(texture).fit_to_exact_size(size).alt_text(name));
+                        show_texture(ui, texture, ui.available_width(), name);
                         ui.weak(name)
                     }
                     None => ui.weak("No colour"),
@@ -59,7 +72,20 @@ impl Inputs {
         });
     }
 
+    /// The colour image, or failing that the depth.
+    pub fn picture(&mut self, ui: &mut Ui, frame: &Frame, width: f32) {
+        self.upload(ui, frame);
+        self.colour
+            .as_ref()
+            .or(self.depth.as_ref())
+            .iter()
+            .for_each(|texture| show_texture(ui, texture, width, "Camera image"));
+    }
+
     fn upload(&mut self, ui: &Ui, frame: &Frame) {
+        if self.frame.as_ref().is_some_and(|shown| Arc::ptr_eq(&shown.depth, &frame.depth)) {
+            return;
+        }
         let SensorSettings { min_depth_m: near, max_depth_m: far, .. } = self.sensor;
         let map: Vec<Color32> = (0..=255u8).map(|level| mapped(1.0 - f32::from(level) / 255.0)).collect();
         let depth = thinned(frame.depth.size(), |index| match frame.depth_m(index) {
@@ -69,14 +95,8 @@ impl Inputs {
             Some(_) => Color32::from_gray(60),
             None => Color32::BLACK,
         });
-        let colour = frame.colour.as_ref().map(|colour| {
-            thinned(colour.image.size, |index| {
-                let [red, green, blue] = colour.image.pixels[index];
-                Color32::from_rgb(red, green, blue)
-            })
-        });
         self.depth = Some(ui.ctx().load_texture("depth", depth, TextureOptions::LINEAR));
-        self.colour = colour.map(|image| ui.ctx().load_texture("colour", image, TextureOptions::LINEAR));
+        self.colour = frame.colour.as_ref().map(|colour| colour_texture(ui, &colour.image));
         self.frame = Some(frame.clone());
     }
 }

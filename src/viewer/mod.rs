@@ -10,9 +10,11 @@ mod path_dialog;
 mod raycast_view;
 mod renderer;
 mod status;
+mod surf_panel;
 #[cfg(test)]
 mod tests;
 mod toolbar;
+mod way_back;
 
 use std::path::Path;
 
@@ -55,6 +57,8 @@ struct Viewer {
     raycast: raycast_view::RaycastView,
     cloud: cloud_view::CloudView,
     inputs: inputs::Inputs,
+    surf: surf_panel::SurfPanel,
+    way_back: way_back::WayBack,
 }
 
 impl Viewer {
@@ -80,6 +84,8 @@ impl Viewer {
             messages: messages::Messages::default(),
             raycast: raycast_view::RaycastView::default(),
             cloud: cloud_view::CloudView::default(),
+            surf: surf_panel::SurfPanel::new(&config.settings.features),
+            way_back: way_back::WayBack::new(&config.settings.sensor),
             inputs: inputs::Inputs::new(&config.settings.sensor),
         })
     }
@@ -100,6 +106,8 @@ impl Viewer {
 
     fn side_panel(&mut self, ui: &mut Ui, shown: &mut Shown) {
         self.display.controls(ui);
+        ui.checkbox(&mut self.surf.is_open, "SURF features")
+            .on_hover_text("Keypoints, their matches, and landmarks in the 3D view");
         ui.separator();
         self.snapshot.camera.iter().for_each(|camera| camera_controls::show(ui, camera));
         let other = self.display.main_view.other();
@@ -129,6 +137,15 @@ impl eframe::App for Viewer {
         Panel::right("side").default_size(320.0).size_range(260.0..=640.0).show(ui, |ui| {
             ScrollArea::vertical().show(ui, |ui| self.side_panel(ui, &mut shown));
         });
+        if self.surf.is_open {
+            shown.features = Some(self.surf.options);
+            let panel = Panel::bottom("surf")
+                .resizable(true)
+                .default_size(0.5 * ui.available_height())
+                .min_size(160.0);
+            panel.show(ui, |ui| self.surf.show(ui, self.snapshot.scan.features.as_ref()));
+        }
+        self.way_back.show(ui, ui.available_rect_before_wrap(), &self.snapshot.scan);
         let is_preview = self.snapshot.camera.is_some() && self.snapshot.scan.frames == 0;
         CentralPanel::no_frame().show(ui, |ui| {
             if is_preview {

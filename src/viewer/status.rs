@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use egui::{Align, Color32, Label, Layout, Sense, Ui, vec2};
 
 use crate::Grade;
+use crate::mapping::Outline;
 use crate::pipeline::{Playback, Snapshot};
 
 pub fn show(ui: &mut Ui, snapshot: &Snapshot) {
@@ -24,8 +25,10 @@ pub fn show(ui: &mut Ui, snapshot: &Snapshot) {
         }
         (_, Some(Grade::Good)) => (Color32::from_rgb(90, 200, 120), "Tracking good"),
         (_, Some(Grade::Poor)) => (visuals.warn_fg_color, "Tracking poor: slow down"),
-        (_, Some(Grade::Lost)) if scan.path.is_empty() => (visuals.warn_fg_color, "Waiting for depth"),
-        (_, Some(Grade::Lost)) => (visuals.error_fg_color, "Tracking lost: go back to the raycast's view"),
+        (_, Some(Grade::Lost)) if scan.outline.path.is_empty() => {
+            (visuals.warn_fg_color, "Waiting for depth")
+        }
+        (_, Some(Grade::Lost)) => (visuals.error_fg_color, "Tracking lost: go back to the view shown"),
     };
     ui.add_space(2.0);
     ui.horizontal(|ui| {
@@ -42,6 +45,10 @@ pub fn show(ui: &mut Ui, snapshot: &Snapshot) {
         facts.extend((scan.skipped > 0).then(|| format!("{} skipped", scan.skipped)));
         let dropped = snapshot.camera.as_ref().map_or(0, |camera| camera.dropped.load(Relaxed));
         facts.extend((dropped > 0).then(|| format!("{dropped} dropped")));
+        let Outline { loops, other_fragments, .. } = &*scan.outline;
+        facts.extend((!loops.is_empty()).then(|| format!("Loops: {}", loops.len())));
+        facts.extend((*other_fragments > 0).then(|| format!("Unjoined fragments: {other_fragments}")));
+        facts.extend(scan.is_correcting.then(|| "Correcting the model…".into()));
         facts.extend(snapshot.recording.map(|tally| format!("Recording: {} frames", tally.written)));
         facts.extend(match snapshot.playback {
             _ if snapshot.exporting => Some("Exporting…".into()),

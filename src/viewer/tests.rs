@@ -205,12 +205,51 @@ fn a_camera_previews_takes_controls_records_and_outlasts_its_cable() {
     locked(&state).unplugged = true;
     wait_for(&mut window, |snapshot| !snapshot.messages.is_empty());
     window.get_by_label("Waiting for the camera");
-    let before = window.state().snapshot.scan.path.len();
+    let before = window.state().snapshot.scan.outline.path.len();
     locked(&state).unplugged = false;
-    wait_for(&mut window, |snapshot| snapshot.scan.path.len() > before + 5);
+    wait_for(&mut window, |snapshot| snapshot.scan.outline.path.len() > before + 5);
     click(&mut window, "Stop recording");
     wait_for(&mut window, |snapshot| snapshot.recording.is_none());
     window.get_by_label_contains("Recorded");
     let recorded = Source::open(&path, &Config::default()).unwrap();
     assert!(recorded.frame_count() > Some(before + 5) && recorded.notes().is_empty());
+}
+
+#[test]
+fn the_surf_panel_shows_matches_and_its_controls_act_at_once() {
+    let mut window = window_on(|config| Ok(room([320, 240], 8).source(config)));
+    wait_for(&mut window, |snapshot| snapshot.playback == Playback::Finished);
+    click(&mut window, "SURF features");
+    wait_for(&mut window, |snapshot| snapshot.scan.features.is_some());
+    let first = window.state().snapshot.scan.features.clone().unwrap();
+    let inliers = first.matches.iter().filter(|(_, agrees)| *agrees).count();
+    assert!(
+        inliers > 30
+            && inliers < first.matches.len()
+            && first.keyframe.is_some()
+            && !first.landmarks.is_empty()
+    );
+    window.get_by_label(&format!("{inliers} inliers"));
+
+    window.get_by_role_and_label(Role::Slider, "Threshold").set_value_accesskit(2000.0);
+    click(&mut window, "Upright");
+    wait_for(&mut window, |snapshot| {
+        let keypoints = &snapshot.scan.features.as_ref().unwrap().keypoints;
+        keypoints.len() < first.keypoints.len() / 2
+            && keypoints.iter().all(|keypoint| keypoint.angle == 270.0)
+    });
+    click(&mut window, "SURF features");
+    wait_for(&mut window, |snapshot| snapshot.scan.features.is_none());
+}
+
+#[test]
+fn a_lost_scan_shows_the_view_to_return_to() {
+    let mut demo = room([160, 120], 8);
+    demo.path = |time_s| {
+        crate::source::demo::looking([0.0, 1.4, -0.6], [if time_s < 0.1 { 0.0 } else { 95.0 }, 20.0, 0.0])
+    };
+    let mut window = window_on(move |config| Ok(demo.source(config)));
+    wait_for(&mut window, |snapshot| snapshot.playback == Playback::Finished);
+    window.get_by_label("Go back to this view");
+    window.get_by_label_contains("Tracking lost");
 }

@@ -25,7 +25,8 @@ impl Integrator {
 
 impl Volume {
     /// Allocates the frame's band and updates every block in view, so that free space carves old surfaces away.
-    pub fn integrate(&mut self, frame: &Prepared, world_from_camera: &Pose) -> Result<()> {
+    /// The frame counts `repeats` times.
+    pub fn integrate(&mut self, frame: &Prepared, world_from_camera: &Pose, repeats: usize) -> Result<()> {
         let turn = self.integrator.frames;
         self.integrator.frames += 1;
         self.pool.allocate(frame, &self.sensor, world_from_camera, turn)?;
@@ -42,7 +43,19 @@ impl Volume {
         self.integrator.integrate.run_teams(
             self.gpu.shape.teams,
             &[
-                samples, stride, camera, sensor, pose, grid, dither, list, counters, places, extents, voxels,
+                samples,
+                stride,
+                camera,
+                sensor,
+                pose,
+                grid,
+                dither,
+                &(repeats as i32),
+                list,
+                counters,
+                places,
+                extents,
+                voxels,
                 colours,
             ],
         )

@@ -22,7 +22,7 @@ const BLOCK_SIDE: usize = 8;
 const BLOCK_VOXELS: usize = BLOCK_SIDE.pow(3);
 
 pub struct Volume {
-    gpu: Gpu,
+    pub gpu: Gpu,
     sensor: SensorSettings,
     pool: Pool,
     integrator: integrate::Integrator,

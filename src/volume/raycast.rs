@@ -80,9 +80,7 @@ impl Volume {
     /// Renders all of the model that the camera faces, however far away, and reads it back.
     pub fn view(&mut self, camera: &Intrinsics, world_from_camera: &Pose) -> Result<View> {
         self.bound_rays(camera, world_from_camera, SensorSettings { max_depth_m: 100.0, ..self.sensor })?;
-        if self.raycaster.view.len() < camera.pixels() {
-            self.raycaster.view = Buffer::undefined(&self.gpu, camera.pixels())?;
-        }
+        self.raycaster.view.make_room(camera.pixels())?;
         let Pool { table, voxels, colours, grid, .. } = &self.pool;
         let Raycaster { bounds: [_, bounds], view, raycast_view, .. } = &self.raycaster;
         let (pose, lens) = (&DevicePose::from(world_from_camera), &DeviceCamera::from(camera));

@@ -23,7 +23,7 @@ fn fuse(volume: &mut Volume, views: &[(Frame, Pose)]) {
     let preparer = prepared(&volume.gpu, &first.0);
     for (frame, pose) in views {
         preparer.prepare(frame, &Pose::identity()).unwrap();
-        volume.integrate(&preparer.prepared, pose).unwrap();
+        volume.integrate(&preparer.prepared, pose, 1).unwrap();
     }
 }
 

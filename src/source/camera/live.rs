@@ -110,7 +110,8 @@ impl Capture<'_> {
             }
             self.count += 1;
             if (self.count - 1).is_multiple_of(settings.stride) {
-                let frame = self.restamped(Frame { calibration: calibration.clone(), ..frame });
+                let frame =
+                    self.restamped(Frame { calibration: calibration.clone(), is_live: true, ..frame });
                 locked(&camera.recorder).iter().for_each(|recorder| recorder.offer(&frame));
                 self.send(Captured::Frame(frame));
                 if self.count.div_ceil(settings.stride) == settings.frames {

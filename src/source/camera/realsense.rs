@@ -124,7 +124,7 @@ impl Sdk {
     pub fn playing(path: &std::path::Path) -> Self {
         let sdk = Self::new().unwrap();
         // The context refers to it only weakly.
- std::mem::forget(locked(&sdk.0).add_device(path).unwrap());
+        std::mem::forget(locked(&sdk.0).add_device(path).unwrap());
         sdk
     }
 
@@ -292,7 +292,7 @@ impl Streaming {
         let depth =
             raw(&depth, "z16").depth().ok().filter(|depth| depth.size() == self.calibration.depth.size());
         let (calibration, down) = (self.calibration.clone(), self.acceleration.as_ref().and_then(down_from));
-        depth.map(|depth| Frame { stamp_s, calibration, depth: Arc::new(depth), colour, down })
+        depth.map(|depth| Frame { colour, down, ..Frame::of_depth(stamp_s, calibration, depth) })
     }
 }
 

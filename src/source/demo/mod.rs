@@ -3,6 +3,7 @@
 //!
 //! A scene's world has y pointing down and the floor at y = 0.
 
+mod halls;
 mod light;
 mod paint;
 mod path;
@@ -26,7 +27,7 @@ pub use render::Scene;
 #[cfg(test)]
 pub use solid::Solid;
 
-const SCENES: &str = "room, shaky";
+const SCENES: &str = "room, shaky, loop, twins";
 const CAMERA: Intrinsics = Intrinsics { width: 640, height: 480, fx: 525.0, fy: 525.0, cx: 319.5, cy: 239.5 };
 
 /// A scene, and a camera moving through it.
@@ -39,6 +40,8 @@ pub struct Demo {
     pub calibration: Calibration,
     /// Scales the sensor's noise; 0 for exact images.
     pub noise: f32,
+    /// Depth is too long by this share at the image's sides, as from a poor calibration.
+    pub bias: f32,
     /// The colour camera's exposure, over which motion blurs it.
     pub exposure_s: f64,
 }
@@ -46,13 +49,18 @@ pub struct Demo {
 impl Demo {
     pub fn new(scene: Scene, path: fn(f64) -> Pose, frames: usize) -> Self {
         let calibration = Calibration::registered(CAMERA, 0.001, Some(CAMERA.size()));
-        Self { scene: Arc::new(scene), path, frames, calibration, noise: 1.0, exposure_s: 0.0 }
+        Self { scene: Arc::new(scene), path, frames, calibration, noise: 1.0, bias: 0.0, exposure_s: 0.0 }
     }
 
     pub fn named(name: &str) -> Option<Self> {
         Some(match name {
             "" | "room" => Self::new(room::furnished(), path::tour, 720),
             "shaky" => Self { exposure_s: 0.012, ..Self::new(room::furnished(), path::shaky, 300) },
+            "loop" => Self {
+                bias: std::env::var("BIAS").map_or(0.01, |b| b.parse().unwrap()),
+                ..Self::new(halls::hall(), path::circuit, 1120)
+            },
+            "twins" => Self::new(halls::twins(), path::half_turn, 360),
             _ => return None,
         })
     }
@@ -83,7 +91,7 @@ impl Demo {
 
 impl Streams for Demo {
     fn depth(&self, index: usize) -> Result<Depth> {
-        Ok(self.scene.depth(&self.calibration, &self.true_pose(index), self.noise, index as u64))
+        Ok(self.scene.depth(&self.calibration, &self.true_pose(index), self.noise, self.bias, index as u64))
     }
 
     fn colour(&self, index: usize) -> Result<Image<[u8; 3]>> {

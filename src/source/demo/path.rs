@@ -45,3 +45,17 @@ pub fn shaky(time_s: f64) -> Pose {
     let shift = [1.7, 2.1, 1.3].map(|hertz| 0.03 * wave(time_s, hertz, 0.0));
     tour(time_s) * looking(shift, [jerk(2.3, 6.0), jerk(3.1, 6.5), jerk(2.7, 7.0)])
 }
+
+/// A circle of 20 m at 2 cm a frame, facing outwards.
+pub fn circuit(time_s: f64) -> Pose {
+    let (radius_m, angle) = (20.0 / TAU, TAU * 0.6 * time_s / 20.0);
+    let position = [radius_m * angle.sin(), 1.4, radius_m * angle.cos()];
+    looking(position, [angle.to_degrees(), 18.0 + 4.0 * wave(time_s, 0.21, 0.0), 0.0]) * hand(time_s)
+}
+
+/// From one corner of a room past the opposite one, in 12 s.
+pub fn half_turn(time_s: f64) -> Pose {
+    looking([0.0, 1.4, 0.0], [15.0 + 20.0 * time_s, 17.0, 0.0])
+        * Pose::translation(0.0, 0.0, 0.5)
+        * hand(time_s)
+}

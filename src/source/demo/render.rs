@@ -28,6 +28,8 @@ struct Seen<'a> {
 struct Hit<'a> {
     solid: &'a Solid,
     depth_m: f32,
+    /// The ray's x in the camera's frame, at z = 1.
+    right: f32,
     direction: Vector,
     point: Vector,
 }
@@ -59,13 +61,22 @@ impl Scene {
     }
 
     /// Depth with the noise of a structured-light sensor, by Nguyen et al.'s axial model.
-    pub fn depth(&self, calibration: &Calibration, world_from_camera: &Pose, noise: f32, seed: u64) -> Depth {
+    pub fn depth(
+        &self,
+        calibration: &Calibration,
+        world_from_camera: &Pose,
+        noise: f32,
+        bias: f32,
+        seed: u64,
+    ) -> Depth {
+        let half_width = calibration.depth.ray(0.0, 0.0).x as f32;
         let (mut random, per_unit) =
             (fastrand::Rng::with_seed(2 * seed), 1.0 / calibration.depth_unit_m as f32);
         Depth::Units(self.trace(&calibration.depth, world_from_camera, |hit| {
             let sigma_m = noise * (0.0012 + 0.0019 * (hit.depth_m - 0.4).powi(2));
             let facing = hit.solid.normal(&hit.point).dot(&hit.direction).powi(2);
-            let units = ((hit.depth_m + sigma_m * gaussian(&mut random)) * per_unit + 0.5) as u16;
+            let biased_m = hit.depth_m * (1.0 + bias * (hit.right / half_width).powi(2));
+            let units = ((biased_m + sigma_m * gaussian(&mut random)) * per_unit + 0.5) as u16;
             if facing > MIN_COSINE * MIN_COSINE * hit.direction.norm_squared() { units } else { 0 }
         }))
     }
@@ -136,7 +147,16 @@ fn trace_row<'a>(near: &[&Seen<'a>], columns: &[f32], down: f32, mut met: impl F
     for (x, &right) in columns.iter().enumerate() {
         if let Some(seen) = near.get(owners[x] as usize) {
             let (depth_m, direction) = (depths_m[x], direction(seen, right));
-            met(x, Hit { solid: seen.solid, depth_m, direction, point: seen.origin + direction * depth_m });
+            met(
+                x,
+                Hit {
+                    solid: seen.solid,
+                    depth_m,
+                    right,
+                    direction,
+                    point: seen.origin + direction * depth_m,
+                },
+            );
         }
     }
 }

@@ -8,9 +8,9 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-use super::image;
 use super::recording::{Contents, Listing, Streams};
 use crate::geometry::{Depth, Distortion, Image};
+use crate::images;
 use crate::{Error, Result};
 
 /// Which data set's conventions apply where the folder is silent.
@@ -37,11 +37,11 @@ struct Files {
 
 impl Streams for Files {
     fn depth(&self, index: usize) -> Result<Depth> {
-        image::read(&self.depth[index].1, image::decode_depth).map(Depth::Units)
+        images::read(&self.depth[index].1, images::decode_depth).map(Depth::Units)
     }
 
     fn colour(&self, index: usize) -> Result<Image<[u8; 3]>> {
-        image::read(&self.colour[index].1, image::decode_colour)
+        images::read(&self.colour[index].1, images::decode_colour)
     }
 
     fn depth_file(&self, index: usize) -> Option<&Path> {

@@ -3,8 +3,8 @@
 use super::bag::Topic;
 use super::messages::Message;
 use crate::geometry::{Depth, Image, check_image_size};
+use crate::images::{decode_colour, decode_depth};
 use crate::source::bytes::{Parsed, Reader};
-use crate::source::image::{decode_colour, decode_depth};
 use crate::source::pixels::Raw;
 
 pub const KINDS: &[&str] = &["Image", "CompressedImage"];

@@ -114,7 +114,7 @@ fn a_cut_off_file_gives_its_whole_frames_and_a_warning() {
             kept.len()
         });
         // The last chunk or page holds up to three frames.
-assert!(counts.is_sorted() && counts[0] >= 4 && counts[3] >= 9, "{name}: {counts:?}");
+        assert!(counts.is_sorted() && counts[0] >= 4 && counts[3] >= 9, "{name}: {counts:?}");
     }
 }
 

@@ -1,6 +1,6 @@
 //! PNG and JPEG images. The format is told by the content, since file names often lie.
 
-use std::io::Cursor;
+use std::io::{self, Cursor, Write};
 use std::path::Path;
 
 use png::{BitDepth, ColorType, Transformations};
@@ -76,4 +76,21 @@ fn decode_jpeg(bytes: &[u8]) -> Result<Image<[u8; 3]>, String> {
     let mut pixels = vec![[0; 3]; width * height];
     decoder.decode_into(pixels.as_flattened_mut()).map_err(damaged)?;
     Ok(Image { size: [width, height], pixels })
+}
+
+pub fn encode_png(image: &Image<[u8; 3]>, out: &mut dyn Write) -> io::Result<()> {
+    let mut encoder = png::Encoder::new(out, image.size[0] as u32, image.size[1] as u32);
+    encoder.set_color(ColorType::Rgb);
+    encoder.set_compression(png::Compression::Fast);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(image.pixels.as_flattened())?;
+    Ok(writer.finish()?)
+}
+
+pub fn encode_jpeg(image: &Image<[u8; 3]>, quality: u8) -> Result<Vec<u8>> {
+    let (mut bytes, [width, height]) = (Vec::new(), image.size.map(|side| side as u16));
+    let mut encoder = jpeg_encoder::Encoder::new(&mut bytes, quality);
+    encoder.set_sampling_factor(jpeg_encoder::SamplingFactor::F_2_2);
+    let encoded = encoder.encode(image.pixels.as_flattened(), width, height, jpeg_encoder::ColorType::Rgb);
+    encoded.map(|()| bytes).map_err(|error| Error::Thread(format!("cannot compress an image: {error}")))
 }

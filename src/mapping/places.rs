@@ -1,0 +1,209 @@
+//! Which keyframes look like a view? An inverted index whose lists are capped, so that a question costs the same
+//! however many keyframes there are.
+//!
+//! A landmark's words are pieces of a 128-bit signature, the signs of random projections of its descriptor. A
+//! view with few landmarks is recognised by random ferns on its depth (Glocker et al., 2015).
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use super::sketch::{DESCRIPTOR_VALUES, Landmark, Sketch};
+use crate::store::Blob;
+use crate::tracking::Thumbnail;
+use crate::{Error, Result};
+
+const WORDS: u32 = 8;
+/// Signatures that differ in more bits are of different things.
+const MAX_DIFFERING_BITS: u32 = 24;
+const FERNS: u32 = 400;
+const FERN_BITS: usize = 6;
+/// Past this, a newcomer to a list takes the place of an older entry.
+const MAX_LIST: usize = 48;
+/// With fewer landmarks, a view is recognised and placed by its shape.
+pub const FEW_LANDMARKS: usize = 40;
+/// The landmarks of each keyframe that the viewer is given.
+const SHOWN_LANDMARKS: usize = 60;
+
+static PROJECTIONS: LazyLock<Vec<[f32; DESCRIPTOR_VALUES]>> = LazyLock::new(|| {
+    let mut random = fastrand::Rng::with_seed(1);
+    // Cells that a half turn swaps get opposite weights, which cancels what all descriptors have in common.
+    let mut projection = |_| {
+        let half: [f32; 32] = std::array::from_fn(|_| random.f32() - 0.5);
+        let mut weights =
+            std::array::from_fn(|at| if at < 32 { half[at] } else { -half[(15 - at / 4) * 4 + at % 4] });
+        // The same goes for cells that a mirror swaps, whose common part the first pairing would lose.
+        let quarter: [f32; 16] = std::array::from_fn(|_| random.f32() - 0.5);
+        for (at, weight) in weights.iter_mut().enumerate() {
+            let (row, column) = (at / 16, at / 4 % 4);
+            let sign = if (row < 2) == (column < 2) { 1.0 } else { -1.0 };
+            *weight += sign * quarter[(row.min(3 - row) * 2 + column.min(3 - column)) * 4 + at % 4];
+        }
+        weights
+    };
+    (0..128).map(&mut projection).collect()
+});
+
+fn signature(landmark: &Landmark) -> u128 {
+    let values = landmark.descriptor.map(f32::from);
+    let is_positive = |weights: &[f32; DESCRIPTOR_VALUES]| {
+        // Eight running sums, which the compiler keeps in vector registers.
+        let mut sums = [0.0; 8];
+        for (weights, values) in weights.as_chunks::<8>().0.iter().zip(values.as_chunks::<8>().0) {
+            sums = std::array::from_fn(|lane| sums[lane] + weights[lane] * values[lane]);
+        }
+        sums.iter().sum::<f32>() > 0.0
+    };
+    PROJECTIONS.iter().fold(0, |bits, weights| bits << 1 | u128::from(is_positive(weights)))
+}
+
+fn words(signature: u128, laplacian: i32) -> impl Iterator<Item = u32> {
+    (0..WORDS).map(move |word| {
+        u32::from((signature >> (16 * word)) as u16) | word << 16 | u32::from(laplacian > 0) << 20
+    })
+}
+
+/// Each fern asks whether some places are nearer than others, and one whether a place is nearer than a threshold.
+/// One that meets a hole gives no word.
+fn fern_words(thumbnail: &Thumbnail) -> impl Iterator<Item = u32> {
+    (0..FERNS).filter_map(move |fern| {
+        let (mut random, [width, height]) = (fastrand::Rng::with_seed(fern.into()), thumbnail.camera.size());
+        let threshold_m = 0.4 * 10f32.powf(random.f32());
+        let mut depth_m = || {
+            let (x, y) = ((random.f32() * width as f32) as usize, (random.f32() * height as f32) as usize);
+            // A hole takes the depth to its right, since most are shadows a few pixels wide.
+            thumbnail.pixels[y * width + x..(y + 1) * width]
+                .iter()
+                .take(width / 8 + 1)
+                .map(|pixel| pixel[0])
+                .find(|z| *z > 0.0)
+        };
+        let first = u32::from(depth_m()? < threshold_m);
+        let code =
+            (1..FERN_BITS).try_fold(first, |code, _| Some(code << 1 | u32::from(depth_m()? < depth_m()?)))?;
+        Some(1 << 24 | fern << FERN_BITS | code)
+    })
+}
+
+#[derive(Default)]
+pub struct Places {
+    /// Of each keyframe.
+    pub sketches: Vec<Blob>,
+    /// Of each keyframe, in its own frame.
+    pub shown_landmarks: Vec<Vec<[f32; 3]>>,
+    /// Each landmark's signature and keyframe.
+    landmarks: Vec<(u128, u32)>,
+    /// For a landmark's word, landmarks; for a fern's, keyframes.
+    lists: HashMap<u32, Vec<u32>>,
+}
+
+impl Places {
+    pub fn add(&mut self, sketch: &Sketch, stored: Blob) {
+        let keyframe = self.sketches.len() as u32;
+        let mut random = fastrand::Rng::with_seed(keyframe.into());
+        let mut enter = |word: u32, entry: u32| match self.lists.entry(word).or_default() {
+            list if list.len() < MAX_LIST => list.push(entry),
+            list => list[random.u32(..MAX_LIST as u32) as usize] = entry,
+        };
+        for landmark in &sketch.landmarks {
+            let signature = signature(landmark);
+            words(signature, landmark.laplacian).for_each(|word| enter(word, self.landmarks.len() as u32));
+            self.landmarks.push((signature, keyframe));
+        }
+        fern_words(&sketch.thumbnail).for_each(|word| enter(word, keyframe));
+        self.sketches.push(stored);
+        self.shown_landmarks
+            .push(sketch.landmarks.iter().take(SHOWN_LANDMARKS).map(|landmark| landmark.point).collect());
+    }
+
+    pub fn sketch(&self, keyframe: usize) -> Result<Sketch> {
+        let bytes = self.sketches.get(keyframe).map(Blob::bytes).transpose()?;
+        let sketch = bytes.and_then(|bytes| Sketch::from_bytes(&bytes));
+        sketch.ok_or_else(|| Error::Thread(format!("keyframe {keyframe} is missing or damaged")))
+    }
+
+    fn list(&self, word: u32) -> &[u32] {
+        self.lists.get(&word).map_or(&[], Vec::as_slice)
+    }
+
+    /// Keyframes with landmarks like the sketch's, most alike first. A landmark's vote is shared among its finds.
+    pub fn by_landmarks(&self, sketch: &Sketch) -> Vec<usize> {
+        ranked(sketch.landmarks.iter().map(|landmark| {
+            let own = signature(landmark);
+            let entries = words(own, landmark.laplacian).flat_map(|word| self.list(word));
+            let known = entries.map(|&entry| self.landmarks[entry as usize]);
+            let mut alike: Vec<u32> = known
+                .filter(|known| (known.0 ^ own).count_ones() <= MAX_DIFFERING_BITS)
+                .map(|known| known.1)
+                .collect();
+            alike.sort_unstable();
+            alike.dedup();
+            alike
+        }))
+    }
+
+    /// Keyframes whose depth is like the sketch's, most alike first.
+    pub fn by_shape(&self, sketch: &Sketch) -> Vec<usize> {
+        ranked(fern_words(&sketch.thumbnail).map(|word| self.list(word).to_vec()))
+    }
+}
+
+/// A ballot that names many keyframes says little about each.
+fn ranked(ballots: impl Iterator<Item = Vec<u32>>) -> Vec<usize> {
+    let mut votes = HashMap::<u32, f32>::new();
+    for ballot in ballots {
+        ballot
+            .iter()
+            .for_each(|&keyframe| *votes.entry(keyframe).or_default() += (ballot.len() as f32).powf(-0.5));
+    }
+    let mut ranked: Vec<_> = votes.into_iter().collect();
+    ranked.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+    ranked.into_iter().map(|(keyframe, _)| keyframe as usize).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::geometry::Intrinsics;
+
+    /// Place `seed`, seen with the noise `noise`.
+    fn view(seed: u64, noise: i8) -> Sketch {
+        let (mut random, mut jitter) = (fastrand::Rng::with_seed(seed), fastrand::Rng::with_seed(!seed));
+        let [a, b, c, d] = [(); 4].map(|()| random.f32() * 6.0);
+        let depth = |at: usize| {
+            2.0 + (a * (at % 40) as f32 / 20.0 + b).sin() * (c * (at / 40) as f32 / 15.0 + d).sin()
+        };
+        let pixels =
+            (0..1200).map(|at| [depth(at) + 1e-3 * f32::from(jitter.i8(-noise..=noise)), 0.5]).collect();
+        let landmark = |_| Landmark {
+            pixel: [0.0; 2],
+            point: [0.0; 3],
+            laplacian: 1,
+            descriptor: std::array::from_fn(|at| {
+                random.i8(-30..30) + 40 * i8::from(at % 4 > 1) + jitter.i8(-noise..=noise)
+            }),
+        };
+        let thumbnail = Thumbnail { camera: Intrinsics::new([40, 30], [30.0, 30.0, 20.0, 15.0]), pixels };
+        Sketch { thumbnail, landmarks: (0..50).map(landmark).collect() }
+    }
+
+    #[test]
+    fn a_place_is_found_among_thousands_through_lists_of_bounded_length() {
+        let mut places = Places::default();
+        (0..3000).for_each(|seed| places.add(&view(seed, 0), Blob::default()));
+        assert_eq!(places.lists.values().map(Vec::len).max(), Some(MAX_LIST));
+        for seed in (0..3000).step_by(97) {
+            assert_eq!(places.by_landmarks(&view(seed, 8))[0], seed as usize);
+            assert!(places.by_shape(&view(seed, 30))[..3].contains(&(seed as usize)), "{seed}");
+        }
+    }
+
+    #[test]
+    fn sketches_survive_as_bytes_and_no_bytes_panic() {
+        let (sketch, bytes) = (view(1, 0), view(1, 0).to_bytes());
+        let back = Sketch::from_bytes(&bytes).unwrap();
+        let gaps = back.thumbnail.pixels.as_flattened().iter().zip(sketch.thumbnail.pixels.as_flattened());
+        assert!(back.landmarks == sketch.landmarks && gaps.into_iter().all(|(a, b)| (a - b).abs() < 6e-4));
+        assert!((0..4848).step_by(7).all(|length| Sketch::from_bytes(&bytes[..length]).is_none()));
+        assert_eq!(Sketch::from_bytes(&[0x7f; 9000]), None);
+    }
+}

@@ -1,0 +1,177 @@
+//! Bytes kept under a memory limit. Past it, the oldest go to a file that has no name, so a crash leaves no litter.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use crate::threads::locked;
+use crate::{Error, Result};
+
+#[derive(Clone)]
+pub struct Store(Arc<Mutex<Contents>>);
+
+/// Bytes in a store, or soon to be. They are freed with the last clone.
+#[derive(Clone, Default)]
+pub struct Blob(Arc<OnceLock<Result<Held, String>>>);
+
+struct Held {
+    store: Store,
+    id: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Usage {
+    pub memory_bytes: usize,
+    pub disk_bytes: u64,
+}
+
+#[derive(Default)]
+struct Contents {
+    limit_bytes: usize,
+    folder: PathBuf,
+    usage: Usage,
+    last_id: u64,
+    in_memory: BTreeMap<u64, Arc<[u8]>>,
+    /// Offset and length.
+    on_disk: HashMap<u64, (u64, usize)>,
+    /// Offsets of freed slots, by size.
+    free: HashMap<usize, Vec<u64>>,
+    file: Option<File>,
+    trouble: Option<String>,
+}
+
+/// Slots come in eight sizes an octave, so that freed ones are soon used again.
+fn slot_size(length: usize) -> usize {
+    length.next_multiple_of((length.next_power_of_two() / 16).max(1))
+}
+
+impl Store {
+    /// Spills into the user's cache folder, since the temporary one is often memory itself.
+    pub fn new(limit_mb: usize) -> Self {
+        let cache = dirs::cache_dir().map(|folder| folder.join("depthloom"));
+        let usable = cache.filter(|folder| crate::files::prepare_folder(folder).is_ok());
+        Self::in_folder(limit_mb << 20, usable.unwrap_or_else(std::env::temp_dir))
+    }
+
+    fn in_folder(limit_bytes: usize, folder: PathBuf) -> Self {
+        Self(Arc::new(Mutex::new(Contents { limit_bytes, folder, ..Contents::default() })))
+    }
+
+    pub fn put(&self, bytes: Vec<u8>) -> Blob {
+        let blob = Blob::default();
+        self.fill(&blob, Ok(bytes));
+        blob
+    }
+
+    /// Completes a default `Blob`, whose readers wait until then.
+    pub fn fill(&self, blob: &Blob, bytes: Result<Vec<u8>>) {
+        let hold = |bytes: Vec<u8>| Held { store: self.clone(), id: locked(&self.0).insert(bytes.into()) };
+        blob.0.get_or_init(|| bytes.map(hold).map_err(|error| error.to_string()));
+    }
+
+    pub fn usage(&self) -> Usage {
+        locked(&self.0).usage
+    }
+
+    /// Why the limit is not being kept, if it is not.
+    pub fn trouble(&self) -> Option<String> {
+        locked(&self.0).trouble.clone()
+    }
+}
+
+impl Blob {
+    pub fn bytes(&self) -> Result<Arc<[u8]>> {
+        let held = self.0.wait().as_ref().map_err(|text| Error::Thread(text.clone()))?;
+        let mut contents = locked(&held.store.0);
+        contents.read(held.id).map_err(Error::io("read the scan's spilled data in", &contents.folder))
+    }
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        let mut contents = locked(&self.store.0);
+        if let Some(bytes) = contents.in_memory.remove(&self.id) {
+            contents.usage.memory_bytes -= bytes.len();
+        } else if let Some((offset, length)) = contents.on_disk.remove(&self.id) {
+            contents.free.entry(slot_size(length)).or_default().push(offset);
+        }
+    }
+}
+
+impl Contents {
+    fn insert(&mut self, bytes: Arc<[u8]>) -> u64 {
+        self.last_id += 1;
+        self.usage.memory_bytes += bytes.len();
+        self.in_memory.insert(self.last_id, bytes);
+        self.trouble = self.spill().err().map(|cause| {
+            let error = Error::io("write in", &self.folder)(cause);
+            format!("{error}. Until then the scan stays in memory, beyond mapping.memory_mb")
+        });
+        self.last_id
+    }
+
+    fn spill(&mut self) -> io::Result<()> {
+        while self.usage.memory_bytes > self.limit_bytes
+            && let Some(oldest) = self.in_memory.first_entry()
+        {
+            let file = match &mut self.file {
+                Some(file) => file,
+                none => none.insert(tempfile::tempfile_in(&self.folder)?),
+            };
+            let (length, size) = (oldest.get().len(), slot_size(oldest.get().len()));
+            let free = self.free.entry(size).or_default();
+            let offset = free.last().copied().unwrap_or(self.usage.disk_bytes);
+            file.seek(SeekFrom::Start(offset))?;
+            file.write_all(oldest.get())?;
+            if free.pop().is_none() {
+                self.usage.disk_bytes += size as u64;
+            }
+            self.on_disk.insert(oldest.remove_entry().0, (offset, length));
+            self.usage.memory_bytes -= length;
+        }
+        Ok(())
+    }
+
+    fn read(&mut self, id: u64) -> io::Result<Arc<[u8]>> {
+        let (Some(&(offset, length)), Some(file)) = (self.on_disk.get(&id), &mut self.file) else {
+            return self.in_memory.get(&id).cloned().ok_or(io::ErrorKind::NotFound.into());
+        };
+        let mut bytes = vec![0; length];
+        file.seek(SeekFrom::Start(offset))?;
+        file.read_exact(&mut bytes)?;
+        Ok(bytes.into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blobs_come_back_whole_while_memory_and_disk_stay_bounded() {
+        let (store, mut random) =
+            (Store::in_folder(20_000, std::env::temp_dir()), fastrand::Rng::with_seed(9));
+        let mut held: Vec<(Blob, Vec<u8>)> = Vec::new();
+        for _ in 0..5000 {
+            let bytes: Vec<u8> = (0..random.usize(..3000)).map(|_| random.u8(..)).collect();
+            held.push((store.put(bytes.clone()), bytes));
+            if held.len() > 100 {
+                let (blob, bytes) = held.swap_remove(random.usize(..held.len()));
+                assert_eq!(*blob.bytes().unwrap(), bytes);
+            }
+            assert!(store.usage().memory_bytes <= 20_000);
+        }
+        assert!((100_000..600_000).contains(&store.usage().disk_bytes), "{:?}", store.usage());
+        drop(held);
+        assert_eq!(store.usage().memory_bytes, 0);
+    }
+
+    #[test]
+    fn a_disk_that_fails_loses_nothing_and_says_so() {
+        let store = Store::in_folder(1, "no such folder".into());
+        assert_eq!(*store.put(vec![1, 2, 3]).bytes().unwrap(), [1, 2, 3]);
+        assert!(store.trouble().unwrap().contains("no such folder"));
+    }
+}
