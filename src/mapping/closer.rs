@@ -25,9 +25,11 @@ const RECENT_KEYFRAMES: usize = 4;
 const NEAR_HOPS: usize = 8;
 /// Where two keyframes' own images put them this far from the tracker, as a share of the depth, the tracker has
 /// slipped onto an older part of the model.
-const SLIP: f64 = 0.02;
+const SLIP: f64 = 0.04;
 /// Scales the sigmas of a tracked motion that the keyframes' own images cannot confirm.
 const UNCONFIRMED_DOUBT: f64 = 3.0;
+/// The same for a link, which rests on two views where tracking rests on the whole model.
+const LINK_DOUBT: f64 = 2.0;
 /// Nothing contradicts a wrong join, so it takes this many landmarks, or two links that agree this well.
 const JOINING_LANDMARKS: usize = 40;
 const JOINS_AGREE_SIGMAS: f64 = 4.0;
@@ -135,8 +137,7 @@ impl Work {
     fn add(&mut self, sighting: &Sighting, origin: Origin) -> Result<Outcome> {
         let (sketch, knowledge) = (self.recogniser.sketch(sighting)?, self.knowledge.clone());
         let (graph, places) = (&mut *locked(&knowledge.graph), &knowledge.places);
-        let (own, depth_m, mut outcome) =
-            (graph.poses.len(), sketch.thumbnail.usual_depth_m(), Outcome::default());
+        let (own, mut outcome) = (graph.poses.len(), Outcome::default());
         let by_shape = sketch.landmarks.len() < FEW_LANDMARKS;
         let alike =
             if by_shape { locked(places).by_shape(&sketch) } else { locked(places).by_landmarks(&sketch) };
@@ -156,17 +157,8 @@ impl Work {
                 if is_joined { graph.poses[other].inv_mul(&graph.poses[own]) } else { Pose::identity() };
             let link = self.recogniser.link(&key, &sketch, by_shape.then_some(guess))?;
             let Some(link) = link.filter(|link| link.is_sound()) else { continue };
-            let edge = Edge::new([other, own], &link, depth_m);
+            let edge = Edge { doubt: LINK_DOUBT, ..Edge::new([other, own], &link, &sketch) };
             let linked = if is_joined { graph.link(edge) } else { self.join(graph, edge, link.pairs.len()) };
-            if std::env::var("DBG").is_ok() {
-                eprintln!(
-                    "link {other}-{own} {linked:?} pairs {} near {} {:?} {:?}",
-                    link.pairs.len(),
-                    near.contains(&other),
-                    link.fit,
-                    graph.links.last().map(|e| e.sigmas(&graph.poses))
-                );
-            }
             if linked != Linked::Refused {
                 outcome.links.push([other, own]);
                 outcome.loops.extend(
@@ -193,23 +185,11 @@ impl Work {
         }
         let parent = locked(&self.knowledge.places).sketch(ends[0])?;
         let link = self.recogniser.link(&parent, sketch, Some(motion))?;
-        if std::env::var("DBG").is_ok() {
-            eprintln!(
-                "tracked {ends:?} lm {} {:?}",
-                sketch.landmarks.len(),
-                link.as_ref().map(|l| (
-                    l.pairs.len(),
-                    l.is_sound(),
-                    change_of_view(&motion.inv_mul(&l.key_from_view), depth_m),
-                    l.fit
-                ))
-            );
-        }
         let Some(link) = link.filter(|link| link.is_sound()) else { return Ok(plain) };
         let slipped = change_of_view(&motion.inv_mul(&link.key_from_view), depth_m) > SLIP;
         Ok(Edge {
             first_from_second: if slipped { link.key_from_view } else { motion },
-            ..Edge::new(ends, &link, depth_m)
+            ..Edge::new(ends, &link, sketch)
         })
     }
 

@@ -6,6 +6,7 @@ use nalgebra::{Matrix3, Matrix3x6, Matrix6, Vector3, Vector6};
 use serde::{Deserialize, Serialize};
 
 use super::recognise::Link;
+use super::sketch::Sketch;
 use crate::geometry::Pose;
 
 /// One sigma of a measured motion: of the point in the middle of the view, and of the turn about it.
@@ -19,7 +20,7 @@ const ACROSS_SIGMA: f64 = 0.003;
 const ALONG_SIGMA: f64 = 0.01;
 const MAX_LANDMARKS: usize = 40;
 /// Lens, shutter and depth errors are shared by a view's landmarks, so together they count as no more than this.
-const INDEPENDENT_LANDMARKS: f64 = 4.0;
+const INDEPENDENT_LANDMARKS: f64 = 8.0;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Edge {
@@ -67,8 +68,11 @@ pub fn robust_cost(squared_sigmas: f64) -> f64 {
 }
 
 impl Edge {
-    pub fn new(ends: [usize; 2], link: &Link, depth_m: f64) -> Self {
+    pub fn new(ends: [usize; 2], link: &Link, second: &Sketch) -> Self {
         let some = link.pairs.iter().step_by(link.pairs.len().div_ceil(MAX_LANDMARKS).max(1));
+        // A colour camera that was only estimated puts them well enough to find a link, but not to refine it.
+        let some = some.filter(|_| !second.thumbnail.colour_is_estimated);
+        let depth_m = second.thumbnail.usual_depth_m();
         let landmarks = some.map(|pair| pair.map(|point| point.cast().into())).collect();
         Self { ends, first_from_second: link.key_from_view, depth_m, doubt: 1.0, landmarks }
     }
@@ -114,7 +118,8 @@ impl Edge {
 
     pub fn terms(&self, poses: &[Pose], weight: f64, with_landmarks: bool) -> Terms {
         let (motion, (mut matrix, mut right)) = (self.motion(poses), Terms::default());
-        let share = weight * (INDEPENDENT_LANDMARKS / self.landmarks.len() as f64).min(1.0);
+        let share =
+            weight * (INDEPENDENT_LANDMARKS / self.landmarks.len() as f64).min(1.0) / self.doubt.powi(2);
         let landmarks = self
             .landmarks
             .iter()

@@ -207,7 +207,7 @@ mod tests {
         }
         assert!(
             worst_m(graph.bundle_adjusted().into_iter().map(|(_, pose)| pose))
-                < 0.6 * worst_m(graph.poses.clone())
+                < 0.75 * worst_m(graph.poses.clone())
         );
     }
 

@@ -222,11 +222,7 @@ impl Mapping {
         self.listen(Some(usize::MAX))?;
         self.record.solution = None;
         let solution = locked(&self.closer.knowledge.graph).bundle_adjusted();
-        if std::env::var("DBG").is_ok() {
-            eprintln!("final tear {}", self.tear(&solution));
-        }
-        Ok((self.tear(&solution) > std::env::var("FV").map_or(FINAL_VOXELS, |v| v.parse().unwrap()))
-            .then(|| self.record.atlas.correction(&solution)))
+        Ok((self.tear(&solution) > FINAL_VOXELS).then(|| self.record.atlas.correction(&solution)))
     }
 
     /// Moves the path. Returns the new world from the old at its end.

@@ -18,7 +18,8 @@ const MAX_DIFFERING_BITS: u32 = 24;
 const FERNS: u32 = 400;
 const FERN_BITS: usize = 6;
 /// Past this, a newcomer to a list takes the place of an older entry.
-const MAX_LIST: usize = 48;
+const MAX_LANDMARK_LIST: usize = 48;
+const MAX_FERN_LIST: usize = 256;
 /// With fewer landmarks, a view is recognised and placed by its shape.
 pub const FEW_LANDMARKS: usize = 40;
 /// The landmarks of each keyframe that the viewer is given.
@@ -100,16 +101,17 @@ impl Places {
     pub fn add(&mut self, sketch: &Sketch, stored: Blob) {
         let keyframe = self.sketches.len() as u32;
         let mut random = fastrand::Rng::with_seed(keyframe.into());
-        let mut enter = |word: u32, entry: u32| match self.lists.entry(word).or_default() {
-            list if list.len() < MAX_LIST => list.push(entry),
-            list => list[random.u32(..MAX_LIST as u32) as usize] = entry,
+        let mut enter = |word: u32, entry: u32, most: usize| match self.lists.entry(word).or_default() {
+            list if list.len() < most => list.push(entry),
+            list => list[random.u32(..most as u32) as usize] = entry,
         };
         for landmark in &sketch.landmarks {
             let signature = signature(landmark);
-            words(signature, landmark.laplacian).for_each(|word| enter(word, self.landmarks.len() as u32));
+            words(signature, landmark.laplacian)
+                .for_each(|word| enter(word, self.landmarks.len() as u32, MAX_LANDMARK_LIST));
             self.landmarks.push((signature, keyframe));
         }
-        fern_words(&sketch.thumbnail).for_each(|word| enter(word, keyframe));
+        fern_words(&sketch.thumbnail).for_each(|word| enter(word, keyframe, MAX_FERN_LIST));
         self.sketches.push(stored);
         self.shown_landmarks
             .push(sketch.landmarks.iter().take(SHOWN_LANDMARKS).map(|landmark| landmark.point).collect());
@@ -182,7 +184,11 @@ mod tests {
                 random.i8(-30..30) + 40 * i8::from(at % 4 > 1) + jitter.i8(-noise..=noise)
             }),
         };
-        let thumbnail = Thumbnail { camera: Intrinsics::new([40, 30], [30.0, 30.0, 20.0, 15.0]), pixels };
+        let thumbnail = Thumbnail {
+            camera: Intrinsics::new([40, 30], [30.0, 30.0, 20.0, 15.0]),
+            pixels,
+            colour_is_estimated: false,
+        };
         Sketch { thumbnail, landmarks: (0..50).map(landmark).collect() }
     }
 
@@ -190,7 +196,7 @@ mod tests {
     fn a_place_is_found_among_thousands_through_lists_of_bounded_length() {
         let mut places = Places::default();
         (0..3000).for_each(|seed| places.add(&view(seed, 0), Blob::default()));
-        assert_eq!(places.lists.values().map(Vec::len).max(), Some(MAX_LIST));
+        assert_eq!(places.lists.values().map(Vec::len).max(), Some(MAX_FERN_LIST));
         for seed in (0..3000).step_by(97) {
             assert_eq!(places.by_landmarks(&view(seed, 8))[0], seed as usize);
             assert!(places.by_shape(&view(seed, 30))[..3].contains(&(seed as usize)), "{seed}");

@@ -106,10 +106,10 @@ impl Recogniser {
     pub fn link(&mut self, key: &Sketch, view: &Sketch, guess: Option<Pose>) -> Result<Option<Link>> {
         let Matches { mut pairs, key_from_view, .. } = self.matches(key, view)?;
         let Some(start) = key_from_view.or(guess) else { return Ok(None) };
-        let (starts, camera) =
-            (key_from_view.map_or(Starts::Many, |_| Starts::Given), &view.thumbnail.camera);
-        self.aligner.take_if(|aligner| aligner.camera() != camera);
-        let aligner = made(&mut self.aligner, || PairAligner::new(&self.gpu, camera, &self.settings))?;
+        let starts = key_from_view.map_or(Starts::Many, |_| Starts::Given);
+        self.aligner.take_if(|aligner| !aligner.suits(&view.thumbnail));
+        let aligner =
+            made(&mut self.aligner, || PairAligner::new(&self.gpu, &view.thumbnail, &self.settings))?;
         let alignment = aligner.align(&key.thumbnail, &view.thumbnail, &start, starts)?;
         pairs.retain(|pair| key_from_view.is_some() && rigid::agrees(&alignment.world_from_camera, pair));
         Ok(Some(Link { key_from_view: alignment.world_from_camera, fit: alignment.fit, pairs }))

@@ -35,8 +35,8 @@ impl Mapping {
             atlas.path.last().map(|step| step.keyframe).filter(|&last| last < locked(places).sketches.len());
         let mut tries: Vec<(usize, Option<Pose>)> = last.map(|last| (last, None)).into_iter().collect();
         if is_lost {
-            let (by_landmarks, by_shape) =
-                (locked(places).by_landmarks(&sketch), locked(places).by_shape(&sketch));
+            let by_landmarks = locked(places).by_landmarks(&sketch);
+            let by_shape = locked(places).by_shape(&sketch);
             let others = by_landmarks
                 .into_iter()
                 .filter(|&other| Some(other) != last && sketch.landmarks.len() >= FEW_LANDMARKS / 2);

@@ -110,7 +110,7 @@ impl Sketch {
         }
     }
 
-    /// The thumbnail's camera as six doubles; for each pixel, depth in millimetres and intensity from 1 to 65535;
+    /// The thumbnail's camera as six doubles, and a seventh that is 1 if its colour camera was estimated; for each pixel, depth in millimetres and intensity from 1 to 65535;
     /// then the landmarks.
     pub fn to_bytes(&self) -> Vec<u8> {
         let Intrinsics { width, height, fx, fy, cx, cy } = self.thumbnail.camera;
@@ -118,14 +118,15 @@ impl Sketch {
             [if z < 65.0 { (z * 1e3 + 0.5) as u16 } else { 0 }, (lit * 65534.0 + 1.5) as u16]
         };
         let words: Vec<[u16; 2]> = self.thumbnail.pixels.iter().map(word).collect();
-        let camera = [width as f64, height as f64, fx, fy, cx, cy];
+        let camera =
+            [width as f64, height as f64, fx, fy, cx, cy, f64::from(self.thumbnail.colour_is_estimated)];
         [bytemuck::bytes_of(&camera), bytemuck::cast_slice(&words), bytemuck::cast_slice(&self.landmarks)]
             .concat()
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        let (header, rest) = bytes.split_at_checked(size_of::<[f64; 6]>())?;
-        let [width, height, lens @ ..]: [f64; 6] = bytemuck::pod_read_unaligned(header);
+        let (header, rest) = bytes.split_at_checked(size_of::<[f64; 7]>())?;
+        let [width, height, lens @ .., estimated]: [f64; 7] = bytemuck::pod_read_unaligned(header);
         let camera = Intrinsics::new([width as usize, height as usize], lens);
         let pixels = camera
             .width
@@ -138,7 +139,11 @@ impl Sketch {
         };
         let landmarks = landmarks.chunks_exact(size_of::<Landmark>()).take(MAX_LANDMARKS);
         Some(Self {
-            thumbnail: Thumbnail { camera, pixels: words.chunks_exact(4).map(pixel).collect() },
+            thumbnail: Thumbnail {
+                camera,
+                pixels: words.chunks_exact(4).map(pixel).collect(),
+                colour_is_estimated: estimated != 0.0,
+            },
             landmarks: landmarks.map(bytemuck::pod_read_unaligned).collect(),
         })
     }

@@ -99,9 +99,11 @@ fn look_alike_corners_are_recognised_and_refused() {
 }
 
 fn facing(demo: &Demo, yaws: impl IntoIterator<Item = i32>, first: usize) -> Vec<Frame> {
-    let frame = |(index, yaw): (usize, i32)| Frame {
-        stamp_s: index as f64 / 10.0,
-        ..demo.frame_from(&looking([0.0, 1.4, -0.6], [f64::from(yaw), 20.0, 0.0]))
+    let frame = |(index, yaw): (usize, i32)| {
+        let mut frame = demo.frame_from(&looking([0.0, 1.4, -0.6], [f64::from(yaw), 20.0, 0.0]));
+        frame.stamp_s = index as f64 / 10.0;
+        std::sync::Arc::make_mut(frame.colour.as_mut().unwrap()).stamp_s = frame.stamp_s;
+        frame
     };
     (first..).zip(yaws).map(frame).collect()
 }
@@ -150,7 +152,8 @@ fn a_fragment_is_exported_apart_until_it_joins() {
     scanner.finish().unwrap();
     let report = scanner.write_results(folder.path(), Run::default()).unwrap();
     assert!(
-        report.fragments == 1 && report.tracked >= 16 + 7 + 18 && !folder.path().join("mesh_2.ply").exists()
+        report.fragments == 1 && report.tracked >= 16 + 7 + 18 && !folder.path().join("mesh_2.ply").exists(),
+        "{report:?}"
     );
     assert!((last_yaw(&scanner) - 50.0).abs() < 0.5);
 }

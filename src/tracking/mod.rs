@@ -39,6 +39,7 @@ pub struct Tracker {
     pyramids: Pyramids,
     aligner: Aligner,
     world_from_model: Pose,
+    colour_is_estimated: bool,
 }
 
 impl Tracker {
@@ -52,7 +53,12 @@ impl Tracker {
         let program = gpu.build(&sources, &align::defines())?;
         let pyramids = Pyramids::new(gpu, &program, camera, settings)?;
         let aligner = Aligner::new(gpu, &program, &pyramids, colour, settings)?;
-        Ok(Self { pyramids, aligner, world_from_model: Pose::identity() })
+        Ok(Self {
+            pyramids,
+            aligner,
+            world_from_model: Pose::identity(),
+            colour_is_estimated: colour.is_some_and(|colour| colour.estimated),
+        })
     }
 
     /// The camera of the finest level that is tracked.
@@ -77,7 +83,7 @@ impl Tracker {
         let level = &levels[levels.partition_point(|level| level.camera.pixels() > MAX_THUMBNAIL_PIXELS)];
         let mut pixels = vec![[0.0; 2]; level.camera.pixels()];
         self.pyramids.live.read_at(level.first, &mut pixels)?;
-        Ok(Thumbnail { camera: level.camera, pixels })
+        Ok(Thumbnail { camera: level.camera, pixels, colour_is_estimated: self.colour_is_estimated })
     }
 
     /// Aligns the frame to the raycast, starting from and around `predicted`.

@@ -17,6 +17,7 @@ pub struct Thumbnail {
     pub camera: Intrinsics,
     /// Depth in metres (0 for none) and intensity (negative for none).
     pub pixels: Vec<[f32; 2]>,
+    pub colour_is_estimated: bool,
 }
 
 impl Thumbnail {
@@ -67,18 +68,19 @@ pub struct PairAligner {
 }
 
 impl PairAligner {
-    pub fn new(gpu: &Gpu, camera: &Intrinsics, settings: &Settings) -> Result<Self> {
-        let mut settings = settings.clone();
+    pub fn new(gpu: &Gpu, like: &Thumbnail, settings: &Settings) -> Result<Self> {
+        let (camera, mut settings) = (&like.camera, settings.clone());
         settings.tracking.max_pixels = camera.pixels();
-        let colour = ColourCamera::coincident(*camera);
+        let colour =
+            ColourCamera { estimated: like.colour_is_estimated, ..ColourCamera::coincident(*camera) };
         Ok(Self {
             tracker: Tracker::new(gpu, camera, Some(&colour), &settings)?,
             shades: Buffer::undefined(gpu, camera.pixels())?,
         })
     }
 
-    pub fn camera(&self) -> &Intrinsics {
-        self.tracker.camera()
+    pub fn suits(&self, live: &Thumbnail) -> bool {
+        (self.tracker.camera(), self.tracker.colour_is_estimated) == (&live.camera, live.colour_is_estimated)
     }
 
     /// The world of the guess and of the result is the camera of `model`.
@@ -90,7 +92,7 @@ impl PairAligner {
         starts: Starts,
     ) -> Result<Alignment> {
         let pyramids = &self.tracker.pyramids;
-        pyramids.maps.write(&model.maps(self.camera().size(), pyramids.live.len()))?;
+        pyramids.maps.write(&model.maps(live.camera.size(), pyramids.live.len()))?;
         self.shades.write(&live.pixels)?;
         pyramids.build(&self.shades, live.camera.width)?;
         self.tracker.solve(guess, starts)

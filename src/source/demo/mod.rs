@@ -56,10 +56,7 @@ impl Demo {
         Some(match name {
             "" | "room" => Self::new(room::furnished(), path::tour, 720),
             "shaky" => Self { exposure_s: 0.012, ..Self::new(room::furnished(), path::shaky, 300) },
-            "loop" => Self {
-                bias: std::env::var("BIAS").map_or(0.01, |b| b.parse().unwrap()),
-                ..Self::new(halls::hall(), path::circuit, 1120)
-            },
+            "loop" => Self { bias: 0.003, ..Self::new(halls::hall(), path::circuit, 1120) },
             "twins" => Self::new(halls::twins(), path::half_turn, 360),
             _ => return None,
         })
