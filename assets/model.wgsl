@@ -1,4 +1,4 @@
-// Draws the raycast and the point cloud with one shading function. Colours stay in sRGB, as egui expects.
+// Draws the raycast, the point cloud and the mesh with one shading function. Colours stay in sRGB, as egui expects.
 
 struct Uniforms {
     camera_from_world: mat4x4<f32>,
@@ -97,5 +97,21 @@ fn disc(in: Splat) -> @location(0) vec4<f32> {
     if dot(in.offset, in.offset) > 1.0 {
         discard;
     }
+    return vec4(in.colour, 1.0);
+}
+
+struct Vertex {
+    @builtin(position) position: vec4<f32>,
+    @location(0) colour: vec3<f32>,
+}
+
+@vertex
+fn vertex(@location(0) at: vec3<f32>, @location(1) normal: u32, @location(2) colour: u32, @location(3) weight: f32) -> Vertex {
+    let seen = (uniforms.camera_from_world * vec4(at, 1.0)).xyz;
+    return Vertex(vec4(seen.xy * uniforms.lens.xy + uniforms.lens.zw * seen.z, NEAR_M, seen.z), shade(normal, colour, weight));
+}
+
+@fragment
+fn face(in: Vertex) -> @location(0) vec4<f32> {
     return vec4(in.colour, 1.0);
 }

@@ -16,7 +16,7 @@ kernel void request_blocks(global const int2 *samples, int stride, Camera camera
     if (y >= camera.height) return;
     x = min(x + phase % spacing, camera.width - 1), y = min(y + phase / spacing, camera.height - 1);
     float z = as_float(samples[y * stride + x].x & SAMPLE_DEPTH_BITS);
-    if (z == 0.0f) return;
+    if (z == 0.0f || z > sensor.max_m) return;
 
     float3 ray = turn(world_from_camera, ray_through(camera, x, y));
     float3 surface = (origin_of(world_from_camera) + ray * z) / grid.voxel_m + 0.5f;
@@ -67,10 +67,22 @@ kernel void add_blocks(global int *requests, global const int *wanted, int count
     }
 }
 
-// Enters blocks that the table lacks: those of the pool, or those that are not resident.
-kernel void enter_blocks(global const int4 *places, int count, int resident, Grid grid, global int *table) {
-    int index = get_global_id(0);
-    if (index < count) insert_block(table, grid.table_mask, places[index].xyz, resident ? index : NOT_RESIDENT);
+// Enters the pool's blocks from `first` up to `end`, which the table lacks.
+kernel void enter_blocks(global const int4 *places, int first, int end, Grid grid, global int *table) {
+    int index = first + get_global_id(0);
+    if (index < end) insert_block(table, grid.table_mask, places[index].xyz, index);
+}
+
+// Copies the listed blocks to `staging`, or back: each one's extent, voxels and colours.
+kernel void stage_blocks(global const int *indices, int to_pool, global int *staging, global int *extents,
+                         global int *voxels, global int *colours) {
+    int index = indices[get_group_id(0)];
+    global int *staged = staging + get_group_id(0) * BLOCK_WORDS;
+    for (int w = get_local_id(0); w < BLOCK_WORDS; w += get_local_size(0)) {
+        global int *own = w == 0 ? extents + index : (w <= BLOCK_VOXELS ? voxels : colours) + index * BLOCK_VOXELS + (w - 1) % BLOCK_VOXELS;
+        if (to_pool) *own = staged[w];
+        else staged[w] = *own;
+    }
 }
 
 // Copies block moves[i].x over block moves[i].y. No block is both read and written.

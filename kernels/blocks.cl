@@ -13,8 +13,6 @@
 
 // A slot of the table is a block's coordinates and, in w, its index in the pool. Collisions go to the next slot.
 #define NO_BLOCK (-1)
-// The block exists but is not in the pool. It reads as unseen, and is not allocated again.
-#define NOT_RESIDENT (-2)
 
 typedef struct {
     float voxel_m, truncation_voxels, max_weight;

@@ -41,7 +41,7 @@ INLINE vint mix_colour(vint old, vint seen, vint weight, float dither) {
 // Updates each voxel's weighted mean of the distance to the surface's tangent plane.
 //
 // A block's extent has a bit for each x (bits 0 to 7), y (8 to 15) and z (16 to 23) at which it has held a
-// negative distance. It bounds where in the block a surface can be.
+// negative distance. It bounds where in the block a surface can be. CHANGED is set whenever that may have moved.
 kernel void integrate(global const float2 *samples, int stride, Camera camera, Sensor sensor, Pose camera_from_world,
                       Grid grid, float dither, int repeats, global const int *visible, global const Counters *counters,
                       global const int4 *places, global int *extents, global int *voxels, global int *colours) {
@@ -78,6 +78,7 @@ kernel void integrate(global const float2 *samples, int stride, Camera camera, S
             int most = (int)(grid.max_weight * FULL_WEIGHT);
             STORE(seen ? steps << 16 | MIN(total, most) : old, voxels + at);
             extent |= seen && steps < 0 ? (vint)(1) << x | (vint)(256) << y | (vint)(65536) << z : 0;
+            extent |= seen && (steps | old) < 0 ? (vint)(CHANGED) : 0;
 
             vint tinted = seen && along_ray < band && (AS_INT(colour_word) & RGB_BITS) != 0;
             if (!ANY(tinted)) continue;

@@ -44,10 +44,11 @@ INLINE vint cell_from_colour_camera(Vec point, float2 aside, Camera camera, Colo
 #define UNITS_AT(base, i) (int)(base)[i]
 
 // `raw` holds floats or 16-bit units. If the lens distorts, `sources` has each pixel's place in it, or -1.
+// Depth is kept only where `to_box` puts it within -1 and 1 on every axis.
 // `nearest` gets the least depth in each cell of the colour camera's view, as the bits of a float.
 kernel void to_metres(global const ushort *raw, int is_float, global const int *sources, int is_distorted, float unit_m,
-                      Camera camera, Sensor sensor, int stride, ColourCamera colour, global float *metres,
-                      global int *nearest) {
+                      Camera camera, Sensor sensor, int stride, ColourCamera colour, Pose to_box,
+                      global float *metres, global int *nearest) {
     Place here = place(camera, stride);
     if (here.y >= camera.height) return;
     int first = here.y * camera.width + here.x;
@@ -63,11 +64,12 @@ kernel void to_metres(global const ushort *raw, int is_float, global const int *
     valid = valid && (is_float ? words < 0x7f800000 && words > 0 : words != 0xffff);
     vfloat z = (is_float ? AS_FLOAT(words) : TO_FLOAT(words)) * unit_m;
     z = valid && z >= sensor.min_m && z <= sensor.max_m ? z : 0.0f;
-    STORE(z, metres + here.at);
+    Vec point = vec_scale(vec_ray_through(camera, TO_FLOAT(here.x + IOTA), (float)here.y), z), boxed = vec_move(to_box, point);
+    // What is outside the box still hides things from the colour camera.
+    STORE(fabs(boxed.x) <= 1.0f && fabs(boxed.y) <= 1.0f && fabs(boxed.z) <= 1.0f ? z : 0.0f, metres + here.at);
     if (!colour.occludes) return;
 
     int cells[LANES], depths[LANES];
-    Vec point = vec_scale(vec_ray_through(camera, TO_FLOAT(here.x + IOTA), (float)here.y), z);
     STORE(cell_from_colour_camera(point, 0.0f, camera, colour, &z), cells);
     STORE(AS_INT(z), depths);
     for (int lane = 0; lane < LANES; lane++)

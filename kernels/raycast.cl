@@ -15,9 +15,9 @@ kernel void bound_rays(global const int4 *places, global const int *extents, int
         next_bounds[tile] = (int2)(as_int(MAXFLOAT), 0);
     float2 to_tile = (float2)((float)TILES_X / camera.width, (float)TILES_Y / camera.height);
     for (int index = get_global_id(0); index < count; index += get_global_size(0)) {
-        int extent = extents[index];
+        int extent = extents[index] & (CHANGED - 1);
         if (extent == 0) continue;
-        float2 x = span_of(extent & 255), y = span_of(extent >> 8 & 255), z = span_of(extent >> 16);
+        float2 x = span_of(extent & 255), y = span_of(extent >> 8 & 255), z = span_of(extent >> 16 & 255);
         // A surface is within a voxel of a negative distance.
         float3 middle = 0.5f * (float3)(x.x + x.y, y.x + y.y, z.x + z.y);
         float3 reach = ((float3)(x.y, y.y, z.y) - middle + 1.0f) * grid.voxel_m;

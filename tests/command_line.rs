@@ -182,3 +182,27 @@ fn features_prints_json_draws_and_spares_its_input() {
     assert!(status == Some(1) && stderr.contains("also the input"), "{stderr}");
     assert_eq!(outcome(depthloom().args(["features", image, "--octaves", "0"])).0, Some(2));
 }
+
+#[test]
+fn a_scan_is_saved_resumed_in_place_and_exported() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |line: &str| outcome(depthloom().current_dir(folder.path()).args(line.split(' ')));
+    assert_eq!(run("scan demo --frames 3 --voxel 0.04 --save a.dlscan").0, Some(0));
+    let (_, stdout, stderr) = run("scan demo --frames 6 --resume a.dlscan --save a.dlscan --out out");
+    assert!(stdout.starts_with("9 of 9 frames tracked"), "{stdout} {stderr}");
+    assert_eq!(run("export a.dlscan plain.ply").0, Some(0));
+    let read = |name: &str| std::fs::read(folder.path().join(name)).unwrap();
+    assert!(read("plain.ply") == read("out/mesh.ply"));
+    let (status, stdout, stderr) =
+        run("export a.dlscan new/b.obj --texture --level --crop -9,-9,-9,0,9,9 --fill-holes --triangles 900");
+    assert!(status == Some(0) && read("new/b_texture.png").len() > 10_000, "{stdout} {stderr}");
+    for (line, expected, text) in [
+        ("export a.dlscan a.fbx", 2, ".glb"),
+        ("export a.dlscan a.stl --cloud", 2, "cannot hold a cloud"),
+        ("export plain.ply a.stl", 1, "plain.ply: this is not a saved scan"),
+        ("scan demo --save plain.ply", 1, "is not a saved scan"),
+    ] {
+        let (status, _, stderr) = run(line);
+        assert!(status == Some(expected) && stderr.contains(text), "{line}: {stderr}");
+    }
+}

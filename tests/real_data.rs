@@ -137,3 +137,15 @@ fn every_format_sample_scans_into_a_mesh() {
         );
     }
 }
+
+#[test]
+fn kitchen_is_the_same_under_a_small_budget() {
+    let Some(source) = data("kitchen") else { return };
+    let [(free, free_path), (paged, paged_path)] = [0, 32].map(|budget_mb| {
+        let (out, setting) = (tempfile::tempdir().unwrap(), format!("volume.device_budget_mb={budget_mb}"));
+        outcome(depthloom().arg("scan").arg(&source).args(["--set", &setting, "--out"]).arg(out.path()));
+        (report(out.path()), rows(&out.path().join("trajectory.txt")))
+    });
+    assert!(paged["paged_out"].as_u64() > Some(1000) && paged["device_mb"] == 32, "{paged}");
+    assert!(paged_path == free_path && paged["triangles"] == free["triangles"], "{paged} {free}");
+}

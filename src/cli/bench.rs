@@ -9,7 +9,9 @@ use std::time::{Duration, Instant};
 
 use super::{SOURCE_HELP, feed};
 use crate::features::{Options, Surf};
+use crate::gpu::{Gpu, choose_device};
 use crate::scanner::Spread;
+use crate::surface::Neighbours;
 use crate::{Config, Frame, Scanner};
 
 /// Unless `--frames` says otherwise. They are all held in memory.
@@ -23,13 +25,19 @@ const SURF_THRESHOLD: f32 = 400.0;
 #[derive(clap::Args)]
 pub struct Arguments {
     #[arg(help = SOURCE_HELP, default_value = "demo")]
-    source: PathBuf,
+    pub source: PathBuf,
+    /// Time the search for 16 neighbours of a million points on a surface, in place of a scan
+    #[arg(long)]
+    neighbours: bool,
     /// Give the frames as a camera would, at their own rate, so that loops are closed in the background
     #[arg(long)]
     live: bool,
 }
 
 pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
+    if arguments.neighbours {
+        return time_neighbours(config);
+    }
     let mut config = config.clone();
     if config.settings.source.frames == 0 {
         config.set([format!("source.frames={FRAMES}")])?;
@@ -107,4 +115,25 @@ fn time_surf(scanner: &Scanner, frames: &[Frame], config: &Config) -> anyhow::Re
         )?;
     }
     Ok(())
+}
+
+/// From points in host memory, in no order, to the lists of their neighbours on the device.
+fn time_neighbours(config: &Config) -> anyhow::Result<()> {
+    let (gpu, mut random) =
+        (Gpu::open(choose_device(&config.settings.device.name)?)?, fastrand::Rng::with_seed(1));
+    let sheet = (0..1_000_000).map(|_| [(); 2].map(|()| 10.0 * random.f32()));
+    let points: Vec<[f32; 3]> = sheet.map(|[x, y]| [x, y, 0.5 * x.sin() * y.cos()]).collect();
+    let (mut neighbours, mut times_ms) = (Neighbours::new(&gpu)?, Vec::new());
+    for _ in 0..5 {
+        let started = Instant::now();
+        neighbours.index(&points, 16)?;
+        neighbours.search(None, false)?;
+        times_ms.push(started.elapsed().as_secs_f32() * 1e3);
+    }
+    let median_ms = Spread::of(&times_ms).median;
+    Ok(writeln!(
+        stdout(),
+        "device: {}\n16 neighbours of a million points: {median_ms:.2} ms (median)",
+        gpu.device.name
+    )?)
 }

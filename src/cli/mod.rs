@@ -2,6 +2,7 @@
 
 mod bench;
 mod devices;
+mod export;
 mod features;
 mod feed;
 mod info;
@@ -25,8 +26,11 @@ const SOURCE_HELP: &str = "A recording, `camera`, `camera:SERIAL`, `demo` or `de
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
-    #[arg(help = format!("{SOURCE_HELP} to open in the viewer [default: the camera if there is one, else demo]"))]
+    #[arg(help = format!("{SOURCE_HELP}, or a saved scan, to open in the viewer [default: the camera if there is one, else demo]"))]
     source: Option<PathBuf>,
+    /// Open this saved scan, and go on with it from SOURCE
+    #[arg(long, value_name = "FILE.dlscan")]
+    resume: Option<PathBuf>,
     #[command(flatten)]
     options: Options,
 }
@@ -35,6 +39,8 @@ struct Arguments {
 enum Command {
     /// Scan without a window, and write the trajectory, mesh, cloud and report
     Scan(scan::Arguments),
+    /// Write a saved scan as a mesh or a cloud, finished if you like
+    Export(export::Arguments),
     /// Record a camera, or convert any source, to MCAP
     Record(record::Arguments),
     /// Show what a source holds, and what was assumed about it
@@ -59,19 +65,28 @@ pub fn run_command_line() -> ExitCode {
     ExitCode::from(if matches!(error.downcast_ref(), Some(Error::Setting(_))) { 2 } else { 1 })
 }
 
-fn run(Arguments { command, source, options }: Arguments) -> anyhow::Result<()> {
-    let config = options.config()?;
+fn run(Arguments { command, mut source, mut resume, options }: Arguments) -> anyhow::Result<()> {
+    if command.is_some() && (source.is_some() || resume.is_some()) {
+        return Err(
+            Error::Setting("give the source and --resume after the command, not before it".into()).into()
+        );
+    }
+    resume = resume.or_else(|| source.take_if(|path| crate::scanner::is_scan(path)));
+    let config = match &command {
+        Some(Command::Scan(scan)) => options.config(Some(&scan.source), scan.resume.as_deref()),
+        Some(Command::Export(export)) => options.config(None, Some(&export.scan)),
+        Some(Command::Bench(bench)) => options.config(Some(&bench.source), None),
+        _ => options.config(source.as_deref(), resume.as_deref()),
+    }?;
     match command {
-        Some(_) if source.is_some() => {
-            Err(Error::Setting("give the source after the command, not before it".into()).into())
-        }
+        Some(Command::Export(arguments)) => export::run(&arguments, &config),
         Some(Command::Scan(arguments)) => scan::run(&arguments, &config),
         Some(Command::Record(arguments)) => record::run(&arguments, &config),
         Some(Command::Info(arguments)) => info::run(&arguments, &config),
         Some(Command::Features(arguments)) => features::run(&arguments, &config),
         Some(Command::Devices) => devices::run(&config),
         Some(Command::Bench(arguments)) => bench::run(&arguments, &config),
-        None => crate::viewer::run(&source.unwrap_or_else(default_source), &config),
+        None => crate::viewer::run(&source.unwrap_or_else(default_source), resume, &config),
     }
 }
 

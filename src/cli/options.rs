@@ -1,6 +1,6 @@
 //! The options that all commands share. Flags beat the user's config, which beats the defaults.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
@@ -34,6 +34,9 @@ pub struct Options {
     /// Trade speed against detail
     #[arg(long, global = true)]
     preset: Option<Preset>,
+    /// Scan only what is in a box in front of the camera; see [object] in config.toml
+    #[arg(long, global = true)]
+    object: bool,
     /// Ignore colour
     #[arg(long, global = true)]
     depth_only: bool,
@@ -58,11 +61,14 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn config(&self) -> Result<Config> {
+    /// The settings of a saved `scan`, and those that a demo `source` needs, come between the user's and the flags.
+    pub fn config(&self, source: Option<&Path>, scan: Option<&Path>) -> Result<Config> {
         let own = dirs::config_dir()
             .map(|folder| folder.join("depthloom/config.toml"))
             .filter(|path| path.exists());
         let mut config = self.config.clone().or(own).map_or_else(|| Ok(Config::default()), Config::load)?;
+        config.set(source.into_iter().flat_map(crate::source::demo::needed_settings))?;
+        scan.map_or(Ok(()), |scan| config.adopt_scan(scan))?;
         let preset = self.preset.map(|preset| match preset {
             Preset::Fast => ["volume.voxel_m=0.02", "tracking.max_pixels=28000"],
             Preset::Default => ["volume.voxel_m=0.01", "tracking.max_pixels=110000"],
@@ -71,6 +77,7 @@ impl Options {
         let flags = [
             self.device.as_ref().map(|name| format!("device.name={name}")),
             self.voxel.map(|metres| format!("volume.voxel_m={metres:?}")),
+            self.object.then(|| "object.enabled=true".into()),
             self.depth_only.then(|| "source.colour=false".into()),
             self.frames.map(|count| format!("source.frames={count}")),
             self.stride.map(|step| format!("source.stride={step}")),

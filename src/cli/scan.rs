@@ -7,26 +7,39 @@ use std::time::Instant;
 use anyhow::Context;
 
 use super::{SOURCE_HELP, feed, say};
-use crate::scanner::Run;
+use crate::scanner::{Run, refuse_other_file};
 use crate::threads::guarded;
 use crate::{Config, Grade, Scanner, files};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[arg(help = SOURCE_HELP)]
-    source: PathBuf,
+    pub source: PathBuf,
     /// The folder for trajectory.txt, mesh.ply, cloud.ply and report.json
-    #[arg(long, value_name = "DIR")]
-    out: PathBuf,
+    #[arg(long, value_name = "DIR", required_unless_present = "save")]
+    out: Option<PathBuf>,
+    /// Save the whole scan, to export it or go on with it later
+    #[arg(long, value_name = "FILE.dlscan")]
+    save: Option<PathBuf>,
+    /// Go on with a saved scan
+    #[arg(long, value_name = "FILE.dlscan")]
+    pub resume: Option<PathBuf>,
 }
 
 pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
     let started = Instant::now();
     feed::catch_interrupt()?;
     let source = feed::open(&arguments.source, config)?;
-    let mut scanner = Scanner::new(config)?;
+    let mut scanner =
+        arguments.resume.as_ref().map_or_else(|| Scanner::new(config), |path| Scanner::open(path, config))?;
     // Before the scan, so that a folder which cannot be written costs no work.
-    files::prepare_folder(&arguments.out)?;
+    arguments
+        .out
+        .as_deref()
+        .into_iter()
+        .chain(arguments.save.as_deref().map(files::folder_of))
+        .try_for_each(files::prepare_folder)?;
+    arguments.save.iter().try_for_each(|path| refuse_other_file(path))?;
     say(&format!("scanning on {}", scanner.gpu.device.name));
 
     let (run, outcome) = feed::feed(&source, |frame| {
@@ -41,24 +54,33 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
     }
     let outcome = outcome.and(guarded("scanner", || scanner.finish()));
     let run = Run { elapsed: started.elapsed(), interrupted: run.interrupted || outcome.is_err(), ..run };
-    let written = scanner.write_results(&arguments.out, run);
-    let saved = if written.is_ok() {
+    // Each is tried whatever became of the other.
+    let report = arguments.out.as_ref().map(|out| scanner.write_results(out, run)).transpose();
+    let saved = arguments.save.as_ref().map(|path| scanner.save(path)).transpose();
+    let is_written = report.is_ok() && saved.is_ok();
+    outcome.context(if is_written {
         "the scan stopped early, and what there is was written"
     } else {
         "the scan failed"
-    };
-    outcome.context(saved)?;
-    let report = written?;
-    report.warnings.iter().for_each(|warning| say(&format!("warning: {warning}")));
-    writeln!(
-        stdout(),
-        "{} of {} frames tracked, {} skipped; {} triangles; {:.2} ms a frame (median); written to {}",
-        report.tracked,
-        report.frames,
-        report.skipped,
-        report.triangles,
-        report.frame_ms.median,
-        arguments.out.display()
+    })?;
+    let (report, mut out) = (saved.and(report)?, stdout());
+    let warnings = report.as_ref().map_or_else(|| scanner.warnings(), |report| report.warnings.clone());
+    warnings.iter().for_each(|warning| say(&format!("warning: {warning}")));
+    write!(
+        out,
+        "{} of {} frames tracked, {} skipped",
+        scanner.trajectory().len(),
+        scanner.frames,
+        run.skipped
     )?;
-    Ok(())
+    if let Some((report, folder)) = report.zip(arguments.out.as_ref()) {
+        let (triangles, median_ms) = (report.triangles, report.frame_ms.median);
+        write!(
+            out,
+            "; {triangles} triangles; {median_ms:.2} ms a frame (median); written to {}",
+            folder.display()
+        )?;
+    }
+    arguments.save.iter().try_for_each(|path| write!(out, "; saved to {}", path.display()))?;
+    Ok(writeln!(out)?)
 }

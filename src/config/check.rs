@@ -27,6 +27,8 @@ pub const RANGES: &[(&str, f64, f64)] = &[
     ("features.layers", 1.0, 8.0),
     ("mapping.fragment_wait_s", 0.0, 1e6),
     ("mapping.memory_mb", 0.0, 1e6),
+    ("object.distance_m", 0.0, 100.0),
+    ("viewer.autosave_s", 0.0, 1e6),
 ];
 
 /// New blocks are named relative to the camera in 10 bits an axis, so a ray may span 511 blocks of 8
@@ -82,6 +84,11 @@ pub fn together(settings: &Settings) -> Result<(), String> {
     }
     if settings.source.depth_scale > 0.0 && settings.source.depth_scale < 0.001 {
         return Err("`source.depth_scale` is in units a metre, such as 1000 for millimetres".into());
+    }
+    if settings.object.size_m.len() != 3
+        || !settings.object.size_m.iter().all(|side| (0.01..=100.0).contains(side))
+    {
+        return Err("`object.size_m` must be a width, a height and a depth, each between 0.01 and 100".into());
     }
     match settings.source.intrinsics[..] {
         [] => Ok(()),

@@ -12,6 +12,7 @@ use toml::{Table, Value};
 use crate::{Error, Result, files};
 
 const DEFAULTS: &str = include_str!("../../config.toml");
+const SCAN_SECTIONS: [&str; 6] = ["sensor", "volume", "tracking", "features", "mapping", "object"];
 
 /// A complete, valid set of settings. Keys are those of the project's `config.toml`.
 #[derive(Clone, Debug)]
@@ -31,6 +32,8 @@ pub(crate) struct Settings {
     pub tracking: TrackingSettings,
     pub features: FeatureSettings,
     pub mapping: MappingSettings,
+    pub object: ObjectSettings,
+    pub viewer: ViewerSettings,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -114,6 +117,21 @@ pub(crate) struct MappingSettings {
     pub memory_mb: usize,
 }
 
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ObjectSettings {
+    pub enabled: bool,
+    pub size_m: Vec<f64>,
+    pub distance_m: f64,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ViewerSettings {
+    pub autosave_s: f64,
+    pub autosave_folder: String,
+}
+
 impl Default for Config {
     #[expect(clippy::expect_used, reason = "the text is compiled in, and every test parses it")]
     fn default() -> Self {
@@ -145,6 +163,17 @@ impl Config {
         let changes = assignments.into_iter().map(|text| self.parse_assignment(text.as_ref()));
         *self = self.changed(changes.collect::<Result<_>>()?).map_err(Error::Setting)?;
         Ok(())
+    }
+
+    /// The settings that shape a scan, as opposed to those about the machine or the source.
+    pub(crate) fn scan_assignments(&self) -> Vec<String> {
+        let sections =
+            SCAN_SECTIONS.iter().filter_map(|section| Some((section, self.table.get(*section)?.as_table()?)));
+        let keys =
+            sections.flat_map(|(section, keys)| keys.iter().map(move |(key, value)| (section, key, value)));
+        keys.filter(|(_, key, _)| !key.ends_with("_mb"))
+            .map(|(section, key, value)| format!("{section}.{key}={value}"))
+            .collect()
     }
 
     fn parse_assignment(&self, assignment: &str) -> Result<(String, Value)> {

@@ -19,6 +19,28 @@ impl<T: Copy> Image<T> {
     }
 }
 
+impl Image<[u8; 3]> {
+    /// Each pixel is the mean of a square of `factor`, or of the part of it that exists.
+    pub fn shrunk(&self, factor: usize) -> Self {
+        let ([width, height], size) = (self.size, self.size.map(|side| side.div_ceil(factor)));
+        let pixel = |at: usize| {
+            let span = |first: usize, side: usize| first * factor..side.min((first + 1) * factor);
+            let square =
+                span(at / size[0], height).flat_map(|y| &self.pixels[y * width..][span(at % size[0], width)]);
+            let count = square.clone().count();
+            [0, 1, 2].map(|channel| {
+                ((square.clone().map(|rgb| usize::from(rgb[channel])).sum::<usize>() + count / 2) / count)
+                    as u8
+            })
+        };
+        if factor == 1 {
+            self.clone()
+        } else {
+            Self { size, pixels: (0..size[0] * size[1]).map(pixel).collect() }
+        }
+    }
+}
+
 /// Depth along the camera's axis, in the calibration's unit, as the source has it.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Depth {

@@ -83,6 +83,10 @@ impl<T: Pod> Buffer<T> {
 
     /// Overwrites the first elements.
     pub fn write(&self, values: &[T]) -> Result<()> {
+        self.write_at(0, values)
+    }
+
+    pub fn write_at(&self, first: usize, values: &[T]) -> Result<()> {
         let bytes: &[u8] = bytemuck::cast_slice(values);
         if !bytes.is_empty() {
             // SAFETY: the call blocks, so `bytes` outlives its use.
@@ -91,7 +95,7 @@ impl<T: Pod> Buffer<T> {
                     &self.gpu.queue,
                     &self.memory,
                     true,
-                    0,
+                    first * size_of::<T>(),
                     bytes,
                     NO_WAIT,
                     None::<&mut Event>,

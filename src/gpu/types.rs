@@ -21,6 +21,11 @@ impl From<&Pose> for DevicePose {
 }
 
 impl DevicePose {
+    /// Followed by a scaling along each axis.
+    pub fn scaled(self, factors: [f64; 3]) -> Self {
+        Self([0, 1, 2].map(|row| self.0[row].map(|value| value * factors[row] as f32)))
+    }
+
     /// The pose, made rigid again after the device's rounding. `None` if it is not finite.
     pub fn to_pose(self) -> Option<Pose> {
         let rows = self.0.map(|row| row.map(f64::from));

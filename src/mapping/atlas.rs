@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::kept::KeptFrame;
-use crate::geometry::{Pose, StampedPose};
+use crate::geometry::{ObjectBox, Pose, StampedPose};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Keyframe {
@@ -18,6 +18,8 @@ pub struct Keyframe {
     pub parent: Option<usize>,
     /// It was tracked from the keyframe before it without a break.
     pub follows: bool,
+    /// Its frame knew the direction of gravity.
+    pub is_upright: bool,
     /// Its index among the kept frames.
     pub kept: usize,
     /// The median depth of its view.
@@ -37,6 +39,7 @@ pub struct Atlas {
     pub keyframes: Vec<Keyframe>,
     pub path: Vec<Step>,
     pub kept: Vec<KeptFrame>,
+    pub object: Option<ObjectBox>,
 }
 
 /// For the first so many keyframes: the fragment that each is in, and its pose there.

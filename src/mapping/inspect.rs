@@ -94,7 +94,7 @@ impl Mapping {
             let short = Options { extended: false, ..*options };
             let again =
                 options.extended.then(|| self.recogniser.features(&sighting.frame, &short)).transpose()?;
-            let own = sighting.sketch(again.as_ref().unwrap_or(&features), f32::MAX);
+            let own = sighting.sketch(again.as_ref().unwrap_or(&features));
             let key = self.sketch_with(index, sighting, &short)?;
             let found = self.recogniser.matches(&key, &own)?;
             matches.extend(found.indices.iter().zip(&found.pairs).map(|(&[a, b], pair)| {
@@ -114,13 +114,12 @@ impl Mapping {
             return Ok(sketch.clone());
         }
         let kept = &self.record.atlas.kept[self.record.atlas.keyframes[keyframe].kept];
-        // The thumbnail only gives a first guess at depth.
-        let sighting = Sighting {
-            frame: kept.unpack()?,
-            later_from_now: kept.later_from_now,
-            thumbnail: like.thumbnail.clone(),
-        };
-        let sketch = sighting.sketch(&self.recogniser.features(&sighting.frame, options)?, f32::MAX);
+        // The mapping thread may not have come to this keyframe yet.
+        let thumbnail = locked(&self.closer.knowledge.places)
+            .sketch(keyframe)
+            .map_or_else(|_| like.thumbnail.clone(), |own| own.thumbnail);
+        let sighting = Sighting { frame: kept.unpack()?, later_from_now: kept.later_from_now, thumbnail };
+        let sketch = sighting.sketch(&self.recogniser.features(&sighting.frame, options)?);
         self.inspected.sketch = Some((keyframe, *options, sketch.clone()));
         Ok(sketch)
     }

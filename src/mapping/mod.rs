@@ -14,6 +14,7 @@ mod recognise;
 mod refusion;
 mod relocalise;
 mod rigid;
+mod saved;
 mod sketch;
 mod sparse;
 
@@ -26,13 +27,14 @@ use crate::gpu::Gpu;
 use crate::store::Store;
 use crate::threads::locked;
 use crate::tracking::Thumbnail;
-pub use atlas::Correction;
-use atlas::{Atlas, Keyframe, Solution, Step, change_of_view};
+use atlas::{Atlas, Keyframe, Solution, Step};
+pub use atlas::{Correction, change_of_view};
 use closer::{Closer, Knowledge, Origin, Outcome};
 pub use inspect::{FeatureView, Outline};
 use kept::Packer;
 use recognise::Recogniser;
 pub use refusion::Refusion;
+pub use saved::SavedMapping;
 pub use sketch::Sighting;
 
 /// The changes of view, in radians, after which a frame becomes a keyframe, and after which one is kept.
@@ -71,7 +73,7 @@ pub struct Record {
 
 pub struct Mapping {
     pub record: Record,
-    voxel_m: f64,
+    pub voxel_m: f64,
     closer: Closer,
     packer: Packer,
     recogniser: Recogniser,
@@ -82,10 +84,36 @@ pub struct Mapping {
 
 impl Mapping {
     pub fn new(gpu: &Gpu, settings: &Settings, store: &Store) -> Result<Self> {
+        Self::start(gpu, settings, store, Record::default(), Knowledge::default())
+    }
+
+    pub fn resumed(
+        gpu: &Gpu,
+        settings: &Settings,
+        store: &Store,
+        saved: SavedMapping,
+        places: places::Places,
+    ) -> Result<Self> {
+        Self::start(
+            gpu,
+            settings,
+            store,
+            saved.record,
+            Knowledge { places: places.into(), graph: saved.graph.into() },
+        )
+    }
+
+    fn start(
+        gpu: &Gpu,
+        settings: &Settings,
+        store: &Store,
+        record: Record,
+        knowledge: Knowledge,
+    ) -> Result<Self> {
         Ok(Self {
-            record: Record::default(),
+            record,
             voxel_m: f64::from(settings.volume.voxel_m),
-            closer: Closer::start(gpu, settings, store, Knowledge::default())?,
+            closer: Closer::start(gpu, settings, store, knowledge)?,
             packer: Packer::start(store)?,
             recogniser: Recogniser::new(gpu.clone(), settings),
             broken: false,
@@ -152,7 +180,7 @@ impl Mapping {
 
     /// Makes a keyframe of the last step, which is also the last kept frame.
     fn add_keyframe(&mut self, sighting: Sighting, parent: Option<usize>, now: usize) -> Result<()> {
-        let Atlas { keyframes, path, kept } = &mut self.record.atlas;
+        let Atlas { keyframes, path, kept, .. } = &mut self.record.atlas;
         let (own, Some(step)) = (keyframes.len(), path.last_mut()) else { return Ok(()) };
         let origin = parent.map_or(Origin::Start(step.pose), |parent| {
             Origin::Parent(parent, keyframes[parent].pose.inv_mul(&step.pose))
@@ -162,6 +190,7 @@ impl Mapping {
             pose: step.pose,
             parent,
             follows: !std::mem::take(&mut self.broken) && parent.is_some(),
+            is_upright: sighting.frame.down.is_some(),
             kept: kept.len() - 1,
             depth_m: sighting.thumbnail.usual_depth_m(),
         });

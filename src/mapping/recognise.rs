@@ -84,7 +84,7 @@ impl Recogniser {
 
     pub fn sketch(&mut self, sighting: &Sighting) -> Result<Sketch> {
         let options = Options { most: MAX_FEATURES, ..(&self.settings.features).into() };
-        Ok(sighting.sketch(&self.features(&sighting.frame, &options)?, self.settings.sensor.max_depth_m))
+        Ok(sighting.sketch(&self.features(&sighting.frame, &options)?))
     }
 
     pub fn matches(&mut self, key: &Sketch, view: &Sketch) -> Result<Matches> {

@@ -67,11 +67,9 @@ impl Refusion {
         self.preparer.take_if(|preparer| *preparer.calibration() != *frame.calibration);
         let preparer =
             made(&mut self.preparer, || Preparer::new(&self.volume.gpu, &frame.calibration, &self.sensor))?;
+        let pose = atlas.corrected(&self.correction, kept.step).1;
+        preparer.limit(self.sensor.max_depth_m, atlas.object.as_ref(), &pose);
         preparer.prepare(&frame, &kept.later_from_now)?;
-        self.volume.integrate(
-            &preparer.prepared,
-            &atlas.corrected(&self.correction, kept.step).1,
-            kept.repeats,
-        )
+        self.volume.integrate(&preparer.prepared, &pose, kept.repeats)
     }
 }

@@ -80,14 +80,17 @@ impl Sighting {
         None
     }
 
-    /// Keeps the strongest of `features` that have a depth within `max_depth_m`.
-    pub fn sketch(&self, features: &Features, max_depth_m: f32) -> Sketch {
+    /// Keeps the strongest of `features` that have a depth, and that the thumbnail has too: it lacks what is out of
+    /// range or outside the object's box.
+    pub fn sketch(&self, features: &Features) -> Sketch {
         let usual_m = self.thumbnail.usual_depth_m();
         let landmark = |(keypoint, values): (&Keypoint, &[f32])| {
-            let point = self.point_at(keypoint, usual_m)?.cast::<f32>();
-            (point.z <= max_depth_m).then(|| Landmark {
+            let (point, Thumbnail { camera, pixels, .. }) =
+                (self.point_at(keypoint, usual_m)?, &self.thumbnail);
+            let [x, y] = camera.project(&point.coords).map(|at| (at + 0.5) as usize);
+            (pixels.get(y * camera.width + x.min(camera.width - 1))?[0] > 0.0).then(|| Landmark {
                 pixel: [keypoint.x, keypoint.y],
-                point: point.into(),
+                point: point.cast().into(),
                 laplacian: keypoint.laplacian,
                 descriptor: std::array::from_fn(|at| {
                     (values[at] * DESCRIPTOR_SCALE + 0.5f32.copysign(values[at])) as i8

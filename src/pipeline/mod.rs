@@ -2,6 +2,7 @@
 //!
 //! Neither direction waits for the scanner, so the window answers however slow or stuck that is.
 
+mod autosave;
 mod session;
 mod snapshot;
 #[cfg(test)]
@@ -11,8 +12,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crossbeam_channel::{Sender, bounded};
+use nalgebra::Vector3;
 
 use crate::features::Options;
+use crate::scanner::Export;
+use crate::surface::Finishing;
 use crate::threads::{Worker, guarded};
 use crate::{Config, Result, Source};
 use snapshot::Mailbox;
@@ -27,8 +31,25 @@ pub enum Command {
     Step,
     /// Clear the model, and go back to the first frame.
     Reset,
-    /// Write the results into a folder.
-    Export(PathBuf),
+    /// Bring back the scan that was reset or replaced.
+    Undo,
+    Save(PathBuf),
+    /// Open a saved scan with its own settings, and with the viewer's.
+    Open(PathBuf),
+    Resume(PathBuf),
+    /// Open an autosave, or with `false`, delete it.
+    Recover(PathBuf, bool),
+    /// The user is quitting and does not want the scan.
+    Abandon,
+    /// Write what `scan` writes into a folder.
+    ExportResults(PathBuf),
+    ExportModel(PathBuf, Export),
+    /// Show the model with this finishing, until it changes.
+    Preview(Finishing),
+    /// With this voxel.
+    FuseAgain(f32),
+    /// Measure to where a ray, an origin and a direction, meets the model.
+    Pick([Vector3<f32>; 2]),
     /// Start recording to a file, or with `None`, stop.
     Record(Option<PathBuf>),
     Show(Shown),
@@ -38,7 +59,7 @@ pub enum Command {
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Shown {
     pub raycast: bool,
-    pub cloud: bool,
+    pub surface: bool,
     pub features: Option<Options>,
 }
 

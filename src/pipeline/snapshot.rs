@@ -1,16 +1,20 @@
 //! What the scanner thread tells the viewer.
 
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use crate::geometry::Pose;
+use nalgebra::Vector3;
+
+use crate::geometry::{ObjectBox, Pose};
 use crate::mapping::{FeatureView, Outline};
 use crate::source::camera::Camera;
 use crate::source::recorder::Tally;
+use crate::store::Usage;
 use crate::threads::locked;
 use crate::tracking::Fit;
-use crate::volume::View;
-use crate::{Frame, Grade, Surface};
+use crate::volume::{Part, View};
+use crate::{Frame, Grade};
 
 const MAX_MESSAGES: usize = 20;
 
@@ -48,7 +52,13 @@ pub struct Snapshot {
     pub device: String,
     /// The newest few.
     pub messages: Vec<Message>,
-    pub exporting: bool,
+    /// What the scanner is busy with, other than frames.
+    pub working: Option<&'static str>,
+    /// Part of the surface is still to be extracted.
+    pub is_behind: bool,
+    pub can_undo: bool,
+    /// An autosave that a crash left.
+    pub recoverable: Option<PathBuf>,
     pub frame_count: Option<usize>,
     /// The live camera, if that is the source. Its controls and counts are its own.
     pub camera: Option<Arc<Camera>>,
@@ -61,7 +71,14 @@ pub struct Snapshot {
 pub struct ScanState {
     pub frames: usize,
     pub skipped: usize,
-    pub blocks: usize,
+    /// In use by blocks, allocated for them, and allowed.
+    pub device_bytes: [u64; 3],
+    pub stored: Usage,
+    pub voxel_m: Option<f32>,
+    pub is_unsaved: bool,
+    pub object: Option<ObjectBox>,
+    /// Up to two points of a measurement.
+    pub picks: Vec<Vector3<f32>>,
     pub grade: Option<Grade>,
     pub fit: Fit,
     pub frame_ms: f32,
@@ -75,10 +92,21 @@ pub struct ScanState {
     pub way_back: Option<Frame>,
     pub features: Option<Arc<FeatureView>>,
     pub raycast: Option<Arc<View>>,
-    pub cloud: Option<Arc<Surface>>,
+    /// The surface. A part that has not changed is the same `Arc` as before.
+    pub parts: Arc<Vec<Arc<Part>>>,
+    /// The parts are of the finished model, which may have been moved.
+    pub is_preview: bool,
 }
 
 impl Snapshot {
+    pub fn has_frames(&self) -> bool {
+        matches!(self.playback, Playback::Playing | Playback::Paused)
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.has_frames() || self.playback == Playback::Finished
+    }
+
     pub fn tell(&mut self, severity: Severity, text: String) {
         let number = self.messages.last().map_or(1, |last| last.number + 1);
         self.messages.push(Message { number, severity, text });

@@ -27,10 +27,13 @@ fn every_frame_is_scanned_and_only_what_is_shown_is_read_back() {
     let pipeline = start(12);
     let scan = wait_for(&pipeline, |snapshot| snapshot.playback == Playback::Finished).scan;
     assert_eq!((scan.frames, scan.outline.path.len()), (12, 12));
-    assert!(scan.raycast.is_none() && scan.cloud.is_none());
-    assert!(pipeline.send(Command::Show(Shown { cloud: true, ..Shown::default() })));
-    let scan = wait_for(&pipeline, |snapshot| snapshot.scan.cloud.is_some()).scan;
-    assert!(scan.raycast.is_none() && scan.cloud.unwrap().points.len() > 10_000);
+    assert!(scan.raycast.is_none() && scan.parts.is_empty());
+    assert!(pipeline.send(Command::Show(Shown { surface: true, ..Shown::default() })));
+    let scan = wait_for(&pipeline, |snapshot| !snapshot.scan.parts.is_empty() && !snapshot.is_behind).scan;
+    assert!(
+        scan.raycast.is_none()
+            && scan.parts.iter().map(|part| part.surface.points.len()).sum::<usize>() > 10_000
+    );
 }
 
 #[test]
@@ -66,10 +69,10 @@ fn a_failed_export_keeps_the_scan_and_closing_finishes_a_pending_one() {
     let (pipeline, folder) = (start(100_000), tempfile::tempdir().unwrap());
     std::fs::write(folder.path().join("file"), "").unwrap();
     wait_for(&pipeline, |snapshot| snapshot.scan.frames > 2);
-    assert!(pipeline.send(Command::Export(folder.path().join("file/out"))));
+    assert!(pipeline.send(Command::ExportResults(folder.path().join("file/out"))));
     let snapshot = wait_for(&pipeline, |snapshot| !snapshot.messages.is_empty());
     assert!(snapshot.messages[0].text.contains("file/out") && snapshot.playback == Playback::Playing);
-    assert!(pipeline.send(Command::Export(folder.path().join("out"))));
+    assert!(pipeline.send(Command::ExportResults(folder.path().join("out"))));
     drop(pipeline);
     assert!(folder.path().join("out/mesh.ply").metadata().unwrap().len() > 100_000);
 }

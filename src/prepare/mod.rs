@@ -4,10 +4,11 @@
 mod tests;
 
 use bytemuck::{Pod, Zeroable};
+use nalgebra::Translation3;
 
 use crate::Result;
 use crate::config::SensorSettings;
-use crate::geometry::{Calibration, ColourCamera, Depth, Distortion, Frame, Intrinsics, Pose};
+use crate::geometry::{Calibration, ColourCamera, Depth, Distortion, Frame, Intrinsics, ObjectBox, Pose};
 use crate::gpu::{
     Buffer, DeviceCamera, DevicePose, DeviceSensor, Gpu, Kernel, MAX_LANES, device_struct, float,
 };
@@ -69,7 +70,8 @@ pub struct Prepared {
 pub struct Preparer {
     pub prepared: Prepared,
     calibration: Calibration,
-    sensor: DeviceSensor,
+    sensor: SensorSettings,
+    to_box: DevicePose,
     lanes: usize,
     colour_camera: DeviceColourCamera,
     raw: Buffer<u8>,
@@ -111,7 +113,8 @@ impl Preparer {
                 shades: Buffer::zeroed(gpu, plane)?,
             },
             calibration: *calibration,
-            sensor: sensor.into(),
+            sensor: *sensor,
+            to_box: DevicePose::zeroed(),
             lanes: gpu.shape.lanes,
             // The last lanes read past the last pixel, and a colour is read as four bytes.
             raw: Buffer::zeroed(gpu, size_of::<f32>() * (camera.pixels() + MAX_LANES))?,
@@ -132,6 +135,15 @@ impl Preparer {
         &self.calibration
     }
 
+    /// From now on, drops depth beyond `range_m`, and outside `object` as a camera at `pose` sees it.
+    pub fn limit(&mut self, range_m: f32, object: Option<&ObjectBox>, pose: &Pose) {
+        self.sensor.max_depth_m = range_m;
+        self.to_box = object.map_or(DevicePose::zeroed(), |ObjectBox { centre, size_m }| {
+            DevicePose::from(&(Translation3::from(-centre) * pose))
+                .scaled(size_m.map(|side| 2.0 / side).into())
+        });
+    }
+
     /// `later_from_now` is how the depth camera moved by the time that the colour image was taken.
     pub fn prepare(&self, frame: &Frame, later_from_now: &Pose) -> Result<()> {
         self.raw.write(frame.depth.bytes())?;
@@ -144,7 +156,8 @@ impl Preparer {
         if colour_camera.occludes != 0 {
             self.nearest.fill(f32::MAX.to_bits())?;
         }
-        let Self { raw, sources, nearest, rgb, metres, smooth, colours, sensor, .. } = self;
+        let Self { raw, sources, nearest, rgb, metres, smooth, colours, to_box, .. } = self;
+        let sensor = &DeviceSensor::from(&self.sensor);
         let Prepared { camera, stride, samples, shades } = &self.prepared;
         let pixels = camera.width.next_multiple_of(self.lanes) * camera.height;
         let (camera, stride, unit_m) =
@@ -163,6 +176,7 @@ impl Preparer {
                 sensor,
                 stride,
                 &colour_camera,
+                to_box,
                 metres,
                 nearest,
             ],

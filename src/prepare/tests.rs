@@ -142,7 +142,7 @@ fn an_offset_distorted_colour_camera_puts_edges_in_place_and_paints_nothing_hidd
         let colour = std::sync::Arc::make_mut(frame.colour.as_mut().unwrap());
         colour.image = through_lens(&colour.image, &intrinsics, &distortion);
 
-        let mut scanner = crate::Scanner::on(gpu, &settings()).unwrap();
+        let mut scanner = crate::Scanner::on(gpu, &config(&[])).unwrap();
         scanner.process(&frame).unwrap();
         let (mut coloured, mut hidden) = ([0; 3], 0);
         for point in scanner

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::Scanner;
 use crate::Result;
+use crate::config::Settings;
 use crate::mapping::{Correction, Refusion};
 use crate::volume::Volume;
 
@@ -14,12 +15,12 @@ impl Scanner {
     /// A recording is fused again within this frame, so that it repeats exactly. A live scan goes on with the
     /// old volume until the new one has caught up.
     pub(super) fn correct(&mut self, is_live: bool) -> Result<()> {
-        self.has_news |= self.mapping.listen((!is_live).then_some(self.stopwatch.frames_ms.len()))?;
+        self.has_news |= self.mapping.listen((!is_live).then_some(self.frames))?;
         if self.refusion.is_none()
             && std::mem::take(&mut self.has_news)
             && let Some(correction) = self.mapping.due_correction()
         {
-            self.begin_refusion(correction)?;
+            self.begin_refusion(correction, is_live)?;
         }
         self.advance_refusion(is_live.then_some(LIVE_SLICE))
     }
@@ -29,36 +30,64 @@ impl Scanner {
     pub fn finish(&mut self) -> Result<()> {
         self.advance_refusion(None)?;
         if let Some(correction) = self.mapping.last_correction()? {
-            self.begin_refusion(correction)?;
-            self.advance_refusion(None)?;
+            self.refuse(correction)?;
         }
-        // The next frame looks at the model afresh.
+        self.look_afresh()
+    }
+
+    /// Builds the model again from the kept frames, with another voxel.
+    pub(crate) fn fuse_again(&mut self, voxel_m: f32) -> Result<()> {
+        self.advance_refusion(None)?;
+        let before = self.config.clone();
+        self.config.set([format!("volume.voxel_m={voxel_m:?}")])?;
+        self.refuse(Correction::default()).inspect_err(|_| self.config = before)?;
+        self.mapping.voxel_m = voxel_m.into();
+        self.look_afresh()
+    }
+
+    pub(super) fn refuse(&mut self, correction: Correction) -> Result<()> {
+        self.begin_refusion(correction, false)?;
+        self.advance_refusion(None)
+    }
+
+    fn look_afresh(&mut self) -> Result<()> {
         self.stages =
             self.stages.take().map(|mut stages| self.look(&mut stages).map(|()| stages)).transpose()?;
         Ok(())
     }
 
-    fn refusion_of(&self, step: usize, correction: Correction) -> Result<Refusion> {
-        let volume = Volume::new(&self.gpu, &self.settings.volume, &self.settings.sensor)?;
-        Ok(Refusion::new(volume, &self.settings.sensor, correction, step))
+    /// The two volumes keep within one budget. Unless it must stay in use, the old one leaves the device.
+    fn refusion_of(&mut self, step: usize, correction: Correction, is_live: bool) -> Result<Refusion> {
+        let Settings { volume, sensor, .. } = &self.config.settings;
+        let mut volume = Volume::new(&self.gpu, volume, sensor, &self.store)?;
+        if !is_live || !self.volume.has_room_for_another() {
+            self.volume.step_aside()?;
+        }
+        if is_live {
+            volume.leave_room_for_another();
+        }
+        volume.share_budget_with(Some(&self.volume));
+        Ok(Refusion::new(volume, sensor, correction, step))
     }
 
-    fn begin_refusion(&mut self, correction: Correction) -> Result<()> {
+    fn begin_refusion(&mut self, correction: Correction, is_live: bool) -> Result<()> {
         let last = self.mapping.record.atlas.path.len().checked_sub(1);
-        self.refusion = last.map(|last| self.refusion_of(last, correction)).transpose()?;
+        self.refusion = last.map(|last| self.refusion_of(last, correction, is_live)).transpose()?;
         Ok(())
     }
 
     /// A failure leaves the old volume and the old poses.
-    fn advance_refusion(&mut self, time: Option<Duration>) -> Result<()> {
+    pub(super) fn advance_refusion(&mut self, time: Option<Duration>) -> Result<()> {
         let Some(mut refusion) = self.refusion.take() else { return Ok(()) };
         if !refusion.advance(&self.mapping.record.atlas, time)? {
+            self.volume.share_budget_with(Some(&refusion.volume));
             self.refusion = Some(refusion);
             return Ok(());
         }
         let new_from_old = self.mapping.apply(&refusion.correction);
         self.track.iter_mut().for_each(|track| track.shift(&new_from_old));
         (self.volume, self.corrections) = (refusion.volume, self.corrections + 1);
+        self.volume.share_budget_with(None);
         Ok(())
     }
 
@@ -73,8 +102,8 @@ impl Scanner {
         let Some(step) = step.filter(|_| fragment != self.mapping.fragment()) else {
             return read(&mut self.volume);
         };
-        let mut refusion = self.refusion_of(step, Correction::default())?;
-        refusion.advance(atlas, None)?;
+        let mut refusion = self.refusion_of(step, Correction::default(), false)?;
+        refusion.advance(&self.mapping.record.atlas, None)?;
         read(&mut refusion.volume)
     }
 }

@@ -1,17 +1,23 @@
 //! The engine: one frame, start to end. The window and the command line both drive it.
 
+mod container;
 mod correction;
+mod export;
 #[cfg(test)]
 mod mapping_tests;
 mod recovery;
 mod results;
+mod saving;
+#[cfg(test)]
+mod saving_tests;
 #[cfg(test)]
 mod tests;
 mod timing;
 mod views;
 
-use crate::config::Settings;
-use crate::geometry::{Calibration, Frame, Pose};
+use nalgebra::Vector3;
+
+use crate::geometry::{Calibration, Frame, ObjectBox, Pose};
 use crate::gpu::{Gpu, choose_device};
 use crate::mapping::{Mapping, Refusion};
 use crate::prepare::Preparer;
@@ -19,8 +25,11 @@ use crate::store::Store;
 use crate::tracking::{Fit, Track, Tracker, Verdict};
 use crate::volume::Volume;
 use crate::{Config, Grade, Result, StampedPose, Surface};
+pub(crate) use container::{is_scan, refuse_other_file};
+pub(crate) use export::Export;
 use recovery::Placed;
 pub(crate) use results::Run;
+pub(crate) use saving::Backup;
 pub(crate) use timing::Spread;
 use timing::Stopwatch;
 
@@ -45,7 +54,9 @@ pub struct Scanner {
     recoveries: usize,
     /// Mapping has a solution that has not been considered.
     has_news: bool,
-    settings: Settings,
+    pub(crate) config: Config,
+    /// Frames given to it, those before it was saved included.
+    pub(crate) frames: usize,
     stages: Option<Stages>,
 }
 
@@ -58,13 +69,14 @@ struct Stages {
 impl Scanner {
     /// Opens the device that `config` names, or the best one, with an empty model.
     pub fn new(config: &Config) -> Result<Self> {
-        Self::on(Gpu::open(choose_device(&config.settings.device.name)?)?, &config.settings)
+        Self::on(Gpu::open(choose_device(&config.settings.device.name)?)?, config)
     }
 
-    pub(crate) fn on(gpu: Gpu, settings: &Settings) -> Result<Self> {
+    pub(crate) fn on(gpu: Gpu, config: &Config) -> Result<Self> {
+        let settings = &config.settings;
         let store = Store::new(settings.mapping.memory_mb);
         Ok(Self {
-            volume: Volume::new(&gpu, &settings.volume, &settings.sensor)?,
+            volume: Volume::new(&gpu, &settings.volume, &settings.sensor, &store)?,
             mapping: Mapping::new(&gpu, settings, &store)?,
             stopwatch: Stopwatch::new(&gpu),
             fit: Fit::default(),
@@ -73,7 +85,8 @@ impl Scanner {
             corrections: 0,
             recoveries: 0,
             has_news: false,
-            settings: settings.clone(),
+            config: config.clone(),
+            frames: 0,
             stages: None,
             store,
             gpu,
@@ -86,6 +99,7 @@ impl Scanner {
         self.stopwatch.start();
         let placed = self.run(&mut stages, frame);
         self.stages = Some(stages);
+        self.frames += 1;
         self.stopwatch.stop()?;
         Ok(match placed? {
             Placed::First | Placed::Judged(Verdict::Fuse) => Grade::Good,
@@ -96,6 +110,7 @@ impl Scanner {
 
     fn run(&mut self, stages: &mut Stages, frame: &Frame) -> Result<Placed> {
         let later_from_now = self.motion_until_colour(frame);
+        self.set_limits(&mut stages.preparer, frame);
         stages.preparer.prepare(frame, &later_from_now)?;
         self.stopwatch.lap("prepare")?;
 
@@ -107,7 +122,7 @@ impl Scanner {
             self.stopwatch.lap("integrate")?;
         }
         if placed == Placed::Judged(Verdict::Fuse) {
-            let now = self.stopwatch.frames_ms.len();
+            let now = self.frames;
             self.mapping.fused(frame, later_from_now, now, || stages.tracker.thumbnail())?;
         }
         self.correct(frame.is_live)?;
@@ -116,6 +131,25 @@ impl Scanner {
         self.look(stages)?;
         self.stopwatch.lap("raycast")?;
         Ok(placed)
+    }
+
+    /// In object mode, the first frame with depth places the box.
+    fn set_limits(&mut self, preparer: &mut Preparer, frame: &Frame) {
+        if frame.is_live {
+            self.volume.leave_room_for_another();
+        }
+        let pose =
+            self.track.as_ref().map_or(recovery::upright(frame), |track| track.motion.predict(frame.stamp_s));
+        let (settings, object) = (&self.config.settings.object, &mut self.mapping.record.atlas.object);
+        if settings.enabled && self.track.is_none() {
+            *object = ObjectBox::in_front_of(
+                frame,
+                &pose,
+                Vector3::from_row_slice(&settings.size_m),
+                settings.distance_m,
+            );
+        }
+        preparer.limit(self.volume.range_m(), object.as_ref(), &pose);
     }
 
     /// Raycasts the model that the next frame is aligned to.
@@ -139,12 +173,12 @@ impl Scanner {
             return Ok(stages);
         }
         let mut stages = Stages {
-            preparer: Preparer::new(&self.gpu, calibration, &self.settings.sensor)?,
+            preparer: Preparer::new(&self.gpu, calibration, &self.config.settings.sensor)?,
             tracker: Tracker::new(
                 &self.gpu,
                 &calibration.depth,
                 calibration.colour.as_ref(),
-                &self.settings,
+                &self.config.settings,
             )?,
         };
         self.look(&mut stages)?;
@@ -174,7 +208,7 @@ impl Scanner {
 
     /// Clears the model and the trajectory.
     pub fn reset(&mut self) -> Result<()> {
-        *self = Self { stages: self.stages.take(), ..Self::on(self.gpu.clone(), &self.settings)? };
+        *self = Self { stages: self.stages.take(), ..Self::on(self.gpu.clone(), &self.config)? };
         Ok(())
     }
 }

@@ -37,7 +37,7 @@ impl Scanner {
         if has_depth && track.is_in_doubt(&alignment.fit) {
             let sighting = Sighting { frame: frame.clone(), later_from_now, thumbnail: tracker.thumbnail()? };
             let is_lost = track.is_lost() || alignment.fit.grade() == Grade::Lost;
-            let found = self.mapping.whereabouts(&sighting, is_lost, self.stopwatch.frames_ms.len())?;
+            let found = self.mapping.whereabouts(&sighting, is_lost, self.frames)?;
             if let Some(better) = self.first_convincing(stages, &found.guesses, &alignment)? {
                 (alignment, recognised) = (better, true);
             }
@@ -49,7 +49,7 @@ impl Scanner {
         let came_back = was_lost && !track.is_lost();
         self.mapping.follow(&confirmed, came_back);
         self.recoveries += usize::from(came_back);
-        let gives_up = is_elsewhere || track.searched_s >= self.settings.mapping.fragment_wait_s;
+        let gives_up = is_elsewhere || track.searched_s >= self.config.settings.mapping.fragment_wait_s;
         (self.track, self.fit) = (Some(track), alignment.fit);
         if verdict == Verdict::Lost && gives_up {
             return self.start_fragment(stages, frame, later_from_now);
@@ -83,15 +83,22 @@ impl Scanner {
             self.mapping.apply(&refusion.correction);
         }
         self.volume.clear()?;
+        self.volume.share_budget_with(None);
         let sighting =
             Sighting { frame: frame.clone(), later_from_now, thumbnail: stages.tracker.thumbnail()? };
-        self.mapping.start_fragment(sighting, upright(frame), self.stopwatch.frames_ms.len())?;
+        self.mapping.start_fragment(sighting, upright(frame), self.frames)?;
         self.track = Some(Track::starting_at(upright(frame), frame.stamp_s));
         Ok(Placed::First)
     }
 
     fn can_start_from(&self, frame: &Frame) -> bool {
-        let range = self.settings.sensor.min_depth_m..=self.settings.sensor.max_depth_m;
+        if self.config.settings.object.enabled
+            && self.mapping.record.atlas.object.is_none()
+            && self.track.is_none()
+        {
+            return false;
+        }
+        let range = self.config.settings.sensor.min_depth_m..=self.config.settings.sensor.max_depth_m;
         let sample = (0..frame.calibration.depth.pixels()).step_by(7);
         let usable = sample.clone().filter_map(|index| frame.depth_m(index)).filter(|z| range.contains(z));
         usable.count() as f64 >= MIN_STARTING_SHARE * sample.len() as f64
@@ -99,7 +106,7 @@ impl Scanner {
 }
 
 /// A fragment's first pose: at the origin, turned so that gravity, if it is known, is the world's +y.
-fn upright(frame: &Frame) -> Pose {
+pub fn upright(frame: &Frame) -> Pose {
     let turn = frame.down.map_or(UnitQuaternion::identity(), |down| {
         UnitQuaternion::rotation_between(&down, &Vector3::y())
             .unwrap_or_else(|| UnitQuaternion::from_axis_angle(&Vector3::z_axis(), std::f64::consts::PI))

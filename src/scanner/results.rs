@@ -32,6 +32,7 @@ pub struct Report {
     pub fragments: usize,
     pub blocks: usize,
     pub paged_out: usize,
+    pub device_mb: u64,
     pub triangles: usize,
     pub points: usize,
     pub interrupted: bool,
@@ -64,13 +65,13 @@ fn earlier_fragments(folder: &Path) -> usize {
 impl Scanner {
     /// What the user should know about the model as it stands.
     pub(crate) fn warnings(&self) -> Vec<String> {
-        let starved = self.volume.starved_frames();
-        let full = format!(
-            "the volume is full at {} blocks, so new surface in {starved} frames was left out. Use a larger \
-             --voxel, or raise volume.device_budget_mb",
-            self.volume.blocks()
-        );
-        (starved > 0).then_some(full).into_iter().chain(self.store.trouble()).collect()
+        let shortened = self.volume.shortest_range_m.map(|range_m| {
+            format!(
+                "one view did not fit in the device's memory, so the range was shortened to {range_m:.2} m. Use a \
+                 larger --voxel, or raise volume.device_budget_mb"
+            )
+        });
+        shortened.into_iter().chain(self.store.trouble()).collect()
     }
 
     /// Writes one fragment's trajectory, mesh and cloud. Returns their sizes.
@@ -92,6 +93,8 @@ impl Scanner {
     pub(crate) fn write_results(&mut self, folder: &Path, run: Run) -> Result<Report> {
         let (started, fragments) = (std::time::Instant::now(), self.mapping.record.atlas.fragments());
         files::prepare_folder(folder)?;
+        // Before extraction moves blocks about.
+        let (paged_out, [_, allocated_bytes, _]) = (self.volume.paged_out(), self.volume.device_bytes());
         let earlier = earlier_fragments(folder);
         let Written { tracked, triangles, points, blocks } =
             self.write_fragment(folder, 1, fragments.first().copied())?;
@@ -104,7 +107,7 @@ impl Scanner {
             let _ = std::fs::remove_file(stale);
         }
 
-        let (frames, placed) = (self.stopwatch.frames_ms.len(), self.mapping.record.atlas.path.len());
+        let (frames, placed) = (self.frames, self.mapping.record.atlas.path.len());
         let mut warnings = self.warnings();
         warnings.extend((fragments.len() > 1).then(|| {
             format!(
@@ -136,7 +139,8 @@ impl Scanner {
             keyframes: self.mapping.record.atlas.keyframes.len(),
             fragments: fragments.len(),
             blocks,
-            paged_out: 0,
+            paged_out,
+            device_mb: allocated_bytes >> 20,
             triangles,
             points,
             interrupted: run.interrupted,

@@ -131,7 +131,7 @@ fn results_before_any_frame_are_empty_files_and_a_warning() {
 }
 
 #[test]
-fn a_full_volume_says_so() {
+fn a_budget_too_small_for_one_view_says_so() {
     let scanner = scan_all(&room([160, 120], 3), &config(&["volume.device_budget_mb=1"]));
     assert!(scanner.warnings()[0].contains("volume.device_budget_mb"));
 }

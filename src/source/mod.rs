@@ -80,8 +80,16 @@ impl Source {
     /// The frames, from a capture thread. A recording starts at its first frame and drops none. A camera
     /// drops its stalest frame when they are taken too slowly.
     pub fn frames(&self) -> Result<Frames> {
+        self.frames_from(0)
+    }
+
+    pub(crate) fn is_demo(&self) -> bool {
+        matches!(&self.0, Kind::Recording(recording) if recording.description.format == demo::FORMAT)
+    }
+
+    pub(crate) fn frames_from(&self, first: usize) -> Result<Frames> {
         match &self.0 {
-            Kind::Recording(recording) => Frames::play(recording.clone(), 0),
+            Kind::Recording(recording) => Frames::play(recording.clone(), first),
             Kind::Camera(camera) => Frames::live(camera.clone()),
         }
     }

@@ -1,9 +1,27 @@
-//! Meshes and point clouds in host memory, and their files.
+//! Meshes and point clouds in host memory, finishing them, and their files.
 
+mod clean;
+mod finishing;
+mod formats;
+mod glb;
+mod level;
+mod neighbours;
+mod pick;
 mod ply;
+mod solid;
+#[cfg(test)]
+mod tests;
+mod texture;
 
 use bytemuck::{Pod, Zeroable};
 use nalgebra::Vector3;
+
+pub(crate) use clean::Extent;
+pub(crate) use finishing::Finishing;
+pub(crate) use formats::Format;
+pub(crate) use neighbours::{MAX_NEIGHBOURS, Neighbours};
+pub(crate) use pick::pick;
+pub(crate) use texture::{Photo, Texture};
 
 /// What a surface with no colour is given in files.
 const UNCOLOURED: [u8; 3] = [190; 3];
@@ -22,6 +40,17 @@ pub struct SurfacePoint {
 }
 
 impl SurfacePoint {
+    pub(crate) fn at(&self) -> Vector3<f32> {
+        self.position.into()
+    }
+
+    /// A direction of zero leaves it as it is.
+    pub(crate) fn set_normal(&mut self, direction: &Vector3<f32>) {
+        if let Some(unit) = direction.try_normalize(0.0) {
+            self.normal = unit.push(0.0).map(|share| (127.0 * share).round() as i8).into();
+        }
+    }
+
     /// In metres, in the trajectory's world.
     pub fn position(&self) -> [f32; 3] {
         self.position
@@ -57,15 +86,31 @@ impl Surface {
         &self.triangles
     }
 
-    pub(crate) fn without_loose_points(mut self) -> Self {
-        let mut new_index = vec![None; self.points.len()];
-        let mut points = Vec::with_capacity(self.points.len());
-        for corner in self.triangles.as_flattened_mut() {
+    pub(crate) fn without_loose_points(self) -> Self {
+        Self::of_triangles(&self.points, self.triangles)
+    }
+
+    /// With only those of `all` that the triangles use.
+    pub(crate) fn of_triangles(all: &[SurfacePoint], mut triangles: Vec<[u32; 3]>) -> Self {
+        let (mut new_index, mut points) =
+            (vec![None; all.len()], Vec::with_capacity(all.len().min(triangles.len())));
+        for corner in triangles.as_flattened_mut() {
             *corner = *new_index[*corner as usize].get_or_insert_with(|| {
-                points.push(self.points[*corner as usize]);
+                points.push(all[*corner as usize]);
                 points.len() as u32 - 1
             });
         }
-        Self { points, triangles: self.triangles }
+        Self { points, triangles }
+    }
+
+    pub(crate) fn summary(&self) -> String {
+        let size = Extent::of(self.points.iter().map(SurfacePoint::at))
+            .map_or(Vector3::zeros(), |extent| extent.size());
+        let (count, kind) = if self.triangles.is_empty() {
+            (self.points.len(), "points")
+        } else {
+            (self.triangles.len(), "triangles")
+        };
+        format!("{count} {kind}, {:.2} m wide, {:.2} m high and {:.2} m deep", size.x, size.y, size.z)
     }
 }

@@ -44,6 +44,11 @@ impl Track {
         }
     }
 
+    /// For a scan that is taken up again, wherever the camera now is.
+    pub fn lost_at(world_from_camera: Pose, stamp_s: f64) -> Self {
+        Self { probation: Some(Vec::new()), ..Self::starting_at(world_from_camera, stamp_s) }
+    }
+
     pub fn is_lost(&self) -> bool {
         self.probation.is_some()
     }

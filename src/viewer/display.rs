@@ -21,6 +21,7 @@ pub fn mapped(share: f32) -> Color32 {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum MainView {
     Cloud,
+    Mesh,
     Raycast,
 }
 
@@ -28,13 +29,14 @@ impl MainView {
     pub fn name(self) -> &'static str {
         match self {
             Self::Cloud => "Point cloud",
+            Self::Mesh => "Mesh",
             Self::Raycast => "Raycast",
         }
     }
 
     pub fn other(self) -> Self {
         match self {
-            Self::Cloud => Self::Raycast,
+            Self::Cloud | Self::Mesh => Self::Raycast,
             Self::Raycast => Self::Cloud,
         }
     }
@@ -75,8 +77,12 @@ impl Display {
         Self { main_view: MainView::Cloud, look, overlay: false }
     }
 
-    pub fn look(&self) -> Look {
-        Look { overlay_opacity: if self.overlay { self.look.overlay_opacity } else { 0.0 }, ..self.look }
+    pub fn look(&self, voxel_m: Option<f32>) -> Look {
+        Look {
+            voxel_m: voxel_m.unwrap_or(self.look.voxel_m),
+            overlay_opacity: if self.overlay { self.look.overlay_opacity } else { 0.0 },
+            ..self.look
+        }
     }
 
     pub fn controls(&mut self, ui: &mut Ui) {

@@ -1,14 +1,17 @@
 //! The window. It draws the pipeline's latest snapshot and sends it commands; one file a panel.
 
 mod camera_controls;
-mod cloud_view;
 mod display;
+mod finish_panel;
 mod inputs;
+mod marks;
 mod messages;
+mod model_view;
 mod orbit;
 mod path_dialog;
 mod raycast_view;
 mod renderer;
+mod safety;
 mod status;
 mod surf_panel;
 #[cfg(test)]
@@ -16,7 +19,7 @@ mod tests;
 mod toolbar;
 mod way_back;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
 use egui::{CentralPanel, CollapsingHeader, Panel, ScrollArea, Ui, vec2};
@@ -25,17 +28,20 @@ use crate::pipeline::{Command, Pipeline, Shown, Snapshot};
 use crate::{Config, Source};
 use display::{Display, MainView};
 
-/// Opens the window on `source`, and returns when it is closed.
-pub fn run(source: &Path, config: &Config) -> anyhow::Result<()> {
+/// Opens the window on `source`, with the saved scan to `resume` if there is one, and returns when it is closed.
+pub fn run(source: &Path, resume: Option<PathBuf>, config: &Config) -> anyhow::Result<()> {
     // Before the window, so that a mistake at the terminal is answered there, with a failing status.
     crate::gpu::choose_device(&config.settings.device.name)?;
     let title = format!("Depthloom: {}", source.display());
     let source = Source::open(source, config)?;
     let viewport =
-        egui::ViewportBuilder::default().with_inner_size([1280.0, 800.0]).with_min_inner_size([720.0, 480.0]);
+        egui::ViewportBuilder::default().with_inner_size([1280.0, 800.0]).with_min_inner_size([860.0, 480.0]);
     let options = eframe::NativeOptions { viewport: viewport.with_title(title), ..Default::default() };
     let create = |context: &eframe::CreationContext| -> Result<Box<dyn eframe::App>, _> {
-        Ok(Box::new(Viewer::new(context, |_| Ok(source), config)?))
+        let mut viewer = Viewer::new(context, |_| Ok(source), config)?;
+        viewer.commands.extend(resume.map(Command::Resume));
+        viewer.send_commands();
+        Ok(Box::new(viewer))
     };
     eframe::run_native("depthloom", options, Box::new(create)).map_err(|error| {
         anyhow!(
@@ -55,7 +61,11 @@ struct Viewer {
     toolbar: toolbar::Toolbar,
     messages: messages::Messages,
     raycast: raycast_view::RaycastView,
-    cloud: cloud_view::CloudView,
+    model: model_view::ModelView,
+    finish: finish_panel::FinishPanel,
+    quitting: safety::Quitting,
+    /// To be sent at the end of this frame.
+    commands: Vec<Command>,
     inputs: inputs::Inputs,
     surf: surf_panel::SurfPanel,
     way_back: way_back::WayBack,
@@ -83,7 +93,10 @@ impl Viewer {
             toolbar: toolbar::Toolbar::default(),
             messages: messages::Messages::default(),
             raycast: raycast_view::RaycastView::default(),
-            cloud: cloud_view::CloudView::default(),
+            model: model_view::ModelView::default(),
+            finish: finish_panel::FinishPanel::default(),
+            quitting: safety::Quitting::default(),
+            commands: Vec::new(),
             surf: surf_panel::SurfPanel::new(&config.settings.features),
             way_back: way_back::WayBack::new(&config.settings.sensor),
             inputs: inputs::Inputs::new(&config.settings.sensor),
@@ -91,16 +104,29 @@ impl Viewer {
     }
 
     fn model_view(&mut self, ui: &mut Ui, which: MainView, size: egui::Vec2, shown: &mut Shown) {
-        let (scan, look) = (&self.snapshot.scan, self.display.look());
+        let (scan, look) = (&self.snapshot.scan, self.display.look(self.snapshot.scan.voxel_m));
         match which {
             MainView::Raycast => {
                 shown.raycast = true;
                 self.raycast.show(ui, size, &self.renderer, scan, &look);
             }
-            MainView::Cloud => {
-                shown.cloud = true;
-                self.cloud.show(ui, size, &self.renderer, scan, &look);
+            MainView::Cloud | MainView::Mesh => {
+                shown.surface = true;
+                self.commands.extend(self.model.show(
+                    ui,
+                    (which, size),
+                    &self.renderer,
+                    scan,
+                    &look,
+                    &self.finish,
+                ));
             }
+        }
+    }
+
+    fn send_commands(&mut self) {
+        if !self.commands.drain(..).all(|command| self.pipeline.send(command)) {
+            self.messages.scanner_is_busy();
         }
     }
 
@@ -110,6 +136,8 @@ impl Viewer {
             .on_hover_text("Keypoints, their matches, and landmarks in the 3D view");
         ui.separator();
         self.snapshot.camera.iter().for_each(|camera| camera_controls::show(ui, camera));
+        CollapsingHeader::new("Finish")
+            .show_unindented(ui, |ui| self.commands.extend(self.finish.show(ui, &self.snapshot.scan)));
         let other = self.display.main_view.other();
         CollapsingHeader::new(format!("{} preview", other.name()))
             .id_salt("preview")
@@ -126,12 +154,10 @@ impl eframe::App for Viewer {
         self.snapshot = self.pipeline.latest();
         let mut shown = Shown::default();
         Panel::top("toolbar").show(ui, |ui| {
-            for command in self.toolbar.show(ui, &self.snapshot, &mut self.display.main_view) {
-                if !self.pipeline.send(command) {
-                    self.messages.scanner_is_busy();
-                }
-            }
+            self.commands.extend(self.toolbar.show(ui, &self.snapshot, &mut self.display.main_view));
         });
+        self.commands.extend(safety::offer_recovery(ui, &self.snapshot));
+        self.commands.extend(self.quitting.show(ui, &self.snapshot));
         Panel::bottom("status").show(ui, |ui| status::show(ui, &self.snapshot));
         self.messages.show(ui, &self.snapshot);
         Panel::right("side").default_size(320.0).size_range(260.0..=640.0).show(ui, |ui| {
@@ -155,6 +181,7 @@ impl eframe::App for Viewer {
                 self.model_view(ui, self.display.main_view, ui.available_size(), &mut shown);
             }
         });
+        self.send_commands();
         if shown != self.shown && self.pipeline.send(Command::Show(shown)) {
             self.shown = shown;
         }

@@ -5,13 +5,13 @@
 use bytemuck::{Pod, Zeroable};
 use eframe::egui_wgpu::RenderState;
 use egui::{Color32, Rect, Ui, pos2};
-use wgpu::util::{DeviceExt, TextureDataOrder};
-use wgpu::{Extent3d, RenderPipeline, TextureFormat, TextureUsages, TextureView};
+use wgpu::util::{BufferInitDescriptor, DeviceExt, TextureDataOrder};
+use wgpu::{BufferUsages, Extent3d, RenderPipeline, TextureFormat, TextureUsages, TextureView};
 
 use super::display::{COLOUR_MAP, Look, Shading};
-use crate::SurfacePoint;
 use crate::geometry::{Intrinsics, Pose};
 use crate::volume::View;
+use crate::{Surface, SurfacePoint};
 
 pub const BACKGROUND: Color32 = Color32::from_rgb(16, 18, 22);
 const TARGET_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
@@ -36,10 +36,12 @@ struct Uniforms {
     padding: [f32; 2],
 }
 
-/// A texture of pixels or points, and the vertices that draw it.
-pub struct Chunk {
-    data: TextureView,
-    vertices: u32,
+/// Something to draw, and how many vertices that takes.
+pub enum Chunk {
+    /// Pixels or points.
+    Texture(TextureView, u32),
+    /// Points and indices.
+    Mesh([wgpu::Buffer; 2], u32),
 }
 
 /// A picture that egui can show.
@@ -72,6 +74,7 @@ pub struct Renderer {
     state: RenderState,
     raycast: RenderPipeline,
     cloud: RenderPipeline,
+    mesh: RenderPipeline,
 }
 
 fn descriptor(
@@ -103,7 +106,7 @@ impl Renderer {
         let source = wgpu::ShaderSource::Wgsl(source.into());
         let module =
             &state.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("model"), source });
-        let pipeline = |vertex: &str, fragment: &str| {
+        let pipeline = |vertex: &str, fragment: &str, buffers: &[_]| {
             state.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
                 label: Some(fragment),
                 layout: None,
@@ -111,9 +114,13 @@ impl Renderer {
                     module,
                     entry_point: Some(vertex),
                     compilation_options: Default::default(),
-                    buffers: &[],
+                    buffers,
                 },
-                primitive: Default::default(),
+                // So that one can look into a room through its nearest wall.
+                primitive: wgpu::PrimitiveState {
+                    cull_mode: (!buffers.is_empty()).then_some(wgpu::Face::Back),
+                    ..Default::default()
+                },
                 depth_stencil: Some(wgpu::DepthStencilState {
                     format: DEPTH_FORMAT,
                     depth_write_enabled: Some(true),
@@ -132,7 +139,18 @@ impl Renderer {
                 cache: None,
             })
         };
-        Self { raycast: pipeline("cover", "raycast"), cloud: pipeline("splat", "disc"), state }
+        let points = wgpu::VertexBufferLayout {
+            array_stride: size_of::<SurfacePoint>() as u64,
+            step_mode: wgpu::VertexStepMode::Vertex,
+            attributes: &wgpu::vertex_attr_array![0 => Float32x3, 1 => Uint32, 2 => Uint32, 3 => Float32],
+        };
+        let mesh = pipeline("vertex", "face", &[Some(points)]);
+        Self {
+            raycast: pipeline("cover", "raycast", &[]),
+            cloud: pipeline("splat", "disc", &[]),
+            mesh,
+            state,
+        }
     }
 
     /// The longest side of a picture.
@@ -154,15 +172,30 @@ impl Renderer {
         points.chunks(POINTS_PER_CHUNK).map(upload).collect()
     }
 
-    pub fn draw_points(
+    pub fn upload_mesh(&self, Surface { points, triangles }: &Surface) -> Vec<Chunk> {
+        let buffer = |contents: &[u8], usage| {
+            self.state.device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
+        };
+        let buffers = || {
+            [
+                buffer(bytemuck::cast_slice(points), BufferUsages::VERTEX),
+                buffer(bytemuck::cast_slice(triangles), BufferUsages::INDEX),
+            ]
+        };
+        Vec::from_iter((!triangles.is_empty()).then(|| Chunk::Mesh(buffers(), 3 * triangles.len() as u32)))
+    }
+
+    /// The chunks are all meshes or all points.
+    pub fn draw_surface(
         &self,
         canvas: &mut Canvas,
-        chunks: &[Chunk],
+        chunks: &[&Chunk],
         camera: &Intrinsics,
         pose: &Pose,
         look: &Look,
     ) {
-        self.draw(canvas, &self.cloud, chunks, camera, pose, look);
+        let pipeline = if matches!(chunks, [Chunk::Mesh(..), ..]) { &self.mesh } else { &self.cloud };
+        self.draw(canvas, pipeline, chunks, camera, pose, look);
     }
 
     pub fn draw_raycast(&self, canvas: &mut Canvas, view: &View, look: &Look) {
@@ -173,7 +206,7 @@ impl Renderer {
                 bytemuck::cast_slice(&view.pixels),
                 1,
             );
-            self.draw(canvas, &self.raycast, &[chunk], &view.camera, &view.world_from_camera, look);
+            self.draw(canvas, &self.raycast, &[&chunk], &view.camera, &view.world_from_camera, look);
         }
     }
 
@@ -182,7 +215,7 @@ impl Renderer {
         let RenderState { device, queue, .. } = &self.state;
         let texture =
             device.create_texture_with_data(queue, &descriptor, TextureDataOrder::LayerMajor, bytes);
-        Chunk { data: texture.create_view(&Default::default()), vertices: 3 * triangles as u32 }
+        Chunk::Texture(texture.create_view(&Default::default()), 3 * triangles as u32)
     }
 
     fn target<'a>(&self, canvas: &'a mut Canvas, size: [usize; 2]) -> &'a Target {
@@ -205,16 +238,16 @@ impl Renderer {
         &self,
         canvas: &mut Canvas,
         pipeline: &RenderPipeline,
-        chunks: &[Chunk],
+        chunks: &[&Chunk],
         camera: &Intrinsics,
         pose: &Pose,
         look: &Look,
     ) {
         let (device, target) = (&self.state.device, self.target(canvas, camera.size()));
-        let uniforms = device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+        let uniforms = device.create_buffer_init(&BufferInitDescriptor {
             label: None,
             contents: bytemuck::bytes_of(&Uniforms::new(camera, pose, look)),
-            usage: wgpu::BufferUsages::UNIFORM,
+            usage: BufferUsages::UNIFORM,
         });
         let [r, g, b, a] = BACKGROUND.to_normalized_gamma_f32().map(f64::from);
         let mut encoder = device.create_command_encoder(&Default::default());
@@ -239,21 +272,31 @@ impl Renderer {
             ..Default::default()
         });
         pass.set_pipeline(pipeline);
+        let layout = &pipeline.get_bind_group_layout(0);
+        let bind = |data: Option<&TextureView>| {
+            let resources = [uniforms.as_entire_binding()]
+                .into_iter()
+                .chain(data.map(wgpu::BindingResource::TextureView));
+            let entries: Vec<_> = resources
+                .zip(0..)
+                .map(|(resource, binding)| wgpu::BindGroupEntry { binding, resource })
+                .collect();
+            device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+        };
+        let mut plain = None;
         for chunk in chunks {
-            let entries = &[
-                wgpu::BindGroupEntry { binding: 0, resource: uniforms.as_entire_binding() },
-                wgpu::BindGroupEntry {
-                    binding: 1,
-                    resource: wgpu::BindingResource::TextureView(&chunk.data),
-                },
-            ];
-            let layout = &pipeline.get_bind_group_layout(0);
-            pass.set_bind_group(
-                0,
-                &device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries }),
-                &[],
-            );
-            pass.draw(0..chunk.vertices, 0..1);
+            match chunk {
+                Chunk::Texture(data, vertices) => {
+                    pass.set_bind_group(0, &bind(Some(data)), &[]);
+                    pass.draw(0..*vertices, 0..1);
+                }
+                Chunk::Mesh([points, indices], vertices) => {
+                    pass.set_bind_group(0, &*plain.get_or_insert_with(|| bind(None)), &[]);
+                    pass.set_vertex_buffer(0, points.slice(..));
+                    pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
+                    pass.draw_indexed(0..*vertices, 0, 0..1);
+                }
+            }
         }
         drop(pass);
         self.state.queue.submit([encoder.finish()]);

@@ -51,17 +51,22 @@ pub fn show(ui: &mut Ui, snapshot: &Snapshot) {
         facts.extend(scan.is_correcting.then(|| "Correcting the model…".into()));
         facts.extend(snapshot.recording.map(|tally| format!("Recording: {} frames", tally.written)));
         facts.extend(match snapshot.playback {
-            _ if snapshot.exporting => Some("Exporting…".into()),
+            _ if snapshot.working.is_some() => snapshot.working.map(String::from),
+_ if snapshot.is_behind && snapshot.playback != Playback::Playing => Some("Drawing the model…".into()),
             Playback::Playing => Some(format!("{:.0} frames/s", scan.frames_per_second)),
             Playback::Paused => Some("Paused".into()),
             Playback::Finished => Some("Finished".into()),
             Playback::Opening | Playback::Failed => None,
         });
-        facts.extend([format!("{:.1} ms a frame", scan.frame_ms), format!("{} blocks", scan.blocks)]);
+        facts.push(format!("{:.1} ms a frame", scan.frame_ms));
         for fact in facts {
             ui.separator();
             ui.label(fact);
         }
+        let [used, budget, host, disk] = [scan.device_bytes[0], scan.device_bytes[2], scan.stored.memory_bytes as u64, scan.stored.disk_bytes].map(|bytes| bytes >> 20);
+        ui.separator();
+        ui.label(format!("Device {used} of {budget} MiB · host {host} · disk {disk}"))
+            .on_hover_text("Voxels on the device against their budget; then kept frames and paged-out voxels, in memory and spilled");
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             ui.add(Label::new(&snapshot.device).truncate())
         });

@@ -87,7 +87,7 @@ impl SurfPanel {
                     egui::RichText::new(name).color(colour.unwrap_or(ui.visuals().text_color())),
                 );
             }
-            for (laplacian, name) in [(1, "○ dark blob"), (-1, "○ light blob")] {
+            for (laplacian, name) in [(1, "Dark blobs"), (-1, "Light blobs")] {
                 ui.colored_label(
                     rgb(sign_colour(&Keypoint { laplacian, ..bytemuck::Zeroable::zeroed() })),
                     name,

@@ -15,10 +15,16 @@ use crate::threads::locked;
 pub type Window = Harness<'static, Viewer>;
 
 pub fn window_on(open: impl FnOnce(&Config) -> crate::Result<Source> + Send + 'static) -> Window {
-    let build = |context: &mut eframe::CreationContext| {
-        Viewer::new(context, open, &config(&["volume.voxel_m=0.02"])).unwrap()
-    };
-    Harness::builder().with_size([1000.0, 760.0]).wgpu().build_eframe(build)
+    window_with(open, &["viewer.autosave_s=0", "viewer.autosave_folder=no such folder"])
+}
+
+fn window_with(
+    open: impl FnOnce(&Config) -> crate::Result<Source> + Send + 'static,
+    settings: &[&str],
+) -> Window {
+    let config = config(&[&["volume.voxel_m=0.02"], settings].concat());
+    let build = |context: &mut eframe::CreationContext| Viewer::new(context, open, &config).unwrap();
+    Harness::builder().with_size([1100.0, 860.0]).wgpu().build_eframe(build)
 }
 
 fn window(frames: usize) -> Window {
@@ -54,7 +60,8 @@ fn finished(frames: usize) -> Window {
     let mut window = window(frames);
     wait_for(&mut window, |snapshot| {
         snapshot.playback == Playback::Finished
-            && snapshot.scan.cloud.is_some()
+            && !snapshot.scan.parts.is_empty()
+            && !snapshot.is_behind
             && snapshot.scan.raycast.is_some()
     });
     window
@@ -96,7 +103,7 @@ fn pause_step_play_and_reset_control_the_scan() {
     click(&mut window, "Reset");
     wait_for(&mut window, |snapshot| snapshot.scan.frames == 0);
     assert!(
-        window.state().snapshot.scan.cloud.is_none() && model_pixels(&mut window, "Raycast view").is_empty()
+        window.state().snapshot.scan.parts.is_empty() && model_pixels(&mut window, "Raycast view").is_empty()
     );
     window.key_press(Key::Space);
     wait_for(&mut window, |snapshot| snapshot.scan.frames > 2);
@@ -139,7 +146,7 @@ fn shading_and_the_weight_overlay_change_both_views() {
 #[test]
 fn the_pointer_orbits_pans_and_zooms_the_cloud() {
     let mut window = finished(3);
-    let (pos, start) = (window.get_by_label("Point cloud view").rect().center(), window.state().cloud.orbit);
+    let (pos, start) = (window.get_by_label("Point cloud view").rect().center(), window.state().model.orbit);
     let mut drag = |button| {
         let press = |pos, pressed| Event::PointerButton { pos, button, pressed, modifiers: Modifiers::NONE };
         let end = pos + vec2(90.0, 0.0);
@@ -147,7 +154,7 @@ fn the_pointer_orbits_pans_and_zooms_the_cloud() {
             .into_iter()
             .for_each(|event| window.event(event));
         window.run_steps(2);
-        window.state().cloud.orbit
+        window.state().model.orbit
     };
     let (turned, panned) = (drag(PointerButton::Primary), drag(PointerButton::Secondary));
     assert!(turned.yaw > start.yaw + 0.3 && panned.yaw == turned.yaw);
@@ -161,7 +168,7 @@ fn the_pointer_orbits_pans_and_zooms_the_cloud() {
         source: egui::MouseWheelSource::Wheel,
     });
     window.run_steps(6);
-    assert!(window.state().cloud.orbit.distance_m < 0.8 * panned.distance_m);
+    assert!(window.state().model.orbit.distance_m < 0.8 * panned.distance_m);
 }
 
 #[test]
@@ -252,4 +259,102 @@ fn a_lost_scan_shows_the_view_to_return_to() {
     wait_for(&mut window, |snapshot| snapshot.playback == Playback::Finished);
     window.get_by_label("Go back to this view");
     window.get_by_label_contains("Tracking lost");
+}
+
+fn triangles(snapshot: &Snapshot) -> usize {
+    snapshot.scan.parts.iter().map(|part| part.surface.triangles.len()).sum()
+}
+
+fn settled(snapshot: &Snapshot) -> bool {
+    !snapshot.is_behind && snapshot.working.is_none() && triangles(snapshot) > 0
+}
+
+#[test]
+fn a_scan_is_measured_finished_exported_saved_and_reopened() {
+    let (mut window, folder) = (finished(6), tempfile::tempdir().unwrap());
+    let whole = triangles(&window.state().snapshot);
+    for label in ["Mesh", "Finish", "Measure"] {
+        click(&mut window, label);
+    }
+    assert!(model_pixels(&mut window, "Mesh view").len() > 20_000);
+    for (count, shift) in [(1, -60.0), (2, 60.0)] {
+        let pos = window.get_by_label("Mesh view").rect().center() + vec2(shift, -30.0);
+        let press = |pressed| Event::PointerButton {
+            pos,
+            button: PointerButton::Primary,
+            pressed,
+            modifiers: Modifiers::NONE,
+        };
+        [Event::PointerMoved(pos), press(true), press(false)]
+            .into_iter()
+            .for_each(|event| window.event(event));
+        wait_for(&mut window, |snapshot| snapshot.scan.picks.len() == count);
+    }
+    let picks = window.state().snapshot.scan.picks.clone();
+    window.get_by_label(&format!("Distance {:.3} m", (picks[0] - picks[1]).norm()));
+
+    click(&mut window, "Crop");
+    window.get_by_role_and_label(Role::SpinButton, "Right").set_value_accesskit(0.0);
+    wait_for(&mut window, |snapshot| snapshot.scan.is_preview && triangles(snapshot) < whole * 2 / 3);
+    let cropped = triangles(&window.state().snapshot);
+    click(&mut window, "STL");
+    answer_dialog(&mut window, "Export model", &folder.path().join("half"));
+    wait_for(&mut window, |snapshot| !snapshot.messages.is_empty());
+    assert_eq!(folder.path().join("half.stl").metadata().unwrap().len() as usize, 84 + 50 * cropped);
+
+    answer_dialog(&mut window, "Save", &folder.path().join("mine"));
+    wait_for(&mut window, |snapshot| !snapshot.scan.is_unsaved);
+    answer_dialog(&mut window, "Open", &folder.path().join("mine.dlscan"));
+    wait_for(&mut window, |snapshot| snapshot.can_undo && settled(snapshot));
+    assert_eq!(triangles(&window.state().snapshot), whole);
+}
+
+#[test]
+fn a_reset_is_undone_and_the_recording_goes_on_where_it_was() {
+    let mut window = window(100_000);
+    wait_for(&mut window, |snapshot| snapshot.scan.frames > 4);
+    click(&mut window, "Pause");
+    wait_for(&mut window, |snapshot| snapshot.playback == Playback::Paused && settled(snapshot));
+    let (frames, before) = (window.state().snapshot.scan.frames, triangles(&window.state().snapshot));
+    for _ in 0..2 {
+        click(&mut window, "Reset");
+        wait_for(&mut window, |snapshot| snapshot.scan.frames == 0);
+    }
+    click(&mut window, "Undo");
+    wait_for(&mut window, |snapshot| snapshot.scan.frames == frames && settled(snapshot));
+    assert_eq!(triangles(&window.state().snapshot), before);
+    click(&mut window, "Step");
+    wait_for(&mut window, |snapshot| snapshot.scan.frames > frames);
+    assert_eq!(window.state().snapshot.scan.input.as_ref().unwrap().stamp_s, frames as f64 / 30.0);
+}
+
+#[test]
+fn an_unsaved_scan_is_recovered_and_quitting_asks_first() {
+    let folder = tempfile::tempdir().unwrap();
+    let (setting, saves) = (format!("viewer.autosave_folder={}", folder.path().display()), || {
+        folder.path().read_dir().unwrap().flatten()
+    });
+    let start = || {
+        window_with(|config| Ok(room([160, 120], 3).source(config)), &[&setting, "viewer.autosave_s=0.01"])
+    };
+    let mut first = start();
+    wait_for(&mut first, |_| saves().any(|file| file.path().extension().is_some_and(|own| own == "dlscan")));
+    let mut beside = start();
+    wait_for(&mut beside, |snapshot| snapshot.playback == Playback::Finished);
+    assert_eq!(beside.state().snapshot.recoverable, None, "a running viewer's autosave is its own");
+
+    let root = beside.input_mut().viewports.entry(egui::ViewportId::ROOT).or_default();
+    root.events.push(egui::ViewportEvent::Close);
+    beside.run_steps(3);
+    click(&mut beside, "Quit without saving");
+    drop((first, beside));
+
+    let mut next = start();
+    wait_for(&mut next, |snapshot| snapshot.playback == Playback::Finished);
+    click(&mut next, "Recover it");
+    wait_for(&mut next, |snapshot| snapshot.recoverable.is_none() && settled(snapshot));
+    assert!(next.state().snapshot.scan.is_unsaved && next.state().snapshot.can_undo);
+    answer_dialog(&mut next, "Save", &folder.path().join("kept.dlscan"));
+    drop(next);
+    assert_eq!(saves().map(|file| file.file_name()).collect::<Vec<_>>(), ["kept.dlscan"]);
 }

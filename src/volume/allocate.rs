@@ -4,6 +4,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::shelf::BLOCK_WORDS;
 use super::{BLOCK_SIDE, BLOCK_VOXELS};
 use crate::Result;
 use crate::config::{SensorSettings, VolumeSettings};
@@ -11,6 +12,9 @@ use crate::geometry::Pose;
 use crate::gpu::{Buffer, DeviceCamera, DevicePose, DeviceSensor, Gpu, Kernel, Program, device_struct};
 use crate::prepare::Prepared;
 
+pub const BLOCK_BYTES: usize = 8 * BLOCK_VOXELS;
+/// The bit of a block's extent that says that its surface has changed.
+pub const CHANGED: u32 = 1 << 24;
 /// 64 MiB: a desk or a small room at 1 cm, so most scans never pause to grow.
 const FIRST_CAPACITY: usize = 1 << 14;
 /// Keeps a voxel's index within 31 bits.
@@ -25,7 +29,7 @@ pub type Place = [i32; 4];
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct Grid {
-    voxel_m: f32,
+    pub voxel_m: f32,
     truncation_voxels: f32,
     max_weight: f32,
     table_mask: i32,
@@ -35,7 +39,10 @@ device_struct!(Grid, "Grid");
 pub struct Pool {
     pub grid: Grid,
     pub used: usize,
-    pub starved_frames: usize,
+    /// In blocks: the budget, the part of it that another volume holds, and the largest capacity.
+    pub budget: usize,
+    pub lent: usize,
+    pub ceiling: usize,
     pub table: Buffer<[i32; 4]>,
     pub places: Buffer<Place>,
     pub extents: Buffer<u32>,
@@ -46,29 +53,36 @@ pub struct Pool {
     /// The lengths of those two lists.
     pub counters: Buffer<i32>,
     requests: Buffer<u32>,
-    not_resident: Vec<Place>,
-    max_capacity: usize,
+    /// Blocks on their way to or from the host.
+    staging: Buffer<u32>,
     gpu: Gpu,
     request_blocks: Kernel,
     add_blocks: Kernel,
     enter_blocks: Kernel,
     move_blocks: Kernel,
+    stage_blocks: Kernel,
+}
+
+/// In bytes. A device that shares the host's memory leaves most of it to everything else.
+fn budget(gpu: &Gpu, settings: &VolumeSettings) -> u64 {
+    match settings.device_budget_mb {
+        0 if gpu.device.is_discrete => (gpu.device.memory_bytes / 2).min(4 << 30),
+        0 => (gpu.device.memory_bytes / 4).min(1 << 30),
+        megabytes => (megabytes << 20).min(gpu.device.memory_bytes),
+    }
 }
 
 impl Pool {
+    /// It has no capacity until it grows.
     pub fn new(gpu: &Gpu, program: &Program, settings: &VolumeSettings) -> Result<Self> {
-        // Distances and colours are separate buffers, so each may be as large as one allocation.
-        let array_bytes = 4 * BLOCK_VOXELS as u64;
-        let budget_bytes = match settings.device_budget_mb {
-            0 => gpu.device.memory_bytes / 2,
-            megabytes => megabytes << 20,
-        };
-        let fitting = (budget_bytes / 2).min(gpu.device.max_allocation_bytes) / array_bytes;
         let VolumeSettings { voxel_m, truncation_voxels, max_weight, .. } = *settings;
         let mut pool = Self {
             grid: Grid { voxel_m, truncation_voxels, max_weight, table_mask: 0 },
             used: 0,
-            starved_frames: 0,
+            budget: (budget(gpu, settings) / BLOCK_BYTES as u64) as usize,
+            lent: 0,
+            // Distances and colours are separate buffers, so each may be as large as one allocation.
+            ceiling: ((2 * gpu.device.max_allocation_bytes / BLOCK_BYTES as u64) as usize).min(MAX_CAPACITY),
             table: Buffer::undefined(gpu, 0)?,
             places: Buffer::undefined(gpu, 0)?,
             extents: Buffer::undefined(gpu, 0)?,
@@ -77,33 +91,60 @@ impl Pool {
             list: Buffer::undefined(gpu, 0)?,
             counters: Buffer::zeroed(gpu, 2)?,
             requests: Buffer::undefined(gpu, 0)?,
-            not_resident: Vec::new(),
-            max_capacity: (fitting as usize).clamp(1, MAX_CAPACITY),
+            staging: Buffer::undefined(gpu, 0)?,
             gpu: gpu.clone(),
             request_blocks: program.kernel("request_blocks")?,
             add_blocks: program.kernel("add_blocks")?,
             enter_blocks: program.kernel("enter_blocks")?,
             move_blocks: program.kernel("move_blocks")?,
+            stage_blocks: program.kernel("stage_blocks")?,
         };
-        pool.resize(FIRST_CAPACITY.min(pool.max_capacity))?;
+        pool.rebuild_table()?;
         Ok(pool)
     }
 
-    pub fn clear(&mut self) -> Result<()> {
-        (self.used, self.starved_frames) = (0, 0);
-        self.not_resident.clear();
-        self.rebuild_table()
+    pub fn capacity(&self) -> usize {
+        self.places.len()
     }
 
-    /// Adds the blocks that a frame needs, growing the pool if it must. If they cannot all fit it adds
-    /// none, and counts the frame as starved. `turn` varies the pixels that are looked at.
+    pub fn room(&self) -> usize {
+        self.capacity() - self.used
+    }
+
+    pub fn takes_much(&self) -> bool {
+        self.capacity() > self.budget / 4
+    }
+
+    /// Also frees its memory.
+    pub fn clear(&mut self) -> Result<()> {
+        self.used = 0;
+        self.resize(0)
+    }
+
+    /// The old buffers and the new must fit in the budget together. So it doubles up to a quarter of the budget,
+    /// and then takes all the rest. False if it cannot grow.
+    pub fn grow(&mut self) -> Result<bool> {
+        let (allowed, doubled) = (self.budget - self.lent, FIRST_CAPACITY.max(2 * self.capacity()));
+        let next = if doubled <= allowed / 4 { doubled } else { allowed.saturating_sub(self.capacity()) }
+            .min(self.ceiling);
+        if next <= self.capacity() {
+            return Ok(false);
+        }
+        self.resize(next).map(|()| true)
+    }
+
+    /// Adds all of the blocks that a frame needs, or none and returns at least how much room they take.
+    /// `turn` varies the pixels that are looked at.
     pub fn allocate(
         &mut self,
         frame: &Prepared,
         sensor: &SensorSettings,
         pose: &Pose,
         turn: usize,
-    ) -> Result<()> {
+    ) -> Result<Option<usize>> {
+        if self.capacity() == 0 {
+            return Ok(Some(1));
+        }
         let block_m = f64::from(self.grid.voxel_m) * BLOCK_SIDE as f64;
         let home = pose.translation.vector.map(|metres| (metres / block_m).floor() as i32);
         let home: Place = [home.x, home.y, home.z, 0];
@@ -111,44 +152,37 @@ impl Pool {
         let spacing =
             ((block_m * frame.camera.fx / f64::from(sensor.max_depth_m) / 2.0) as usize).clamp(1, 4);
         let rays = frame.camera.width.div_ceil(spacing) * frame.camera.height.div_ceil(spacing);
-        let (phase, spacing) = ((turn * 7 % (spacing * spacing)) as i32, spacing as i32);
-        let (camera, stride) = (DeviceCamera::from(&frame.camera), frame.stride as i32);
-        let (sensor, pose) = (DeviceSensor::from(sensor), DevicePose::from(pose));
-        loop {
-            let room = (self.places.len() - self.used) as i32;
-            let Self { grid, table, requests, list, counters, .. } = &*self;
-            self.request_blocks.run(
-                rays,
-                &[
-                    &frame.samples,
-                    &stride,
-                    &camera,
-                    &sensor,
-                    &pose,
-                    grid,
-                    table,
-                    &spacing,
-                    &phase,
-                    &home,
-                    &room,
-                    requests,
-                    list,
-                    counters,
-                ],
-            )?;
-            let mut wanted = [0];
-            counters.read_into(&mut wanted)?;
-            if wanted[0] <= room {
-                return self.add(wanted[0], &home);
-            }
-            requests.fill(EMPTY)?;
-            counters.fill(0)?;
-            if self.places.len() == self.max_capacity {
-                self.starved_frames += 1;
-                return Ok(());
-            }
-            self.resize((2 * self.places.len()).min(self.max_capacity))?;
+        let (phase, spacing) = (&((turn * 7 % (spacing * spacing)) as i32), &(spacing as i32));
+        let (camera, stride) = (&DeviceCamera::from(&frame.camera), &(frame.stride as i32));
+        let (sensor, pose, room) = (&DeviceSensor::from(sensor), &DevicePose::from(pose), self.room() as i32);
+        let Self { grid, table, requests, list, counters, .. } = &*self;
+        self.request_blocks.run(
+            rays,
+            &[
+                &frame.samples,
+                stride,
+                camera,
+                sensor,
+                pose,
+                grid,
+                table,
+                spacing,
+                phase,
+                &home,
+                &room,
+                requests,
+                list,
+                counters,
+            ],
+        )?;
+        let mut wanted = [0];
+        counters.read_into(&mut wanted)?;
+        if wanted[0] <= room {
+            return self.add(wanted[0], &home).map(|()| None);
         }
+        requests.fill(EMPTY)?;
+        counters.fill(0)?;
+        Ok(Some(wanted[0] as usize))
     }
 
     fn add(&mut self, count: i32, home: &Place) -> Result<()> {
@@ -185,38 +219,60 @@ impl Pool {
     }
 
     fn rebuild_table(&mut self) -> Result<()> {
-        let slots = (SLOTS_PER_BLOCK * (self.places.len() + self.not_resident.len())).next_power_of_two();
+        let slots = (SLOTS_PER_BLOCK * self.capacity()).next_power_of_two();
         if slots != self.table.len() {
             (self.table, self.requests) =
                 (Buffer::undefined(&self.gpu, slots)?, Buffer::undefined(&self.gpu, slots)?);
+            self.requests.fill(EMPTY)?;
             self.grid.table_mask = slots as i32 - 1;
         }
         self.table.fill(EMPTY)?;
-        self.requests.fill(EMPTY)?;
-        let away = Buffer::from_slice(&self.gpu, &self.not_resident)?;
-        for (places, count, resident) in [(&self.places, self.used, 1), (&away, away.len(), 0)] {
-            self.enter_blocks.run(count, &[places, &(count as i32), &resident, &self.grid, &self.table])?;
-        }
-        Ok(())
+        self.enter(0)
     }
 
-    /// Takes the blocks that `leaves` picks out of the pool. With `remember`, the table keeps them as not
-    /// resident, and they are not allocated again; otherwise it forgets them.
-    #[cfg_attr(not(test), expect(dead_code, reason = "the table's contract, which paging builds on"))]
-    pub fn remove(&mut self, leaves: impl Fn(&Place) -> bool, remember: bool) -> Result<()> {
-        let places = self.places.read(self.used)?;
-        let (gone, kept): (Vec<usize>, Vec<usize>) =
-            (0..self.used).partition(|&index| leaves(&places[index]));
-        let last_kept = kept.iter().filter(|&&index| index >= kept.len());
-        let moves: Vec<[i32; 2]> =
-            last_kept.zip(&gone).map(|(&from, &hole)| [from as i32, hole as i32]).collect();
-        let moves = Buffer::from_slice(&self.gpu, &moves)?;
-        self.move_blocks
-            .run_teams(moves.len(), &[&moves, &self.places, &self.extents, &self.voxels, &self.colours])?;
-        self.used = kept.len();
-        if remember {
-            self.not_resident.extend(gone.iter().map(|&index| places[index]));
-        }
+    /// Enters the blocks from index `first` on in the table.
+    fn enter(&self, first: usize) -> Result<()> {
+        let Self { places, used, grid, table, .. } = self;
+        self.enter_blocks.run(used - first, &[places, &(first as i32), &(*used as i32), grid, table])
+    }
+
+    fn stage(&mut self, indices: &[i32], to_pool: bool) -> Result<()> {
+        self.list.write(indices)?;
+        self.staging.make_room(indices.len() * BLOCK_WORDS)?;
+        let Self { list, staging, extents, voxels, colours, .. } = &*self;
+        self.stage_blocks
+            .run_teams(indices.len(), &[list, &i32::from(to_pool), staging, extents, voxels, colours])
+    }
+
+    pub fn read_blocks(&mut self, indices: &[i32]) -> Result<Vec<[u32; BLOCK_WORDS]>> {
+        let mut blocks = vec![[0; BLOCK_WORDS]; indices.len()];
+        self.stage(indices, false)?;
+        self.staging.read_into(blocks.as_flattened_mut())?;
+        Ok(blocks)
+    }
+
+    /// Adds blocks that the table lacks and that there is room for.
+    pub fn write_blocks(&mut self, places: &[Place], blocks: &[[u32; BLOCK_WORDS]]) -> Result<()> {
+        let first = self.used;
+        self.staging.replace(blocks.as_flattened())?;
+        self.stage(&(first as i32..).take(places.len()).collect::<Vec<_>>(), true)?;
+        self.places.write_at(first, places)?;
+        self.used += places.len();
+        self.enter(first)
+    }
+
+    /// The last blocks take the places of those removed.
+    pub fn remove(&mut self, mut indices: Vec<i32>) -> Result<()> {
+        indices.sort_unstable();
+        let kept = self.used - indices.len();
+        let last_kept = (kept as i32..self.used as i32).filter(|index| indices.binary_search(index).is_err());
+        let moves: Vec<i32> = last_kept.zip(&indices).flat_map(|(from, &hole)| [from, hole]).collect();
+        self.list.write(&moves)?;
+        self.move_blocks.run_teams(
+            moves.len() / 2,
+            &[&self.list, &self.places, &self.extents, &self.voxels, &self.colours],
+        )?;
+        self.used = kept;
         self.rebuild_table()
     }
 }

@@ -1,9 +1,10 @@
 //! Turning the volume into oriented points and triangles, a batch of blocks at a time.
 
-use std::collections::HashMap;
-use std::ops::Range;
+use std::collections::{HashMap, HashSet};
+use std::ops::{Range, RangeInclusive};
 
 use super::allocate::{Place, Pool};
+use super::shelf::region_of;
 use super::{BLOCK_SIDE, Volume, cases};
 use crate::Result;
 use crate::gpu::{Buffer, Gpu, Kernel, Program};
@@ -34,24 +35,38 @@ impl Extractor {
 
 /// What the device extracts: points, and triangles that refer to them by name (`kernels/extract.cl`).
 #[derive(Default)]
-struct Pieces {
+pub struct Pieces {
     points: Vec<SurfacePoint>,
     names: Vec<u16>,
     corners: Vec<[u16; 3]>,
     /// Each block's points and triangles.
-    blocks: Vec<(Place, Range<usize>, Range<usize>)>,
+    blocks: HashMap<Place, [Range<usize>; 2]>,
+    order: Vec<Place>,
+}
+
+/// The blocks at each of `offsets` along each axis, with x changing fastest.
+pub fn neighbours(
+    &[x, y, z, _]: &Place,
+    offsets: RangeInclusive<i32>,
+) -> impl Iterator<Item = Place> + use<> {
+    let (first, side) = (*offsets.start(), offsets.count() as i32);
+    (0..side.pow(3))
+        .map(move |n| [x + first + n % side, y + first + n / side % side, z + first + n / (side * side), 0])
 }
 
 impl Volume {
     /// An oriented point wherever the distance changes sign between two voxels.
-    pub fn cloud(&self) -> Result<Surface> {
-        Ok(Surface { points: self.extract(false)?.points, triangles: Vec::new() })
+    pub fn cloud(&mut self) -> Result<Surface> {
+        Ok(Surface {
+            points: self.extract(self.existing()?.into_iter().collect(), false)?.points,
+            triangles: Vec::new(),
+        })
     }
 
     /// The marching-cubes mesh. Its vertices are shared, and are those of the cloud that a triangle uses.
-    pub fn mesh(&self) -> Result<Surface> {
-        let pieces = self.extract(true)?;
-        let triangles = pieces.triangles();
+    pub fn mesh(&mut self) -> Result<Surface> {
+        let pieces = self.extract(self.existing()?.into_iter().collect(), true)?;
+        let triangles = pieces.order.iter().flat_map(|place| pieces.triangles(place)).collect();
         Ok(Surface { points: pieces.points, triangles }.without_loose_points())
     }
 
@@ -61,14 +76,28 @@ impl Volume {
         self.extractor.normals_at.run(points.len(), &[table, voxels, grid, &(points.len() as i32), points])
     }
 
-    fn extract(&self, with_triangles: bool) -> Result<Pieces> {
-        let mut places = self.pool.places.read(self.pool.used)?;
-        places.sort_unstable();
-        let mut pieces = Pieces::default();
-        for batch in places.chunks(BATCH_BLOCKS) {
-            self.extract_batch(batch, with_triangles, &mut pieces)?;
+    pub(super) fn extract(&mut self, mut places: Vec<Place>, with_triangles: bool) -> Result<Pieces> {
+        places.sort_unstable_by_key(|place| (region_of(place), *place));
+        let (mut pieces, mut rest) = (Pieces::default(), &places[..]);
+        while !rest.is_empty() {
+            let count = self.bring_in_batch(&rest[..rest.len().min(BATCH_BLOCKS)])?;
+            self.extract_batch(&rest[..count], with_triangles, &mut pieces)?;
+            rest = &rest[count..];
         }
-        Ok(pieces)
+        Ok(Pieces { order: places, ..pieces })
+    }
+
+    /// Brings in as many of the first `places` as fit, with the blocks around them. Returns how many.
+    fn bring_in_batch(&mut self, places: &[Place]) -> Result<usize> {
+        if self.shelf.len() == 0 || (self.pool.capacity() == 0 && !self.pool.grow()?) {
+            return Ok(places.len());
+        }
+        let (mut needed, room) = (HashSet::new(), self.pool.capacity().saturating_sub(27));
+        let fitting = places.iter().take_while(|place| {
+            (needed.len() <= room).then(|| needed.extend(neighbours(place, -1..=1))).is_some()
+        });
+        let count = fitting.count();
+        self.bring_in_all(&needed).map(|()| count)
     }
 
     fn extract_batch(&self, batch: &[Place], with_triangles: bool, pieces: &mut Pieces) -> Result<()> {
@@ -104,11 +133,7 @@ impl Volume {
         let bases = [pieces.points.len(), pieces.corners.len()];
         for (block, place) in batch.iter().enumerate() {
             let start = |block: usize, kind: usize| bases[kind] + offsets[block * BLOCK_SIDE][kind] as usize;
-            pieces.blocks.push((
-                *place,
-                start(block, 0)..start(block + 1, 0),
-                start(block, 1)..start(block + 1, 1),
-            ));
+            pieces.blocks.insert(*place, [0, 1].map(|kind| start(block, kind)..start(block + 1, kind)));
         }
         pieces.points.extend(points.read(points.len())?);
         pieces.names.extend(names.read(names.len())?);
@@ -118,24 +143,33 @@ impl Volume {
 }
 
 impl Pieces {
-    /// Turns names into indices. Within a block the names ascend.
-    fn triangles(&self) -> Vec<[u32; 3]> {
-        let points_of: HashMap<_, _> =
-            self.blocks.iter().map(|(place, points, _)| (*place, points)).collect();
-        let mut triangles = Vec::with_capacity(self.corners.len());
-        for ([x, y, z, _], _, own) in self.blocks.iter().filter(|block| !block.2.is_empty()) {
-            let owners = [0, 1, 2, 3, 4, 5, 6, 7]
-                .map(|c| points_of.get(&[x + (c & 1), y + (c >> 1 & 1), z + (c >> 2), 0]));
-            let index = |corner: u16| {
-                let range = *owners[usize::from(corner >> NAME_BITS)]?;
-                let found =
-                    self.names[range.clone()].binary_search(&(corner & ((1 << NAME_BITS) - 1))).ok()?;
-                Some((range.start + found) as u32)
-            };
-            let resolved =
-                self.corners[own.clone()].iter().map(|&[a, b, c]| Some([index(a)?, index(b)?, index(c)?]));
-            triangles.extend(resolved.flatten());
-        }
-        triangles
+    /// A block's triangles, with names turned into indices. Within a block the names ascend.
+    fn triangles(&self, place: &Place) -> impl Iterator<Item = [u32; 3]> {
+        let own = self.blocks.get(place).map_or(&[][..], |[_, triangles]| &self.corners[triangles.clone()]);
+        let owners: Vec<_> =
+            neighbours(place, 0..=1).take(8 * own.len()).map(|place| self.blocks.get(&place)).collect();
+        let index = move |corner: u16| {
+            let [range, _] = owners[usize::from(corner >> NAME_BITS)]?;
+            let found = self.names[range.clone()].binary_search(&(corner & ((1 << NAME_BITS) - 1))).ok()?;
+            Some((range.start + found) as u32)
+        };
+        own.iter().filter_map(move |&[a, b, c]| Some([index(a)?, index(b)?, index(c)?]))
+    }
+
+    /// One block's points, then those of other blocks that its triangles use.
+    pub fn block(&self, place: &Place) -> Surface {
+        let own = self.blocks.get(place).map_or(0..0, |[points, _]| points.clone());
+        let (mut points, mut borrowed) = (self.points[own.clone()].to_vec(), Vec::new());
+        let mut renumber = |corner: u32| match corner as usize {
+            index if own.contains(&index) => (index - own.start) as u32,
+            index => {
+                let known = borrowed.iter().rposition(|&other| other == index).unwrap_or(borrowed.len());
+                borrowed.extend((known == borrowed.len()).then_some(index));
+                (own.len() + known) as u32
+            }
+        };
+        let triangles = self.triangles(place).map(|triangle| triangle.map(&mut renumber)).collect();
+        points.extend(borrowed.iter().map(|&index| self.points[index]));
+        Surface { points, triangles }
     }
 }

@@ -8,18 +8,13 @@ use crate::gpu::{DeviceCamera, DevicePose, DeviceSensor, Kernel, Program};
 use crate::prepare::Prepared;
 
 pub struct Integrator {
-    pub frames: usize,
     list_visible: Kernel,
     integrate: Kernel,
 }
 
 impl Integrator {
     pub fn new(program: &Program) -> Result<Self> {
-        Ok(Self {
-            frames: 0,
-            list_visible: program.kernel("list_visible")?,
-            integrate: program.kernel("integrate")?,
-        })
+        Ok(Self { list_visible: program.kernel("list_visible")?, integrate: program.kernel("integrate")? })
     }
 }
 
@@ -27,9 +22,14 @@ impl Volume {
     /// Allocates the frame's band and updates every block in view, so that free space carves old surfaces away.
     /// The frame counts `repeats` times.
     pub fn integrate(&mut self, frame: &Prepared, world_from_camera: &Pose, repeats: usize) -> Result<()> {
-        let turn = self.integrator.frames;
-        self.integrator.frames += 1;
-        self.pool.allocate(frame, &self.sensor, world_from_camera, turn)?;
+        let turn = self.fused_frames;
+        self.fused_frames += 1;
+        self.bring_in_view(&frame.camera, world_from_camera)?;
+        while let Some(wanted) = self.pool.allocate(frame, &self.sensor, world_from_camera, turn)? {
+            if !self.make_room_in_view(wanted, &self.frustum(&frame.camera, world_from_camera))? {
+                self.shorten_range()?;
+            }
+        }
 
         let Pool { grid, places, extents, voxels, colours, list, counters, used, .. } = &self.pool;
         let (camera, sensor) = (&DeviceCamera::from(&frame.camera), &DeviceSensor::from(&self.sensor));
@@ -58,6 +58,7 @@ impl Volume {
                 voxels,
                 colours,
             ],
-        )
+        )?;
+        self.lengthen_range()
     }
 }

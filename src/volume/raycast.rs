@@ -68,6 +68,7 @@ impl Volume {
         world_from_camera: &Pose,
         maps: &Buffer<f32>,
     ) -> Result<()> {
+        self.bring_in_view(camera, world_from_camera)?;
         self.bound_rays(camera, world_from_camera, self.sensor)?;
         let Pool { table, voxels, colours, grid, .. } = &self.pool;
         let (pose, lens) = (&DevicePose::from(world_from_camera), &DeviceCamera::from(camera));
@@ -77,8 +78,9 @@ impl Volume {
             .run(rays(camera), &[table, voxels, colours, grid, bounds, pose, lens, plane, maps])
     }
 
-    /// Renders all of the model that the camera faces, however far away, and reads it back.
+    /// Renders all of the model that the camera faces, however far away if it is on the device, and reads it back.
     pub fn view(&mut self, camera: &Intrinsics, world_from_camera: &Pose) -> Result<View> {
+        self.bring_in_view(camera, world_from_camera)?;
         self.bound_rays(camera, world_from_camera, SensorSettings { max_depth_m: 100.0, ..self.sensor })?;
         self.raycaster.view.make_room(camera.pixels())?;
         let Pool { table, voxels, colours, grid, .. } = &self.pool;

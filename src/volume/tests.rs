@@ -13,7 +13,7 @@ const RED: [u8; 3] = [200, 40, 30];
 
 fn fused(gpu: &Gpu, assignments: &[&str], views: &[(Frame, Pose)]) -> Volume {
     let settings = config(assignments).settings;
-    let mut volume = Volume::new(gpu, &settings.volume, &settings.sensor).unwrap();
+    let mut volume = Volume::new(gpu, &settings.volume, &settings.sensor, &Store::new(1)).unwrap();
     fuse(&mut volume, views);
     volume
 }
@@ -50,7 +50,7 @@ fn positions(surface: &Surface) -> impl Iterator<Item = Vector3<f32>> {
 fn a_ball_becomes_a_closed_outward_mesh_of_the_right_size_and_colour() {
     let views = ball_views();
     for gpu in gpus() {
-        let volume = fused(&gpu, &[], &views);
+        let mut volume = fused(&gpu, &[], &views);
         let mesh = volume.mesh().unwrap();
         for (point, position) in mesh.points.iter().zip(positions(&mesh)) {
             assert!((position.norm() - 0.25).abs() < 0.002, "{position}");
@@ -131,16 +131,16 @@ fn normals_at_points_follow_the_field_and_leave_unseen_points_alone() {
 #[test]
 fn weights_add_up_to_the_cap_and_means_keep_moving() {
     let (first, later) = (flat(705, [100; 3], still(0.0)), flat(709, [104; 3], still(0.0)));
-    let central = |volume: &Volume| {
+    let central = |volume: &mut Volume| {
         let cloud = volume.cloud().unwrap();
         *cloud.points.iter().find(|point| point.position[..2] == [0.0, 0.0]).unwrap()
     };
     let mut volume =
         fused(&gpu(), &["volume.max_weight=20"], &[first.clone(), first, later.clone(), later.clone()]);
-    let point = central(&volume);
+    let point = central(&mut volume);
     assert!((point.weight - 4.0).abs() < 0.05 && (point.position[2] - 0.707).abs() < 1e-4, "{point:?}");
     fuse(&mut volume, &vec![later; 100]);
-    let point = central(&volume);
+    let point = central(&mut volume);
     assert!((point.weight - 20.0).abs() < 1e-4 && (point.position[2] - 0.709).abs() < 1e-4, "{point:?}");
     assert!(point.colour()[0] >= 103, "{point:?}");
 }
@@ -149,18 +149,18 @@ fn weights_add_up_to_the_cap_and_means_keep_moving() {
 fn free_space_carves_a_surface_that_has_gone() {
     let mut volume = fused(&gpu(), &[], &[flat(600, RED, still(0.0))]);
     let near_points =
-        |volume: &Volume| positions(&volume.mesh().unwrap()).filter(|point| point.z < 0.7).count();
-    assert!(near_points(&volume) > 3000);
+        |volume: &mut Volume| positions(&volume.mesh().unwrap()).filter(|point| point.z < 0.7).count();
+    assert!(near_points(&mut volume) > 3000);
     fuse(&mut volume, &vec![flat(900, RED, still(0.0)); 6]);
-    assert_eq!(near_points(&volume), 0);
+    assert_eq!(near_points(&mut volume), 0);
 }
 
 #[test]
 fn there_are_no_bounds_and_the_pool_grows_without_losing_anything() {
     let shifts_m = [-300.0, -40.0, 0.0, 81.92, 163.84, 500.0];
     let views = shifts_m.map(|shift| flat(3500, RED, Pose::translation(shift, -shift, 0.0)));
-    let volume = fused(&gpu(), &[], &views);
-    assert!(volume.blocks() > 1 << 14 && volume.starved_frames() == 0, "{} blocks", volume.blocks());
+    let mut volume = fused(&gpu(), &[], &views);
+    assert!(volume.blocks() > 1 << 14 && volume.shortest_range_m.is_none(), "{} blocks", volume.blocks());
     let cloud = volume.cloud().unwrap();
     assert!(positions(&cloud).all(|point| (point.z - 3.5).abs() < 0.002));
     for shift in shifts_m {
@@ -170,44 +170,79 @@ fn there_are_no_bounds_and_the_pool_grows_without_losing_anything() {
     }
 }
 
+/// Overlapping views along a wall, there and back.
+fn wall_views() -> Vec<(Frame, Pose)> {
+    let shifts = (0..8u8).chain((0..7).rev());
+    shifts
+        .zip(0..)
+        .map(|(step, turn)| {
+            flat(700 + turn, [20 * step; 3], Pose::translation(0.5 * f64::from(step), 0.0, 0.0))
+        })
+        .collect()
+}
+
 #[test]
-fn a_full_pool_is_counted_and_keeps_fusing_what_it_has() {
-    let (near, far) = (flat(600, RED, still(0.0)), flat(3500, RED, Pose::translation(9.0, 0.0, 0.0)));
-    let mut small_allocations = gpu();
-    small_allocations.device.max_allocation_bytes = 2 << 20;
-    for (gpu, budget) in
-        [(gpu(), "volume.device_budget_mb=1"), (small_allocations, "volume.device_budget_mb=0")]
-    {
-        let volume = fused(&gpu, &[budget], &[near.clone(), far.clone(), near.clone()]);
-        assert_eq!(volume.starved_frames(), 1);
-        let cloud = volume.cloud().unwrap();
-        assert!(median(cloud.points.iter().map(|point| point.weight)) > 1.5);
-        assert!(positions(&cloud).all(|point| point.z < 0.7));
+fn paging_changes_nothing_and_keeps_to_the_budget_or_the_largest_allocation() {
+    let views = wall_views();
+    for (index, gpu) in gpus().into_iter().enumerate() {
+        let mut whole = fused(&gpu, &[], &views);
+        let (mut limited, small_allocations) = (gpu.clone(), index == 1);
+        limited.device.max_allocation_bytes = if small_allocations { 3 << 20 } else { 128 << 20 };
+        let mut paged = fused(
+            &limited,
+            &[if small_allocations { "volume.device_budget_mb=0" } else { "volume.device_budget_mb=2" }],
+            &views,
+        );
+        assert!((small_allocations || paged.paged_out() > 0) && paged.shortest_range_m.is_none());
+        assert!(paged.device_bytes()[1] <= if small_allocations { 6 << 20 } else { 2 << 20 });
+        assert!(paged.blocks() == whole.blocks() && paged.mesh().unwrap() == whole.mesh().unwrap());
+        paged.step_aside().unwrap();
+        assert!(small_allocations || paged.device_bytes()[1] == 0);
+        let view =
+            |volume: &mut Volume| volume.view(&views[0].0.calibration.depth, &views[4].1).unwrap().pixels;
+        assert!(
+            bytemuck::cast_slice::<_, u8>(&view(&mut paged))
+                == bytemuck::cast_slice::<_, u8>(&view(&mut whole))
+        );
     }
 }
 
 #[test]
-fn removed_blocks_are_forgotten_or_known_to_be_away() {
-    let views = ball_views();
-    for remember in [false, true] {
-        let mut volume = fused(&gpu(), &[], &views);
-        let right_half = |volume: &Volume| {
-            volume
-                .cloud()
-                .unwrap()
-                .points
-                .into_iter()
-                .filter(|point| point.position[0] > 0.02)
-                .collect::<Vec<_>>()
-        };
-        let left_points =
-            |volume: &Volume| positions(&volume.cloud().unwrap()).filter(|point| point.x < 0.0).count();
-        let before = right_half(&volume);
-        volume.pool.remove(|place| place[0] < 0, remember).unwrap();
-        assert!(!before.is_empty() && right_half(&volume) == before);
-        assert_eq!(left_points(&volume), 0);
-        fuse(&mut volume, &views);
-        assert_eq!(left_points(&volume) == 0, remember);
+fn a_view_too_large_for_the_budget_shortens_the_range_which_then_recovers() {
+    let (near, far) = (flat(400, RED, still(0.0)), flat(3500, RED, Pose::translation(9.0, 0.0, 0.0)));
+    let mut volume = fused(&gpu(), &["volume.device_budget_mb=1"], &[near.clone(), far]);
+    assert!(volume.shortest_range_m.is_some_and(|range_m| (2.8..3.5).contains(&range_m)));
+    fuse(&mut volume, &vec![near; 8]);
+    assert!(volume.range_m() == 4.0 && positions(&volume.cloud().unwrap()).all(|point| point.z < 0.5));
+}
+
+#[test]
+fn the_live_surface_equals_the_mesh_and_renews_only_what_changed() {
+    let corners = |surface: &Surface| -> Vec<_> {
+        surface
+            .triangles
+            .iter()
+            .map(|triangle| triangle.map(|at| surface.points[at as usize].position.map(f32::to_bits)))
+            .collect()
+    };
+    let (views, mut live) = (wall_views(), LiveSurface::default());
+    let mut volume = fused(&gpu(), &["volume.device_budget_mb=2"], &[]);
+    for (round, views) in [&views[..8], &views[14..], &[]].into_iter().enumerate() {
+        let before = live.parts.clone();
+        fuse(&mut volume, views);
+        if views.is_empty() {
+            volume.clear().unwrap();
+        }
+        while live.update(&mut volume, 300).unwrap() {}
+        let shown: HashSet<_> = live.parts.values().flat_map(|part| corners(&part.surface)).collect();
+        assert!(
+            shown == corners(&volume.mesh().unwrap()).into_iter().collect()
+                && shown.is_empty() == views.is_empty()
+        );
+        let kept = live.parts.iter().filter(|(region, part)| {
+            before.get(*region).is_some_and(|old| std::sync::Arc::ptr_eq(old, part))
+        });
+        assert!(round != 1 || (live.parts.len() / 2..live.parts.len()).contains(&kept.count()));
     }
 }
 

@@ -8,6 +8,9 @@ const LIFT_M: f32 = 0.13;
 /// Solids further away than this do not darken a point.
 const REACH_M: f32 = 0.4;
 
+/// Nor do those further away than this shadow it.
+const SHADOW_M: f32 = 4.0;
+
 /// One value for each point of a regular grid.
 struct Field {
     origin: Vector,
@@ -90,7 +93,7 @@ impl Light {
 fn lamp_share(clearance: &Field, point: Vector, lamp: Vector) -> f32 {
     let (direction, length) = ((lamp - point).normalize(), (lamp - point).norm());
     let (mut along, mut share) = (0.1, 1f32);
-    while along < length - 0.2 && share > 0.0 {
+    while along < (length - 0.2).min(SHADOW_M) && share > 0.0 {
         let open_m = clearance.at(&(point + direction * along));
         share = share.min(8.0 * open_m / along);
         along += open_m.max(CELL_M);

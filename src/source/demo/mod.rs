@@ -10,7 +10,9 @@ mod path;
 mod render;
 mod room;
 mod solid;
+mod stages;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use nalgebra::Vector3;
@@ -24,10 +26,10 @@ pub use paint::Paint;
 #[cfg(test)]
 pub use path::looking;
 pub use render::Scene;
-#[cfg(test)]
 pub use solid::Solid;
 
-const SCENES: &str = "room, shaky, loop, twins";
+pub const FORMAT: &str = "demo scene";
+const SCENES: &str = "room, shaky, loop, twins, turntable, corridor";
 const CAMERA: Intrinsics = Intrinsics { width: 640, height: 480, fx: 525.0, fy: 525.0, cx: 319.5, cy: 239.5 };
 
 /// A scene, and a camera moving through it.
@@ -36,6 +38,8 @@ pub struct Demo {
     pub scene: Arc<Scene>,
     /// World from camera at a time in seconds.
     pub path: fn(f64) -> Pose,
+    /// What moves in the scene, at a time in seconds.
+    pub actors: fn(f64) -> Vec<Solid>,
     pub frames: usize,
     pub calibration: Calibration,
     /// Scales the sensor's noise; 0 for exact images.
@@ -49,7 +53,16 @@ pub struct Demo {
 impl Demo {
     pub fn new(scene: Scene, path: fn(f64) -> Pose, frames: usize) -> Self {
         let calibration = Calibration::registered(CAMERA, 0.001, Some(CAMERA.size()));
-        Self { scene: Arc::new(scene), path, frames, calibration, noise: 1.0, bias: 0.0, exposure_s: 0.0 }
+        Self {
+            scene: Arc::new(scene),
+            path,
+            actors: |_| Vec::new(),
+            frames,
+            calibration,
+            noise: 1.0,
+            bias: 0.0,
+            exposure_s: 0.0,
+        }
     }
 
     pub fn named(name: &str) -> Option<Self> {
@@ -58,6 +71,8 @@ impl Demo {
             "shaky" => Self { exposure_s: 0.012, ..Self::new(room::furnished(), path::shaky, 300) },
             "loop" => Self { bias: 0.003, ..Self::new(halls::hall(), path::circuit, 1120) },
             "twins" => Self::new(halls::twins(), path::half_turn, 360),
+            "turntable" => Self { actors: stages::robot, ..Self::new(stages::stand(), path::tripod, 400) },
+            "corridor" => Self::new(halls::corridor(), path::out_and_back, 10_000),
             _ => return None,
         })
     }
@@ -66,10 +81,14 @@ impl Demo {
         (self.path)(index as f64 / NOMINAL_RATE_HZ)
     }
 
+    pub fn scene_at(&self, index: usize) -> Scene {
+        self.scene.with((self.actors)(index as f64 / NOMINAL_RATE_HZ))
+    }
+
     pub fn contents(self) -> Contents {
         let stamps_s: Vec<f64> = (0..self.frames).map(|index| index as f64 / NOMINAL_RATE_HZ).collect();
         Contents {
-            format: "demo scene",
+            format: FORMAT,
             colour: self
                 .calibration
                 .colour
@@ -88,7 +107,13 @@ impl Demo {
 
 impl Streams for Demo {
     fn depth(&self, index: usize) -> Result<Depth> {
-        Ok(self.scene.depth(&self.calibration, &self.true_pose(index), self.noise, self.bias, index as u64))
+        Ok(self.scene_at(index).depth(
+            &self.calibration,
+            &self.true_pose(index),
+            self.noise,
+            self.bias,
+            index as u64,
+        ))
     }
 
     fn colour(&self, index: usize) -> Result<Image<[u8; 3]>> {
@@ -96,7 +121,7 @@ impl Streams for Demo {
             self.calibration.colour.ok_or_else(|| Error::input("demo", "this scene has no colour"))?;
         let at = |time_s: f64| (self.path)(time_s) * camera.colour_from_depth.inverse();
         let time_s = index as f64 / NOMINAL_RATE_HZ;
-        let sharp = self.scene.colour(&camera.intrinsics, &at(time_s), self.noise, index as u64);
+        let sharp = self.scene_at(index).colour(&camera.intrinsics, &at(time_s), self.noise, index as u64);
         let turn = at(time_s).rotation.inverse() * at(time_s + self.exposure_s).rotation;
         Ok(if self.exposure_s > 0.0 {
             render::blurred(&sharp, &camera.intrinsics, &turn.scaled_axis())
@@ -108,6 +133,11 @@ impl Streams for Demo {
     fn down(&self, index: usize) -> Option<Vector3<f64>> {
         Some(self.true_pose(index).rotation.inverse() * Vector3::y())
     }
+}
+
+/// The settings without which a scene makes no sense.
+pub fn needed_settings(source: &Path) -> Option<&'static str> {
+    (source == Path::new("demo:turntable")).then_some("object.enabled=true")
 }
 
 pub fn open(scene: &str) -> Result<Contents> {

@@ -22,6 +22,9 @@ pub enum Paint {
     /// Level bands of two colours.
     Striped(Rgb, Rgb),
     Globe,
+    /// Upright black and white bars of this width.
+    #[cfg(test)]
+    Bars(f32),
 }
 
 const PALETTE: [Rgb; 8] = [
@@ -121,6 +124,8 @@ impl Paint {
                 }
             }
             Self::Striped(a, b) => tint(if fraction(own.y / 0.09) < 0.5 { a } else { b }),
+            #[cfg(test)]
+            Self::Bars(width) => tint(if fraction(u / (2.0 * width)) < 0.5 { [240; 3] } else { [20; 3] }),
             Self::Globe => {
                 let land = noise(own.x * 11.0 + own.z * 5.0, own.y * 12.0 + own.z * 7.0) > 0.05;
                 tint(if land { [206, 190, 120] } else { [52, 112, 168] })

@@ -59,3 +59,17 @@ pub fn half_turn(time_s: f64) -> Pose {
         * Pose::translation(0.0, 0.0, 0.5)
         * hand(time_s)
 }
+
+/// Fixed, and looking down at a turntable.
+pub fn tripod(_time_s: f64) -> Pose {
+    looking([0.0, 1.28, -0.65], [0.0, 23.0, 0.0])
+}
+
+/// 60 m along z and back in 10,000 frames, looking from side to side.
+pub fn out_and_back(time_s: f64) -> Pose {
+    let from_turn_s = time_s - 5000.0 / 30.0;
+    // A hyperbola: an even pace that slows for the turn.
+    let z = 30.0 - 0.3687 * (from_turn_s.hypot(4.0) - 4.0);
+    let yaw = 90.0 + 90.0 * (from_turn_s / 3.0).tanh() + 40.0 * wave(time_s, 0.12, 0.0);
+    looking([0.0, 1.4, z], [yaw, 22.0, 0.0]) * hand(time_s)
+}

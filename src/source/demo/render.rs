@@ -1,5 +1,7 @@
 //! Ray tracing a scene as a depth camera and a colour camera would see it.
 
+use std::sync::Arc;
+
 use nalgebra::{Matrix3, Vector3};
 
 use super::light::Light;
@@ -10,11 +12,13 @@ use crate::geometry::{Calibration, Depth, Image, Intrinsics, Pose};
 const TILE: usize = 32;
 /// A sensor returns nothing from a surface more steeply turned away than this.
 const MIN_COSINE: f32 = 0.15;
+/// Solids further away are not drawn.
+const SIGHT_M: f32 = 11.0;
 const COLOUR_NOISE_LEVELS: f32 = 1.5;
 
 pub struct Scene {
     solids: Vec<Solid>,
-    light: Light,
+    light: Arc<Light>,
 }
 
 /// A solid, with the camera in the solid's own frame.
@@ -51,7 +55,12 @@ fn gaussian(random: &mut fastrand::Rng) -> f32 {
 impl Scene {
     /// `lamp` is `[x, height, z]`.
     pub fn new(solids: Vec<Solid>, [x, height, z]: [f32; 3]) -> Self {
-        Self { light: Light::bake(&solids, Vector::new(x, -height, z)), solids }
+        Self { light: Light::bake(&solids, Vector::new(x, -height, z)).into(), solids }
+    }
+
+    /// With more solids, which cast no shadows.
+    pub fn with(&self, more: Vec<Solid>) -> Self {
+        Self { solids: [&self.solids[..], &more].concat(), light: self.light.clone() }
     }
 
     /// From a point to the nearest true surface; negative inside a solid.
@@ -113,7 +122,13 @@ impl Scene {
             own_from_camera: (solid.world_from_own.inverse() * pose.rotation.to_rotation_matrix())
                 .into_inner(),
         };
-        let all: Vec<Seen> = self.solids.iter().map(see).filter(|seen| seen.reaches(&Vector::z())).collect();
+        let all: Vec<Seen> = self
+            .solids
+            .iter()
+            .filter(|solid| solid.distance(&pose.translation.vector) < SIGHT_M)
+            .map(see)
+            .filter(|seen| seen.reaches(&Vector::z()))
+            .collect();
         let columns: Vec<f32> = (0..camera.width).map(|x| camera.ray(x as f64, 0.0).x as f32).collect();
         let rows: Vec<f32> = (0..camera.height).map(|y| camera.ray(0.0, y as f64).y as f32).collect();
         let mut pixels = vec![T::default(); camera.pixels()];

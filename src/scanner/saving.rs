@@ -1,0 +1,134 @@
+//! Saving a scan, and opening it to go on with it.
+
+use std::io;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::Scanner;
+use super::container::{Reader, refuse_other_file, write_header, write_record};
+use crate::gpu::{Gpu, choose_device};
+use crate::mapping::{Correction, Mapping, SavedMapping};
+use crate::tracking::Track;
+use crate::volume::Volume;
+use crate::{Config, Result, files};
+
+/// The first record.
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    /// As `section.key=value`.
+    settings: Vec<String>,
+    frames: usize,
+    relocalised: usize,
+    /// `None` if the volume was left out, to be fused again on opening.
+    blocks: Option<usize>,
+}
+
+/// All of a scan but its volume. It shares its bulk with the scanner, and can be written on another thread.
+pub struct Backup {
+    manifest: Manifest,
+    mapping: SavedMapping,
+}
+
+impl Backup {
+    pub fn write(self, path: &Path) -> Result<()> {
+        self.write_with(path, None)
+    }
+
+    fn write_with(mut self, path: &Path, volume: Option<&mut Volume>) -> Result<()> {
+        self.manifest.blocks = volume.as_ref().map(|volume| volume.blocks());
+        files::write_atomically(path, |out| {
+            write_header(out)?;
+            write_record(out, &serde_json::to_vec(&self.manifest)?)?;
+            write_record(out, &serde_json::to_vec(&self.mapping)?)?;
+            self.mapping
+                .blobs()
+                .try_for_each(|blob| write_record(out, &blob.bytes().map_err(io::Error::other)?))?;
+            let mut written = Ok(());
+            let read = volume.map(|volume| {
+                volume.each_packed(|[x, y, z, _], packed| {
+                    if written.is_ok() {
+                        written = write_record(
+                            out,
+                            &[[x, y, z].map(|at| at.to_le_bytes()).as_flattened(), packed].concat(),
+                        );
+                    }
+                    Ok(())
+                })
+            });
+            read.transpose().map_err(io::Error::other)?;
+            written
+        })
+    }
+}
+
+fn read_manifest(reader: &mut Reader) -> Result<Manifest> {
+    serde_json::from_slice(&reader.record()?).map_err(|error| reader.damaged(error))
+}
+
+impl Config {
+    /// Takes on the settings that shaped the scan saved at `path`. Those about this machine and the source stay.
+    pub fn adopt_scan(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        let mut reader = Reader::open(path.as_ref())?;
+        self.set(read_manifest(&mut reader)?.settings).map_err(|error| reader.damaged(error))
+    }
+}
+
+impl Scanner {
+    pub(crate) fn backup(&mut self) -> Backup {
+        let (settings, frames) = (self.config.scan_assignments(), self.frames);
+        Backup {
+            manifest: Manifest { settings, frames, relocalised: self.recoveries, blocks: None },
+            mapping: self.mapping.saved(),
+        }
+    }
+
+    /// Writes the whole scan to a `.dlscan` file, atomically. It replaces an earlier scan, but no other file.
+    pub fn save(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        refuse_other_file(path.as_ref())?;
+        self.advance_refusion(None)?;
+        self.mapping.listen(Some(usize::MAX))?;
+        self.backup().write_with(path.as_ref(), Some(&mut self.volume))
+    }
+
+    /// Opens a saved scan. The next frames are looked for in its model, and then extend it.
+    ///
+    /// If `config` has another voxel than the scan, the model is fused again at that size.
+    /// [`Config::adopt_scan`] gives the scan's own settings.
+    pub fn open(path: impl AsRef<Path>, config: &Config) -> Result<Self> {
+        let mut reader = Reader::open(path.as_ref())?;
+        let (manifest, mut saved) = (read_manifest(&mut reader)?, config.clone());
+        saved.set(&manifest.settings).map_err(|error| reader.damaged(error))?;
+        let mapping: SavedMapping =
+            serde_json::from_slice(&reader.record()?).map_err(|error| reader.damaged(error))?;
+        let mapping = mapping.checked().map_err(|problem| reader.damaged(problem))?;
+
+        let mut scanner = Self::on(Gpu::open(choose_device(&config.settings.device.name)?)?, config)?;
+        mapping
+            .blobs()
+            .try_for_each(|blob| reader.record().map(|bytes| scanner.store.fill(blob, Ok(bytes))))?;
+        for _ in 0..manifest.blocks.unwrap_or(0) {
+            let record = reader.record()?;
+            let block = record.split_first_chunk::<12>().filter(|(place, packed)| {
+                let [x, y, z] = std::array::from_fn(|axis| i32::from_le_bytes(place.as_chunks().0[axis]));
+                scanner.volume.add_packed([x, y, z, 0], packed.to_vec())
+            });
+            block.ok_or_else(|| reader.damaged("a block of voxels cannot be read"))?;
+        }
+        let places = mapping.places().map_err(|error| reader.damaged(error))?;
+        reader.finish()?;
+
+        scanner.mapping = Mapping::resumed(&scanner.gpu, &config.settings, &scanner.store, mapping, places)?;
+        scanner.track =
+            scanner.mapping.record.atlas.path.last().map(|last| Track::lost_at(last.pose, last.stamp_s));
+        (scanner.frames, scanner.recoveries) = (manifest.frames, manifest.relocalised);
+        let grid =
+            |config: &Config| (config.settings.volume.voxel_m, config.settings.volume.truncation_voxels);
+        if manifest.blocks.is_none() || grid(&saved) != grid(config) {
+            scanner.refuse(Correction::default())?;
+        } else {
+            scanner.volume.fused_frames = manifest.frames;
+        }
+        Ok(scanner)
+    }
+}

@@ -1,0 +1,160 @@
+//! Finishing, measuring and exporting the model. Each change shows at once in the 3D view.
+
+use std::ops::RangeInclusive;
+
+use egui::emath::Numeric;
+use egui::{Button, DragValue, Ui};
+
+use super::path_dialog::{EXPORT_MODEL, PathDialog};
+use crate::pipeline::{Command, ScanState};
+use crate::scanner::Export;
+use crate::surface::{Extent, Finishing, Format, MAX_NEIGHBOURS};
+
+#[derive(Default)]
+pub struct FinishPanel {
+    pub export: Export,
+    pub is_measuring: bool,
+    /// What the scanner was last asked to show.
+    previewed: Finishing,
+    format: usize,
+    finer_mm: Option<f32>,
+    dialog: Option<PathDialog>,
+}
+
+/// A checkbox for a step, and its amount while it is on.
+fn step<T: Numeric>(
+    ui: &mut Ui,
+    value: &mut Option<T>,
+    [name, unit, hint]: [&str; 3],
+    usual: T,
+    range: RangeInclusive<T>,
+) {
+    ui.horizontal(|ui| {
+        let mut is_on = value.is_some();
+        let label = ui.checkbox(&mut is_on, name).on_hover_text(hint);
+        *value = is_on.then_some(value.unwrap_or(usual));
+        if let Some(value) = value {
+            let amount = DragValue::new(value).range(range).speed(usual.to_f64() / 50.0).suffix(unit);
+            ui.add(amount.update_while_editing(false)).labelled_by(label.id);
+        }
+    });
+}
+
+impl FinishPanel {
+    pub fn show(&mut self, ui: &mut Ui, scan: &ScanState) -> Vec<Command> {
+        let mut commands = Vec::new();
+        ui.horizontal(|ui| {
+            ui.checkbox(&mut self.is_measuring, "Measure").on_hover_text("Click two points in the 3D view");
+            match scan.picks[..] {
+                _ if !self.is_measuring => {}
+                [from, to] => _ = ui.strong(format!("Distance {:.3} m", (to - from).norm())),
+                [_] => _ = ui.weak("Click the second point"),
+                _ => _ = ui.weak("Click the first point"),
+            }
+        });
+        self.placing(ui, scan);
+        self.cleaning(ui);
+        if self.export.finishing != self.previewed && !ui.input(|input| input.pointer.any_down()) {
+            self.previewed = self.export.finishing.clone();
+            commands.push(Command::Preview(self.previewed.clone()));
+        }
+        ui.horizontal(|ui| {
+            let finer_mm = self.finer_mm.get_or_insert(500.0 * scan.voxel_m.unwrap_or(0.01));
+            let button = ui
+                .button("Fuse again at")
+                .on_hover_text("Builds the model again from the kept frames, with this voxel");
+            ui.add(DragValue::new(finer_mm).range(1.0..=200.0).speed(0.1).suffix(" mm"))
+                .labelled_by(button.id);
+            if button.clicked() {
+                commands
+                    .extend([Command::FuseAgain(*finer_mm / 1e3), Command::Preview(self.previewed.clone())]);
+            }
+        });
+        self.exporting(ui);
+        commands.extend(
+            PathDialog::show(&mut self.dialog, ui)
+                .map(|path| Command::ExportModel(path, self.export.clone())),
+        );
+        commands
+    }
+
+    fn placing(&mut self, ui: &mut Ui, scan: &ScanState) {
+        let Finishing { level, crop, .. } = &mut self.export.finishing;
+        if ui.checkbox(level, "Level to the floor").changed() {
+            // The box's axes are the model's, which have just moved.
+            *crop = None;
+        }
+        let mut crops = crop.is_some();
+        if ui.checkbox(&mut crops, "Crop").changed() {
+            *crop = Extent::of(scan.parts.iter().flat_map(|part| [part.extent.least, part.extent.most]))
+                .filter(|_| crops);
+        }
+        let Some(Extent { least, most }) = crop else { return };
+        egui::Grid::new("crop").show(ui, |ui| {
+            for (axis, names) in
+                [["Left", "Right"], ["Top", "Bottom"], ["Front", "Back"]].into_iter().enumerate()
+            {
+                let ranges = [f32::MIN..=most[axis], least[axis]..=f32::MAX];
+                for ((name, value), range) in
+                    names.into_iter().zip([&mut least[axis], &mut most[axis]]).zip(ranges)
+                {
+                    let (label, edge) = (
+                        ui.label(name),
+                        DragValue::new(value).range(range).speed(0.01).max_decimals(2).suffix(" m"),
+                    );
+                    ui.add(edge.update_while_editing(false)).labelled_by(label.id);
+                }
+                ui.end_row();
+            }
+        });
+    }
+
+    fn cleaning(&mut self, ui: &mut Ui) {
+        let Finishing { outlier_sigmas, min_piece_m2, smooth, fill_holes_m, solid, triangles, .. } =
+            &mut self.export.finishing;
+        step(
+            ui,
+            outlier_sigmas,
+            ["Remove outliers", " sigmas", "Points that are far from their neighbours"],
+            3.0,
+            0.1..=20.0,
+        );
+        step(ui, min_piece_m2, ["Remove small pieces", " m²", "Pieces with less area"], 0.01, 1e-4..=100.0);
+        step(
+            ui,
+            smooth,
+            ["Smooth", " points", "Moves each point onto the plane of its neighbours"],
+            16,
+            3..=MAX_NEIGHBOURS,
+        );
+        step(ui, fill_holes_m, ["Fill holes", " m", "Holes up to this wide"], 0.1, 0.001..=10.0);
+        ui.checkbox(solid, "Closed solid").on_hover_text("Watertight, for printing");
+        step(ui, triangles, ["Decimate", " triangles", "At most this many"], 100_000, 4..=100_000_000);
+    }
+
+    fn exporting(&mut self, ui: &mut Ui) {
+        ui.horizontal(|ui| {
+            for (index, (_, name)) in Format::ALL.iter().enumerate() {
+                ui.selectable_value(&mut self.format, index, name.to_uppercase());
+            }
+        });
+        let (format, extension) = Format::ALL[self.format];
+        let Export { cloud, texture, .. } = &mut self.export;
+        let can_texture = matches!(format, Format::Obj | Format::Glb);
+        (*texture, *cloud) = (*texture && can_texture, *cloud && format == Format::Ply);
+        ui.horizontal(|ui| {
+            match format {
+                Format::Ply => _ = ui.checkbox(cloud, "Points only"),
+                Format::Stl => {}
+                _ => {
+                    _ = ui
+                        .checkbox(texture, "Texture")
+                        .on_hover_text("From the colour images, sharper than the voxels")
+                }
+            }
+            if ui.add(Button::new("Export model…")).clicked() {
+                self.dialog = Some(PathDialog::new(&EXPORT_MODEL, extension));
+            }
+        });
+    }
+}
