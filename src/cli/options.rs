@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
+use crate::config::OBJECT_SETTINGS;
+use crate::source::demo::is_turntable;
 use crate::{Config, Result};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -34,7 +36,7 @@ pub struct Options {
     /// Trade speed against detail
     #[arg(long, global = true)]
     preset: Option<Preset>,
-    /// Scan only what is in a box in front of the camera; see [object] in config.toml
+    /// Scan only what is in a box in front of the camera, with 4 mm voxels; see [object] in config.toml
     #[arg(long, global = true)]
     object: bool,
     /// Ignore colour
@@ -67,8 +69,10 @@ impl Options {
             .map(|folder| folder.join("depthloom/config.toml"))
             .filter(|path| path.exists());
         let mut config = self.config.clone().or(own).map_or_else(|| Ok(Config::default()), Config::load)?;
-        config.set(source.into_iter().flat_map(crate::source::demo::needed_settings))?;
+        config.set(source.is_some_and(is_turntable).then_some(OBJECT_SETTINGS).into_iter().flatten())?;
         scan.map_or(Ok(()), |scan| config.adopt_scan(scan))?;
+        // As a preset does, so that --voxel and --set still beat it.
+        config.set(self.object.then_some(OBJECT_SETTINGS).into_iter().flatten())?;
         let preset = self.preset.map(|preset| match preset {
             Preset::Fast => ["volume.voxel_m=0.02", "tracking.max_pixels=28000"],
             Preset::Default => ["volume.voxel_m=0.01", "tracking.max_pixels=110000"],
@@ -77,7 +81,6 @@ impl Options {
         let flags = [
             self.device.as_ref().map(|name| format!("device.name={name}")),
             self.voxel.map(|metres| format!("volume.voxel_m={metres:?}")),
-            self.object.then(|| "object.enabled=true".into()),
             self.depth_only.then(|| "source.colour=false".into()),
             self.frames.map(|count| format!("source.frames={count}")),
             self.stride.map(|step| format!("source.stride={step}")),

@@ -12,6 +12,8 @@ use toml::{Table, Value};
 use crate::{Error, Result, files};
 
 const DEFAULTS: &str = include_str!("../../config.toml");
+/// What `--object` sets. With 1 cm voxels, the band around a surface would be as thick as an object's parts.
+pub(crate) const OBJECT_SETTINGS: [&str; 2] = ["object.enabled=true", "volume.voxel_m=0.004"];
 const SCAN_SECTIONS: [&str; 6] = ["sensor", "volume", "tracking", "features", "mapping", "object"];
 
 /// A complete, valid set of settings. Keys are those of the project's `config.toml`.

@@ -110,7 +110,7 @@ fn five_millimetre_stripes_are_legible_in_a_texture_of_one_centimetre_voxels() {
     let (mesh, texture) = finished.surface.textured(|| scanner.photos(&finished.levelling)).unwrap();
     let (mut right, mut all, [width, height]) = (0, 0, texture.atlas.size);
     let on_panel = |corner: u32| mesh.points[corner as usize].at().xy().abs() < [0.19, 0.14].into();
-for triangle in mesh.triangles.iter().filter(|triangle| on_panel(triangle[0])) {
+    for triangle in mesh.triangles.iter().filter(|triangle| on_panel(triangle[0])) {
         let mean = |value: &dyn Fn(usize) -> f32| {
             triangle.iter().map(|&corner| value(corner as usize)).sum::<f32>() / 3.0
         };
@@ -151,7 +151,8 @@ fn a_known_length_in_the_demo_measures_true() {
 #[test]
 fn a_turntable_before_a_fixed_camera_gives_the_object_alone() {
     let demo = Demo::named("turntable").unwrap();
-    let mut scanner = scan_all(&demo, &config(&["object.enabled=true", "source.stride=3"]));
+    let mut scanner =
+        scan_all(&demo, &config(&[&crate::config::OBJECT_SETTINGS[..], &["source.stride=3"]].concat()));
     let (mesh, truth_from_scan, truth) =
         (scanner.mesh().unwrap(), demo.truth_from_scan(&scanner).cast::<f32>(), demo.scene_at(0));
     let points: Vec<_> =

@@ -35,13 +35,17 @@ fn up(points: &[[Vector; 2]], hint: &Vector, least_cosine: f32) -> Option<Vector
 fn floor(points: &[[Vector; 2]], up: Vector) -> Option<[Vector; 2]> {
     let mut level: Vec<Vector> = facing(points, up).map(|point| point[0]).collect();
     level.sort_by(|a, b| a.dot(&up).total_cmp(&b.dot(&up)));
-    let layer = |first: usize, thickness_m: f32| &level[first..level.partition_point(|at| (at - level[first]).dot(&up) <= thickness_m)];
+    let layer = |first: usize, thickness_m: f32| {
+        &level[first..level.partition_point(|at| (at - level[first]).dot(&up) <= thickness_m)]
+    };
     let slab = |first: usize| layer(first, SLAB_M);
     let largest =
         (0..level.len()).map(|first| slab(first).len()).max().filter(|&count| count * 100 >= points.len())?;
     let lowest =
         (0..level.len()).find(|&first| slab(first).len() as f32 >= MIN_FLOOR_SHARE * largest as f32)?;
-    let fullest = (lowest..lowest + slab(lowest).len()).map(|first| layer(first, FIT_M)).max_by_key(|slab| slab.len())?;
+    let fullest = (lowest..lowest + slab(lowest).len())
+        .map(|first| layer(first, FIT_M))
+        .max_by_key(|slab| slab.len())?;
     let centre = fullest.iter().sum::<Vector>() / fullest.len() as f32;
     let moments: Matrix3<f32> = fullest.iter().map(|at| (at - centre) * (at - centre).transpose()).sum();
     let eigen = moments.try_symmetric_eigen(1e-9, 200)?;

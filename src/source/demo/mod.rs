@@ -135,9 +135,9 @@ impl Streams for Demo {
     }
 }
 
-/// The settings without which a scene makes no sense.
-pub fn needed_settings(source: &Path) -> Option<&'static str> {
-    (source == Path::new("demo:turntable")).then_some("object.enabled=true")
+/// That scene makes sense only in object mode.
+pub fn is_turntable(source: &Path) -> bool {
+    source == Path::new("demo:turntable")
 }
 
 pub fn open(scene: &str) -> Result<Contents> {
