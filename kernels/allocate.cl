@@ -5,8 +5,28 @@
 // A request is a block's offset from the camera's block, in 10 bits an axis, so one 32-bit atomic can claim it.
 #define REQUEST_REACH 512
 
-// Lists, once each, the missing blocks in the band around every `spacing`-th pixel's depth. `requests` is a
-// hash set as large as the table, and `wanted` the slots taken in it, of which there are `room` at most.
+// Lists a block, once, if it is missing. `requests` is a hash set as large as the table, and `wanted` the slots
+// taken in it, of which there are `room` at most. `last` saves asking for the same block twice in a row.
+INLINE void request_block(int3 block, int *last, Grid grid, global const int4 *table, int4 home, int room,
+                          global int *requests, global int *wanted, global Counters *counters) {
+    int3 offset = block - home.xyz + REQUEST_REACH;
+    int request = offset.x | offset.y << 10 | offset.z << 20;
+    if ((uint)(offset.x | offset.y | offset.z) >= 2 * REQUEST_REACH || request == *last) return;
+    *last = request;
+    if (find_block(table, grid.table_mask, block) != NO_BLOCK) return;
+    // The probe is bounded, since a frame can want more blocks than the set has slots.
+    for (int probe = 0, at = scramble(request) & grid.table_mask; probe < 256; probe++, at = (at + 1) & grid.table_mask) {
+        int found = atomic_cmpxchg(requests + at, NO_REQUEST, request);
+        if (found == NO_REQUEST) {
+            int place = atomic_inc(&counters->wanted);
+            if (place < room) wanted[place] = at;
+        }
+        if (found == NO_REQUEST || found == request) return;
+    }
+    atomic_max(&counters->wanted, room + 1);
+}
+
+// Requests the blocks in the band around every `spacing`-th pixel's depth.
 kernel void request_blocks(global const int2 *samples, int stride, Camera camera, Sensor sensor,
                            Pose world_from_camera, Grid grid, global const int4 *table, int spacing, int phase,
                            int4 home, int room, global int *requests, global int *wanted, global Counters *counters) {
@@ -24,26 +44,8 @@ kernel void request_blocks(global const int2 *samples, int stride, Camera camera
     int steps = (int)(band * 0.5f) + 1;
     float3 step = ray * (rsqrt(dot(ray, ray)) * band / steps);
     int last = NO_REQUEST;
-    for (int i = -steps; i <= steps; i++) {
-        int3 block = floor_of(surface + step * (float)i) >> 3, offset = block - home.xyz + REQUEST_REACH;
-        int request = offset.x | offset.y << 10 | offset.z << 20;
-        if ((uint)(offset.x | offset.y | offset.z) >= 2 * REQUEST_REACH || request == last) continue;
-        last = request;
-        if (find_block(table, grid.table_mask, block) != NO_BLOCK) continue;
-        // The probe is bounded, since a frame can want more blocks than the set has slots.
-        int at = scramble(request) & grid.table_mask, found = request + 1;
-        for (int probe = 0; probe < 256; probe++, at = (at + 1) & grid.table_mask) {
-            found = atomic_cmpxchg(requests + at, NO_REQUEST, request);
-            if (found == NO_REQUEST || found == request) break;
-        }
-        if (found == request) continue;
-        if (found != NO_REQUEST) {
-            atomic_max(&counters->wanted, room + 1);
-            return;
-        }
-        int place = atomic_inc(&counters->wanted);
-        if (place < room) wanted[place] = at;
-    }
+    for (int i = -steps; i <= steps; i++)
+        request_block(floor_of(surface + step * (float)i) >> 3, &last, grid, table, home, room, requests, wanted, counters);
 }
 
 // Gives each wanted block the next place in the pool and clears it.

@@ -165,3 +165,13 @@ INLINE int pack_normal(float3 direction) {
     int3 bytes = floor_of(scaled + 0.5f) & 255;
     return bytes.x | bytes.y << 8 | bytes.z << 16;
 }
+
+// Set in a packed normal where the surface, two voxels on in some direction, has not been seen.
+INLINE int unseen_flag(Reader *reader, float3 point, float3 gradient) {
+    float3 across = cross(gradient, fabs(gradient.x) < fabs(gradient.y) ? (float3)(1.0f, 0.0f, 0.0f) : (float3)(0.0f, 1.0f, 0.0f));
+    for (int turns = 0; turns < 4; turns++, across = cross(gradient, across)) {
+        across *= 2.0f * rsqrt(dot(across, across) + 1e-20f);
+        if (WEIGHT_OF(read_voxel(reader, floor_of(point + across + 0.5f))) == 0) return 1 << 24;
+    }
+    return 0;
+}

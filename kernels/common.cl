@@ -57,3 +57,5 @@ INLINE Vec vec_ray_through(Camera camera, vfloat x, vfloat y) {
 #define RGB_BITS 0x00ffffff
 // The weight of one close, frontal view.
 #define FULL_WEIGHT 255.0f
+// Nearer than this, the sensor's noise is below its systematic error, so a view weighs no more.
+#define FULL_WEIGHT_RANGE_M 0.8f

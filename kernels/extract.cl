@@ -95,6 +95,6 @@ kernel void normals_at(global const int4 *table, global const int *voxels, Grid 
     if (get_global_id(0) >= count) return;
     global SurfacePoint *point = points + get_global_id(0);
     Reader reader = reader_of(table, voxels, grid);
-    float3 gradient = smooth_gradient(&reader, (float3)(point->x, point->y, point->z) / grid.voxel_m);
-    if (dot(gradient, gradient) > 1e-8f) point->normal = pack_normal(gradient);
+    float3 at = (float3)(point->x, point->y, point->z) / grid.voxel_m, gradient = smooth_gradient(&reader, at);
+    if (dot(gradient, gradient) > 1e-8f) point->normal = pack_normal(gradient) | unseen_flag(&reader, at, gradient);
 }

@@ -1,5 +1,8 @@
 // Fusing a frame into the blocks in view.
 
+// A centimetre at a metre: more than a pose is wrong by.
+#define CLEAR_ANGLE 0.012f
+
 // Whether a ball, in the camera's frame, may reach into the view.
 INLINE bool ball_in_view(float3 centre, float radius, Camera camera, float far_m) {
     float3 first = ray_through(camera, -0.5f, -0.5f);
@@ -38,12 +41,24 @@ INLINE vint mix_colour(vint old, vint seen, vint weight, float dither) {
            mix_channel(old, seen, 16, share, dither) | MIN(total, 255) << 24;
 }
 
+// Whether the depth all round a pixel is beyond `z`, so that it is not just beside a silhouette.
+INLINE vint is_clear_around(global const float2 *samples, int stride, Camera camera, vfloat column, vfloat row, vfloat z) {
+    vfloat least = MAXFLOAT, depth, colour;
+    for (int tap = 0; tap < 4; tap++) {
+        vfloat x = column + camera.fx * ((tap & 1) ? CLEAR_ANGLE : -CLEAR_ANGLE), y = row + camera.fy * ((tap & 2) ? CLEAR_ANGLE : -CLEAR_ANGLE);
+        gather_pair(samples, TO_INT(CLAMP(y, 0.0f, camera.height - 1.0f)) * stride + TO_INT(CLAMP(x, 0.0f, camera.width - 1.0f)), &depth, &colour);
+        least = MIN(depth, least);
+    }
+    return least > z;
+}
+
 // Updates each voxel's weighted mean of the distance to the surface's tangent plane.
 //
 // A block's extent has a bit for each x (bits 0 to 7), y (8 to 15) and z (16 to 23) at which it has held a
 // negative distance. It bounds where in the block a surface can be. CHANGED is set whenever that may have moved.
 kernel void integrate(global const float2 *samples, int stride, Camera camera, Sensor sensor, Pose camera_from_world,
-                      Grid grid, float dither, int repeats, global const int *visible, global const Counters *counters,
+                      Grid grid, float dither, int repeats, float carving, global const int *visible,
+                      global const Counters *counters,
                       global const int4 *places, global int *extents, global int *voxels, global int *colours) {
     for (int i = get_group_id(0); i < counters->visible; i += get_num_groups(0)) {
         int index = visible[i];
@@ -70,7 +85,16 @@ kernel void integrate(global const float2 *samples, int stride, Camera camera, S
             int at = index * BLOCK_VOXELS + first;
             vfloat distance = along_ray * TO_FLOAT(AS_INT(depth_word) & 255) * (1.0f / 255.0f);
             distance = MIN(distance, band);
-            vint old = LOAD(voxels + at), weight = (AS_INT(colour_word) >> 24 & 255) * repeats, total = WEIGHT_OF(old) + weight;
+            vint old = LOAD(voxels + at), weight = (AS_INT(colour_word) >> 24 & 255) * repeats;
+            vint gone = seen && along_ray > 2.0f * band && old < (int)DISTANCE_STEPS << 16 && WEIGHT_OF(old) > 0;
+            if (carving > 0.0f && ANY(gone)) {
+                // By what a view of the voxel itself would weigh, so that far views spare what near ones found.
+                vfloat trust = NOISE_M(sensor, FULL_WEIGHT_RANGE_M) / NOISE_M(sensor, p.z);
+                gone = gone && is_clear_around(samples, stride, camera, column, row, p.z + band * grid.voxel_m);
+                weight = gone ? TO_INT(carving * repeats * FULL_WEIGHT * MIN(trust * trust, 1.0f)) + 1 : weight;
+                distance = gone ? band : distance;
+            }
+            vint total = WEIGHT_OF(old) + weight;
             vfloat before = TO_FLOAT(old >> 16);
             vfloat mean = before + (distance * DISTANCE_STEPS - before) * TO_FLOAT(weight) / TO_FLOAT(MAX(total, 1));
             // Adding 32768 first makes the conversion, which truncates, round to nearest.

@@ -198,3 +198,12 @@ kernel void weigh(global const float *metres, global const float *smooth, global
     vfloat intensity = INTENSITY(TO_FLOAT(colour & 255), TO_FLOAT(colour >> 8 & 255), TO_FLOAT(colour >> 16));
     store_pairs(valid ? z : 0.0f, colour != 0 ? intensity : NO_INTENSITY, shades + at);
 }
+
+// A work-item takes a square of the mask.
+kernel void hide(global const uchar *mask, int side, Camera camera, int stride, global int2 *samples, global float2 *shades) {
+    int columns = (camera.width + side - 1) / side, left = get_global_id(0) % columns * side, top = get_global_id(0) / columns * side;
+    if (top >= camera.height || !mask[get_global_id(0)]) return;
+    for (int y = top; y < min(top + side, camera.height); y++)
+        for (int at = y * stride + left; at < y * stride + min(left + side, camera.width); at++)
+            samples[at].x = 0, shades[at].x = -fabs(shades[at].x);
+}

@@ -158,7 +158,7 @@ kernel void raycast_view(global const int4 *table, global const int *voxels, glo
         float4 colour = cell_colour(&hit.cell, colours);
         int3 rgb = convert_int3(colour.xyz + 0.5f);
         out.x = as_int(hit.depth_m);
-        out.y = pack_normal(dot(gradient, gradient) > 0.0f ? gradient : hit.gradient);
+        out.y = pack_normal(dot(gradient, gradient) > 0.0f ? gradient : hit.gradient) | unseen_flag(&reader, hit.point, hit.gradient);
         out.z = colour.w > 0.05f ? rgb.x | rgb.y << 8 | rgb.z << 16 | 255 << 24 : 0;
         out.w = as_int(blend(convert_float8(WEIGHT_OF(hit.cell.voxels)), hit.cell.fraction) / FULL_WEIGHT);
     }

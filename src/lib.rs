@@ -18,9 +18,11 @@
 //! # Ok::<(), depthloom::Error>(())
 //! ```
 
+mod blocks;
 mod cli;
 mod config;
 mod error;
+mod evidence;
 mod features;
 mod files;
 mod geometry;

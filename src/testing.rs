@@ -16,6 +16,7 @@ mod real;
 pub use real::data;
 #[path = "../tests/common/accuracy.rs"]
 mod accuracy;
+pub use accuracy::aligned_error;
 
 pub fn fixture(name: &str) -> std::path::PathBuf {
     Path::new("tests/fixtures").join(name)
@@ -118,7 +119,7 @@ impl Demo {
         let pair = |pose: &crate::StampedPose| {
             [(self.path)(pose.stamp_s).translation.vector, pose.position().into()]
         };
-        accuracy::aligned_error(scanner.trajectory().iter().map(pair).collect())
+        aligned_error(scanner.trajectory().iter().map(pair).collect())
     }
 
     pub fn truth_from_scan(&self, scanner: &Scanner) -> Pose {

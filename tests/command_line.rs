@@ -193,6 +193,17 @@ fn a_scan_is_saved_resumed_in_place_and_exported() {
     assert_eq!(run("export a.dlscan plain.ply").0, Some(0));
     let read = |name: &str| std::fs::read(folder.path().join(name)).unwrap();
     assert!(read("plain.ply") == read("out/mesh.ply"));
+    assert_eq!(run("export a.dlscan more.ply --cloud --attributes --min-weight 0.5").0, Some(0));
+    let bytes = read("more.ply");
+    let body = &bytes[bytes.windows(11).position(|text| text == b"end_header\n").unwrap() + 11..];
+    let values = |which: usize| {
+        body.chunks(39).map(move |point| f32::from_le_bytes(point[27 + 4 * which..][..4].try_into().unwrap()))
+    };
+    assert!(
+        values(0).all(|weight| weight >= 0.5)
+            && values(1).any(|rays| rays > 3.0)
+            && values(2).any(|occupancy| occupancy > 0.9)
+    );
     let (status, stdout, stderr) =
         run("export a.dlscan new/b.obj --texture --level --crop -9,-9,-9,0,9,9 --fill-holes --triangles 900");
     assert!(status == Some(0) && read("new/b_texture.png").len() > 10_000, "{stdout} {stderr}");

@@ -58,7 +58,8 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
     let (whole, tracked) = (Spread::of(&scanner.stopwatch.frames_ms), scanner.trajectory().len());
     scan(&mut scanner, &frames, arguments.live, true)?;
 
-    let (mut out, voxel_m, blocks) = (stdout(), config.settings.volume.voxel_m, scanner.volume.blocks());
+    let (mut out, voxel_m, blocks) =
+        (stdout(), config.settings.volume.voxel_m, scanner.volume.blocks.count());
     writeln!(out, "device: {}", scanner.gpu.device.name)?;
     writeln!(
         out,

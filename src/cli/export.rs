@@ -22,6 +22,12 @@ pub struct Arguments {
     /// Bake a texture from the colour images (.obj and .glb)
     #[arg(long)]
     texture: bool,
+    /// Give each point its weight, observations and occupancy (.ply)
+    #[arg(long)]
+    attributes: bool,
+    /// Leave out surface with less weight, in close frontal views
+    #[arg(long, value_name = "WEIGHT", value_parser = positive)]
+    min_weight: Option<f32>,
     /// Put the floor at height 0 and square the walls with the axes
     #[arg(long)]
     level: bool,
@@ -75,6 +81,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
     let Arguments { scan, file, .. } = arguments;
     let finishing = Finishing {
         level: arguments.level,
+        min_weight: arguments.min_weight,
         crop: arguments.crop,
         outlier_sigmas: arguments.remove_outliers.map(f64::from),
         min_piece_m2: arguments.remove_pieces,
@@ -84,7 +91,12 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
         solid: arguments.solid,
         triangles: arguments.triangles.map(|count| count as usize),
     };
-    let export = Export { finishing, cloud: arguments.cloud, texture: arguments.texture };
+    let export = Export {
+        finishing,
+        cloud: arguments.cloud,
+        texture: arguments.texture,
+        attributes: arguments.attributes,
+    };
     export.format(file)?;
     files::refuse_same(scan, file)?;
     files::prepare_folder(files::folder_of(file))?;

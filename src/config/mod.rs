@@ -14,7 +14,8 @@ use crate::{Error, Result, files};
 const DEFAULTS: &str = include_str!("../../config.toml");
 /// What `--object` sets. With 1 cm voxels, the band around a surface would be as thick as an object's parts.
 pub(crate) const OBJECT_SETTINGS: [&str; 2] = ["object.enabled=true", "volume.voxel_m=0.004"];
-const SCAN_SECTIONS: [&str; 6] = ["sensor", "volume", "tracking", "features", "mapping", "object"];
+const SCAN_SECTIONS: [&str; 7] =
+    ["sensor", "volume", "tracking", "features", "mapping", "evidence", "object"];
 
 /// A complete, valid set of settings. Keys are those of the project's `config.toml`.
 #[derive(Clone, Debug)]
@@ -34,6 +35,7 @@ pub(crate) struct Settings {
     pub tracking: TrackingSettings,
     pub features: FeatureSettings,
     pub mapping: MappingSettings,
+    pub evidence: EvidenceSettings,
     pub object: ObjectSettings,
     pub viewer: ViewerSettings,
 }
@@ -132,6 +134,13 @@ pub(crate) struct ObjectSettings {
 pub(crate) struct ViewerSettings {
     pub autosave_s: f64,
     pub autosave_folder: String,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct EvidenceSettings {
+    pub enabled: bool,
+    pub ignore_moving: bool,
 }
 
 impl Default for Config {

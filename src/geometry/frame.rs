@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use nalgebra::Vector3;
 
-use super::Calibration;
+use super::{Calibration, Mask};
 
 /// Rows of pixels from the top, with no padding.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,6 +14,13 @@ pub struct Image<T> {
 }
 
 impl<T: Copy> Image<T> {
+    /// At another size, each pixel taking the nearest.
+    pub fn stretched(&self, size: [usize; 2]) -> Self {
+        let columns: Vec<usize> = (0..size[0]).map(|x| x * self.size[0] / size[0]).collect();
+        let rows = (0..size[1]).map(|y| &self.pixels[y * self.size[1] / size[1] * self.size[0]..]);
+        Self { size, pixels: rows.flat_map(|row| columns.iter().map(|&x| row[x])).collect() }
+    }
+
     pub fn map<U>(&self, change: impl Fn(T) -> U) -> Image<U> {
         Image { size: self.size, pixels: self.pixels.iter().copied().map(change).collect() }
     }
@@ -85,11 +92,21 @@ pub struct Frame {
     pub(crate) down: Option<Vector3<f64>>,
     /// It comes from a camera, which does not wait.
     pub(crate) is_live: bool,
+    /// What the scanner found to be moving in it.
+    pub(crate) moving: Option<Arc<Mask>>,
 }
 
 impl Frame {
     pub(crate) fn of_depth(stamp_s: f64, calibration: Arc<Calibration>, depth: Depth) -> Self {
-        Self { stamp_s, calibration, depth: Arc::new(depth), colour: None, down: None, is_live: false }
+        Self {
+            stamp_s,
+            calibration,
+            depth: Arc::new(depth),
+            colour: None,
+            down: None,
+            is_live: false,
+            moving: None,
+        }
     }
 
     /// When the depth image was taken, in seconds on the source's clock.

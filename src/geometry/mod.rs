@@ -6,6 +6,7 @@
 mod camera;
 mod distortion;
 mod frame;
+mod mask;
 mod object;
 mod pose;
 mod trajectory;
@@ -13,6 +14,7 @@ mod trajectory;
 pub use camera::{Calibration, ColourCamera, Intrinsics, check_image_size};
 pub use distortion::Distortion;
 pub use frame::{Colour, Depth, Frame, Image};
+pub use mask::Mask;
 pub use object::ObjectBox;
 pub use pose::{GRAVITY_M_S2, Pose, down_from, pose_from_columns, scaled_motion};
 pub use trajectory::{StampedPose, write_trajectory};

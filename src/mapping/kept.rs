@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crossbeam_channel::{Sender, bounded};
 use serde::{Deserialize, Serialize};
 
-use crate::geometry::{Calibration, Colour, Depth, Frame, Image, Pose};
+use crate::geometry::{Calibration, Colour, Depth, Frame, Image, Mask, Pose};
 use crate::store::{Blob, Store};
 use crate::threads::{Worker, guarded, spare_cores};
 use crate::{Error, Result, images};
@@ -23,6 +23,8 @@ pub struct KeptFrame {
     /// How the camera moved until the colour image was taken.
     pub later_from_now: Pose,
     is_float: bool,
+    #[serde(default)]
+    moving: Option<Arc<Mask>>,
     /// The depth, then the colour image. The second is empty where there is none.
     #[serde(skip)]
     pub images: [Blob; 2],
@@ -86,7 +88,11 @@ impl KeptFrame {
             unpack_words::<2, _>(&packed, size, |word| word as u16).map(Depth::Units)
         };
         let colour = self.colour()?.map(|image| Arc::new(Colour { stamp_s: 0.0, image }));
-        Ok(Frame { colour, ..Frame::of_depth(0.0, self.calibration.clone(), depth.ok_or_else(damaged)?) })
+        Ok(Frame {
+            colour,
+            moving: self.moving.clone(),
+            ..Frame::of_depth(0.0, self.calibration.clone(), depth.ok_or_else(damaged)?)
+        })
     }
 }
 
@@ -132,6 +138,7 @@ impl Packer {
             calibration: frame.calibration.clone(),
             later_from_now,
             is_float,
+            moving: frame.moving.clone(),
             images,
         })
     }

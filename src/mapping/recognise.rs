@@ -75,9 +75,14 @@ impl Recogniser {
         };
         let shrink =
             (1..).find(|factor| colour.image.pixels.len() <= MAX_PIXELS * factor * factor).unwrap_or(1);
+        // The two cameras see much the same. A landmark's own depth is checked against the mask exactly.
+        let still = frame
+            .moving
+            .as_ref()
+            .map(|mask| mask.squares(frame.depth.size()).map(|moves| !moves).stretched(colour.image.size));
         made(&mut self.surf, || Surf::new(&self.gpu))?.find(
             &colour.image,
-            None,
+            still.as_ref(),
             &Options { shrink, ..*options },
         )
     }

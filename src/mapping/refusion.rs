@@ -70,6 +70,7 @@ impl Refusion {
         let pose = atlas.corrected(&self.correction, kept.step).1;
         preparer.limit(self.sensor.max_depth_m, atlas.object.as_ref(), &pose);
         preparer.prepare(&frame, &kept.later_from_now)?;
-        self.volume.integrate(&preparer.prepared, &pose, kept.repeats)
+        frame.moving.iter().try_for_each(|mask| preparer.hide(mask))?;
+        self.volume.fuse(&preparer.prepared, &pose, atlas.path[kept.step].stamp_s, kept.repeats)
     }
 }

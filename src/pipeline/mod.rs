@@ -14,6 +14,7 @@ use std::sync::Arc;
 use crossbeam_channel::{Sender, bounded};
 use nalgebra::Vector3;
 
+use crate::evidence::Overlay;
 use crate::features::Options;
 use crate::scanner::Export;
 use crate::surface::Finishing;
@@ -55,12 +56,23 @@ pub enum Command {
     Show(Shown),
 }
 
+/// Where the user is pointing.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pointer {
+    At(Vector3<f32>),
+    /// An origin and a direction.
+    Along([Vector3<f32>; 2]),
+}
+
 /// What the viewer is showing. The scanner computes and reads back nothing else.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Shown {
     pub raycast: bool,
     pub surface: bool,
     pub features: Option<Options>,
+    /// What takes the place of the weight in the raycast and the surface.
+    pub overlay: Overlay,
+    pub pointer: Option<Pointer>,
 }
 
 /// Dropping it stops the scanner and capture threads, once the commands already sent are done.

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use nalgebra::Vector3;
 
+use crate::evidence::Cell;
 use crate::geometry::{ObjectBox, Pose};
 use crate::mapping::{FeatureView, Outline};
 use crate::source::camera::Camera;
@@ -13,7 +14,7 @@ use crate::source::recorder::Tally;
 use crate::store::Usage;
 use crate::threads::locked;
 use crate::tracking::Fit;
-use crate::volume::{Part, View};
+use crate::volume::{Guidance, Part, View};
 use crate::{Frame, Grade};
 
 const MAX_MESSAGES: usize = 20;
@@ -96,6 +97,9 @@ pub struct ScanState {
     pub parts: Arc<Vec<Arc<Part>>>,
     /// The parts are of the finished model, which may have been moved.
     pub is_preview: bool,
+    pub guidance: Option<Guidance>,
+    /// The cell under the pointer.
+    pub pointed: Option<Cell>,
 }
 
 impl Snapshot {

@@ -8,15 +8,15 @@ use nalgebra::Translation3;
 
 use crate::Result;
 use crate::config::SensorSettings;
-use crate::geometry::{Calibration, ColourCamera, Depth, Distortion, Frame, Intrinsics, ObjectBox, Pose};
+use crate::geometry::{
+    Calibration, ColourCamera, Depth, Distortion, Frame, Intrinsics, Mask, ObjectBox, Pose,
+};
 use crate::gpu::{
     Buffer, DeviceCamera, DevicePose, DeviceSensor, Gpu, Kernel, MAX_LANES, device_struct, float,
 };
 
 /// Zeros around each plane, in pixels; also half the baseline over which a normal is measured.
 const BORDER: usize = 4;
-/// Nearer than this, the sensor's noise is below its systematic error, so a view weighs no more.
-const FULL_WEIGHT_RANGE_M: f32 = 0.8;
 /// A normal from noisy depth is not trusted to be steeper than this.
 const MIN_COSINE: f32 = 0.3;
 
@@ -62,7 +62,7 @@ pub struct Prepared {
     pub stride: usize,
     /// What fusion needs of each pixel, as `kernels/common.cl` describes.
     pub samples: Buffer<[u32; 2]>,
-    /// Smoothed depth (0 for none) and intensity (negative for none).
+    /// Smoothed depth (0 for none, negated where something is moving) and intensity (negative for none).
     pub shades: Buffer<[f32; 2]>,
 }
 
@@ -85,13 +85,14 @@ pub struct Preparer {
     to_metres: Kernel,
     smooth_and_colour: Kernel,
     weigh: Kernel,
+    mask: Buffer<u8>,
+    hide: Kernel,
 }
 
 impl Preparer {
     pub fn new(gpu: &Gpu, calibration: &Calibration, sensor: &SensorSettings) -> Result<Self> {
         let defines = [
             ("BORDER", BORDER.to_string()),
-            ("FULL_WEIGHT_RANGE_M", float(FULL_WEIGHT_RANGE_M)),
             ("LENS_BROWN", LENS_BROWN.to_string()),
             ("LENS_FISHEYE", LENS_FISHEYE.to_string()),
             ("MIN_COSINE", float(MIN_COSINE)),
@@ -128,6 +129,8 @@ impl Preparer {
             to_metres: program.kernel("to_metres")?,
             smooth_and_colour: program.kernel("smooth_and_colour")?,
             weigh: program.kernel("weigh")?,
+            mask: Buffer::undefined(gpu, 0)?,
+            hide: program.kernel("hide")?,
         })
     }
 
@@ -142,6 +145,24 @@ impl Preparer {
             DevicePose::from(&(Translation3::from(-centre) * pose))
                 .scaled(size_m.map(|side| 2.0 / side).into())
         });
+    }
+
+    /// Keeps the pixels of the prepared frame that are in `mask` out of tracking and fusion.
+    pub fn hide(&mut self, mask: &Mask) -> Result<()> {
+        let Prepared { camera, stride, samples, shades } = &self.prepared;
+        let squares = mask.squares(camera.size()).map(u8::from).pixels;
+        self.mask.replace(&squares)?;
+        self.hide.run(
+            squares.len(),
+            &[
+                &self.mask,
+                &(mask.spacing() as i32),
+                &DeviceCamera::from(camera),
+                &(*stride as i32),
+                samples,
+                shades,
+            ],
+        )
     }
 
     /// `later_from_now` is how the depth camera moved by the time that the colour image was taken.

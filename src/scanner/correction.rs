@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use super::Scanner;
 use crate::Result;
-use crate::config::Settings;
 use crate::mapping::{Correction, Refusion};
 use crate::volume::Volume;
 
@@ -58,16 +57,15 @@ impl Scanner {
 
     /// The two volumes keep within one budget. Unless it must stay in use, the old one leaves the device.
     fn refusion_of(&mut self, step: usize, correction: Correction, is_live: bool) -> Result<Refusion> {
-        let Settings { volume, sensor, .. } = &self.config.settings;
-        let mut volume = Volume::new(&self.gpu, volume, sensor, &self.store)?;
+        let mut volume = Volume::new(&self.gpu, &self.config.settings, &self.store)?;
         if !is_live || !self.volume.has_room_for_another() {
-            self.volume.step_aside()?;
+            self.volume.blocks.step_aside()?;
         }
         if is_live {
             volume.leave_room_for_another();
         }
         volume.share_budget_with(Some(&self.volume));
-        Ok(Refusion::new(volume, sensor, correction, step))
+        Ok(Refusion::new(volume, &self.config.settings.sensor, correction, step))
     }
 
     fn begin_refusion(&mut self, correction: Correction, is_live: bool) -> Result<()> {

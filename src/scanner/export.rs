@@ -8,7 +8,7 @@ use super::Scanner;
 use crate::mapping::change_of_view;
 use crate::surface::{Finishing, Format, Neighbours, Photo, Surface};
 use crate::threads::{InOrder, spare_cores};
-use crate::{Error, Result};
+use crate::{Error, Result, SurfacePoint, files};
 
 /// In radians a second: a view that changed this fast counts half for a texture.
 const BLURRING_RATE: f64 = 0.5;
@@ -19,6 +19,8 @@ pub struct Export {
     /// Points without triangles.
     pub cloud: bool,
     pub texture: bool,
+    /// Weight, observations and occupancy for each point.
+    pub attributes: bool,
 }
 
 /// A model after finishing.
@@ -34,6 +36,9 @@ impl Export {
     pub fn format(&self, path: &Path) -> Result<Format> {
         let (format, Finishing { solid, triangles, fill_holes_m, .. }) = (Format::of(path)?, &self.finishing);
         let problem = match format {
+            Format::Obj | Format::Stl | Format::Glb if self.attributes => {
+                "only a .ply file can carry attributes"
+            }
             Format::Stl if self.cloud => "an STL file cannot hold a cloud. Use .ply",
             Format::Ply | Format::Stl if self.texture => "only .obj and .glb files can carry a texture",
             _ if self.cloud && (self.texture || *solid || triangles.is_some() || fill_holes_m.is_some()) => {
@@ -80,7 +85,22 @@ impl Scanner {
     pub(crate) fn export(&mut self, path: &Path, export: &Export) -> Result<Finished> {
         let (format, mut finished) = (export.format(path)?, self.finished(&export.finishing, export.cloud)?);
         let has_colour = self.mapping.record.atlas.kept.iter().any(|kept| kept.calibration.colour.is_some());
-        if export.texture && has_colour {
+        if export.attributes {
+            let scanned = finished
+                .surface
+                .points
+                .iter()
+                .map(|point| finished.levelling.inverse_transform_point(&point.at().into()).coords);
+            let (cells, indices) =
+                self.with_volume(self.largest_fragment(), |volume| volume.cells_at(scanned))?;
+            let own = |(point, index): (&SurfacePoint, u32)| {
+                [point.weight, cells[index as usize].rays as f32, cells[index as usize].occupancy()]
+            };
+            let values: Vec<f32> = finished.surface.points.iter().zip(indices).flat_map(own).collect();
+            files::write_atomically(path, |out| {
+                finished.surface.encode_ply(&["weight", "observations", "occupancy"], &values, out)
+            })?;
+        } else if export.texture && has_colour {
             let (surface, texture) = finished.surface.textured(|| self.photos(&finished.levelling))?;
             format.write(path, &surface, Some(&texture))?;
         } else {

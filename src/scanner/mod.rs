@@ -5,6 +5,8 @@ mod correction;
 mod export;
 #[cfg(test)]
 mod mapping_tests;
+#[cfg(test)]
+mod moving_tests;
 mod recovery;
 mod results;
 mod saving;
@@ -15,9 +17,11 @@ mod tests;
 mod timing;
 mod views;
 
+use std::sync::Arc;
+
 use nalgebra::Vector3;
 
-use crate::geometry::{Calibration, Frame, ObjectBox, Pose};
+use crate::geometry::{Calibration, Frame, Mask, ObjectBox, Pose};
 use crate::gpu::{Gpu, choose_device};
 use crate::mapping::{Mapping, Refusion};
 use crate::prepare::Preparer;
@@ -45,6 +49,8 @@ pub struct Scanner {
     pub(crate) store: Store,
     /// How well the last frame fitted.
     pub(crate) fit: Fit,
+    /// What was moving in it.
+    pub(crate) moving: Option<Arc<Mask>>,
     /// `None` until a frame has started the model.
     pub(crate) track: Option<Track>,
     /// The volume that will replace `volume`.
@@ -76,10 +82,11 @@ impl Scanner {
         let settings = &config.settings;
         let store = Store::new(settings.mapping.memory_mb);
         Ok(Self {
-            volume: Volume::new(&gpu, &settings.volume, &settings.sensor, &store)?,
+            volume: Volume::new(&gpu, settings, &store)?,
             mapping: Mapping::new(&gpu, settings, &store)?,
             stopwatch: Stopwatch::new(&gpu),
             fit: Fit::default(),
+            moving: None,
             track: None,
             refusion: None,
             corrections: 0,
@@ -97,7 +104,9 @@ impl Scanner {
     pub fn process(&mut self, frame: &Frame) -> Result<Grade> {
         let mut stages = self.take_stages(&frame.calibration)?;
         self.stopwatch.start();
-        let placed = self.run(&mut stages, frame);
+        let mut frame = frame.clone();
+        let placed = self.run(&mut stages, &mut frame);
+        self.moving = frame.moving;
         self.stages = Some(stages);
         self.frames += 1;
         self.stopwatch.stop()?;
@@ -108,7 +117,7 @@ impl Scanner {
         })
     }
 
-    fn run(&mut self, stages: &mut Stages, frame: &Frame) -> Result<Placed> {
+    fn run(&mut self, stages: &mut Stages, frame: &mut Frame) -> Result<Placed> {
         let later_from_now = self.motion_until_colour(frame);
         self.set_limits(&mut stages.preparer, frame);
         stages.preparer.prepare(frame, &later_from_now)?;
@@ -120,6 +129,8 @@ impl Scanner {
         if let (Some(track), Placed::First | Placed::Judged(Verdict::Fuse)) = (&self.track, &placed) {
             self.volume.integrate(&stages.preparer.prepared, &track.motion.pose, 1)?;
             self.stopwatch.lap("integrate")?;
+            self.volume.observe(&stages.preparer.prepared, &track.motion.pose, frame.stamp_s, 1)?;
+            self.stopwatch.lap("evidence")?;
         }
         if placed == Placed::Judged(Verdict::Fuse) {
             let now = self.frames;

@@ -11,6 +11,9 @@ use crate::{Grade, Result};
 /// A fragment is started only from a frame with depth in this share of its pixels, so that it can be tracked.
 const MIN_STARTING_SHARE: f64 = 0.05;
 
+/// With less of a frame on the model, the pose is more likely to be wrong than the rest to be moving.
+const MIN_STILL_SHARE: f32 = 0.2;
+
 /// How a frame was placed.
 #[derive(PartialEq)]
 pub enum Placed {
@@ -23,7 +26,7 @@ impl Scanner {
     pub(super) fn place(
         &mut self,
         stages: &mut Stages,
-        frame: &Frame,
+        frame: &mut Frame,
         later_from_now: Pose,
     ) -> Result<Placed> {
         let Stages { preparer, tracker } = &mut *stages;
@@ -32,6 +35,14 @@ impl Scanner {
             return self.start_fragment(stages, frame, later_from_now);
         };
         let mut alignment = tracker.align(&track.motion.predict(frame.stamp_s))?;
+        if alignment.fit.explained >= MIN_STILL_SHARE
+            && let Some(mask) =
+                self.volume.moving(&preparer.prepared, &alignment.world_from_camera, &tracker.raycast())?
+        {
+            preparer.hide(&mask)?;
+            tracker.take_frame(&preparer.prepared)?;
+            (alignment, frame.moving) = (tracker.align(&alignment.world_from_camera)?, Some(mask.into()));
+        }
         let (mut recognised, mut is_elsewhere) = (false, false);
         let has_depth = alignment.fit.grade() == Grade::Good || self.can_start_from(frame);
         if has_depth && track.is_in_doubt(&alignment.fit) {

@@ -6,8 +6,12 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::Spread;
+use crate::evidence::Overlay;
 use crate::geometry::write_trajectory;
+use crate::volume::{Guidance, Wanting};
 use crate::{Result, Scanner, Surface, files};
+
+const COVERAGE_POINTS: usize = 50_000;
 
 /// What the driver of a scan knows and the scanner does not.
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,6 +39,7 @@ pub struct Report {
     pub device_mb: u64,
     pub triangles: usize,
     pub points: usize,
+    pub coverage: f32,
     pub interrupted: bool,
     pub wall_s: f64,
     pub frame_ms: Spread,
@@ -46,6 +51,7 @@ struct Written {
     triangles: usize,
     points: usize,
     blocks: usize,
+    coverage: f32,
 }
 
 /// The largest fragment is number 1, and its files have no number.
@@ -84,8 +90,14 @@ impl Scanner {
             let write = |path: &Path, surface: Surface| {
                 surface.write_ply(path).map(|()| (surface.points.len(), surface.triangles.len()))
             };
-            let (triangles, points) = (write(&mesh, volume.mesh()?)?.1, write(&cloud, volume.cloud()?)?.0);
-            Ok(Written { tracked: poses.len(), triangles, points, blocks: volume.blocks() })
+            let ((_, triangles), points) = (write(&mesh, volume.mesh()?)?, volume.cloud()?);
+            let mut some: Vec<_> =
+                points.points.iter().step_by(points.points.len() / COVERAGE_POINTS + 1).copied().collect();
+            volume.paint(&mut some, Overlay::Need)?;
+            let coverage = Guidance::new(&[Wanting::of(&some)], &Default::default())
+                .map_or(0.0, |guidance| guidance.coverage);
+            let (points, _) = write(&cloud, points)?;
+            Ok(Written { tracked: poses.len(), triangles, points, coverage, blocks: volume.blocks.count() })
         })
     }
 
@@ -94,9 +106,9 @@ impl Scanner {
         let (started, fragments) = (std::time::Instant::now(), self.mapping.record.atlas.fragments());
         files::prepare_folder(folder)?;
         // Before extraction moves blocks about.
-        let (paged_out, [_, allocated_bytes, _]) = (self.volume.paged_out(), self.volume.device_bytes());
+        let (paged_out, [_, allocated_bytes, _]) = (self.volume.blocks.shelved(), self.volume.device_bytes());
         let earlier = earlier_fragments(folder);
-        let Written { tracked, triangles, points, blocks } =
+        let Written { tracked, triangles, points, blocks, coverage } =
             self.write_fragment(folder, 1, fragments.first().copied())?;
         for (number, &fragment) in (1..).zip(&fragments).skip(1) {
             self.write_fragment(folder, number, Some(fragment))?;
@@ -143,6 +155,7 @@ impl Scanner {
             device_mb: allocated_bytes >> 20,
             triangles,
             points,
+            coverage: (coverage * 1e3).round() / 1e3,
             interrupted: run.interrupted,
             wall_s: (run.elapsed + started.elapsed()).as_millis() as f64 / 1e3,
             frame_ms: Spread::of(&self.stopwatch.frames_ms),

@@ -1,12 +1,13 @@
 //! Saving a scan, and opening it to go on with it.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::Scanner;
 use super::container::{Reader, refuse_other_file, write_header, write_record};
+use crate::blocks::Blocks;
 use crate::gpu::{Gpu, choose_device};
 use crate::mapping::{Correction, Mapping, SavedMapping};
 use crate::tracking::Track;
@@ -22,6 +23,8 @@ struct Manifest {
     relocalised: usize,
     /// `None` if the volume was left out, to be fused again on opening.
     blocks: Option<usize>,
+    #[serde(default)]
+    evidence_blocks: usize,
 }
 
 /// All of a scan but its volume. It shares its bulk with the scanner, and can be written on another thread.
@@ -36,7 +39,9 @@ impl Backup {
     }
 
     fn write_with(mut self, path: &Path, volume: Option<&mut Volume>) -> Result<()> {
-        self.manifest.blocks = volume.as_ref().map(|volume| volume.blocks());
+        self.manifest.blocks = volume.as_ref().map(|volume| volume.blocks.count());
+        self.manifest.evidence_blocks =
+            volume.iter().flat_map(|volume| &volume.evidence).map(|evidence| evidence.blocks.count()).sum();
         files::write_atomically(path, |out| {
             write_header(out)?;
             write_record(out, &serde_json::to_vec(&self.manifest)?)?;
@@ -44,22 +49,38 @@ impl Backup {
             self.mapping
                 .blobs()
                 .try_for_each(|blob| write_record(out, &blob.bytes().map_err(io::Error::other)?))?;
-            let mut written = Ok(());
-            let read = volume.map(|volume| {
-                volume.each_packed(|[x, y, z, _], packed| {
-                    if written.is_ok() {
-                        written = write_record(
-                            out,
-                            &[[x, y, z].map(|at| at.to_le_bytes()).as_flattened(), packed].concat(),
-                        );
-                    }
-                    Ok(())
-                })
-            });
-            read.transpose().map_err(io::Error::other)?;
-            written
+            let Some(Volume { blocks, evidence, .. }) = volume else { return Ok(()) };
+            [blocks]
+                .into_iter()
+                .chain(evidence.as_mut().map(|evidence| &mut evidence.blocks))
+                .try_for_each(|blocks| write_blocks(out, blocks))
         })
     }
+}
+
+fn write_blocks(out: &mut dyn Write, blocks: &mut Blocks) -> io::Result<()> {
+    let mut written = Ok(());
+    let read = blocks.each_packed(|[x, y, z, _], packed| {
+        if written.is_ok() {
+            written =
+                write_record(out, &[[x, y, z].map(|at| at.to_le_bytes()).as_flattened(), packed].concat());
+        }
+        Ok(())
+    });
+    written.and(read.map_err(io::Error::other))
+}
+
+/// With no `blocks` to put them in, they are only checked for damage.
+fn read_blocks(reader: &mut Reader, count: usize, mut blocks: Option<&mut Blocks>) -> Result<()> {
+    for _ in 0..count {
+        let record = reader.record()?;
+        let block = record.split_first_chunk::<12>().filter(|(place, packed)| {
+            let [x, y, z] = std::array::from_fn(|axis| i32::from_le_bytes(place.as_chunks().0[axis]));
+            blocks.as_mut().is_none_or(|blocks| blocks.add_packed([x, y, z, 0], packed.to_vec()))
+        });
+        block.ok_or_else(|| reader.damaged("a block cannot be read"))?;
+    }
+    Ok(())
 }
 
 fn read_manifest(reader: &mut Reader) -> Result<Manifest> {
@@ -78,7 +99,13 @@ impl Scanner {
     pub(crate) fn backup(&mut self) -> Backup {
         let (settings, frames) = (self.config.scan_assignments(), self.frames);
         Backup {
-            manifest: Manifest { settings, frames, relocalised: self.recoveries, blocks: None },
+            manifest: Manifest {
+                settings,
+                frames,
+                relocalised: self.recoveries,
+                blocks: None,
+                evidence_blocks: 0,
+            },
             mapping: self.mapping.saved(),
         }
     }
@@ -107,14 +134,13 @@ impl Scanner {
         mapping
             .blobs()
             .try_for_each(|blob| reader.record().map(|bytes| scanner.store.fill(blob, Ok(bytes))))?;
-        for _ in 0..manifest.blocks.unwrap_or(0) {
-            let record = reader.record()?;
-            let block = record.split_first_chunk::<12>().filter(|(place, packed)| {
-                let [x, y, z] = std::array::from_fn(|axis| i32::from_le_bytes(place.as_chunks().0[axis]));
-                scanner.volume.add_packed([x, y, z, 0], packed.to_vec())
-            });
-            block.ok_or_else(|| reader.damaged("a block of voxels cannot be read"))?;
-        }
+        let Volume { blocks, evidence, .. } = &mut scanner.volume;
+        read_blocks(&mut reader, manifest.blocks.unwrap_or(0), Some(blocks))?;
+        read_blocks(
+            &mut reader,
+            manifest.evidence_blocks,
+            evidence.as_mut().map(|evidence| &mut evidence.blocks),
+        )?;
         let places = mapping.places().map_err(|error| reader.damaged(error))?;
         reader.finish()?;
 

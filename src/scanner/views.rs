@@ -1,6 +1,7 @@
 //! What the viewer can ask of a scanner between frames.
 
 use super::Scanner;
+use crate::evidence::Overlay;
 use crate::features::Options;
 use crate::mapping::{FeatureView, Sighting};
 use crate::volume::View;
@@ -8,10 +9,11 @@ use crate::{Frame, Result};
 
 impl Scanner {
     /// The model from the last known pose, at the depth image's size or the smaller one that is tracked.
-    pub(crate) fn view(&mut self, full_size: bool) -> Result<Option<View>> {
+    pub(crate) fn view(&mut self, full_size: bool, overlay: Overlay) -> Result<Option<View>> {
         let (Some(stages), Some(track)) = (&self.stages, &self.track) else { return Ok(None) };
         let camera = if full_size { &stages.preparer.prepared.camera } else { stages.tracker.camera() };
-        self.volume.view(camera, &track.motion.pose).map(Some)
+        let mut view = self.volume.view(camera, &track.motion.pose)?;
+        self.volume.paint_view(&mut view, overlay).map(|()| Some(view))
     }
 
     /// `frame` is the last that was scanned.

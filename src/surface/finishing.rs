@@ -9,6 +9,7 @@ use crate::gpu::Gpu;
 pub struct Finishing {
     /// The scanner does this first, since it knows roughly which way is up.
     pub level: bool,
+    pub min_weight: Option<f32>,
     pub crop: Option<Extent>,
     pub outlier_sigmas: Option<f64>,
     pub min_piece_m2: Option<f32>,
@@ -28,6 +29,10 @@ impl Finishing {
         voxel_m: f32,
         warnings: &mut Vec<String>,
     ) -> Result<Surface> {
+        if let Some(least) = self.min_weight {
+            let heavy: Vec<bool> = surface.points.iter().map(|point| point.weight >= least).collect();
+            surface = surface.keeping(&heavy);
+        }
         if let Some(extent) = &self.crop {
             surface = surface.cropped(extent);
         }

@@ -65,7 +65,7 @@ fn document(surface: &Surface, texture: Option<&Texture>) -> Result<(Value, Vec<
     let normals = surface
         .points
         .iter()
-        .map(|point| if point.normal == [0; 4] { [0.0, 1.0, 0.0] } else { y_up(point.normal()) });
+        .map(|point| if point.normal[..3] == [0; 3] { [0.0, 1.0, 0.0] } else { y_up(point.normal()) });
     let mut primitive = json!({"attributes": {"POSITION": arrays.vectors(positions()), "NORMAL": arrays.vectors(normals)}, "material": 0, "mode": POINTS});
     (arrays.accessors[0]["min"], arrays.accessors[0]["max"]) =
         (least.as_slice().into(), most.as_slice().into());

@@ -31,7 +31,7 @@ const UNCOLOURED: [u8; 3] = [190; 3];
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct SurfacePoint {
     pub(crate) position: [f32; 3],
-    /// With 127 for 1.
+    /// With 127 for 1. The fourth is 1 where the surface borders on unseen space.
     pub(crate) normal: [i8; 4],
     /// sRGB, with alpha 0 where no colour was seen.
     pub(crate) colour: [u8; 4],
@@ -42,6 +42,10 @@ pub struct SurfacePoint {
 impl SurfacePoint {
     pub(crate) fn at(&self) -> Vector3<f32> {
         self.position.into()
+    }
+
+    pub(crate) fn borders_unseen(&self) -> bool {
+        self.normal[3] == 1
     }
 
     /// A direction of zero leaves it as it is.

@@ -20,6 +20,7 @@ pub use state::{Track, Verdict};
 
 use crate::Result;
 use crate::config::Settings;
+use crate::evidence::Raycast;
 use crate::geometry::{ColourCamera, Intrinsics, Pose};
 use crate::gpu::Gpu;
 use crate::prepare::Prepared;
@@ -70,6 +71,14 @@ impl Tracker {
     pub fn look_from(&mut self, volume: &mut Volume, world_from_camera: &Pose) -> Result<()> {
         self.world_from_model = *world_from_camera;
         volume.raycast_maps(self.camera(), world_from_camera, &self.pyramids.maps)
+    }
+
+    pub fn raycast(&self) -> Raycast<'_> {
+        Raycast {
+            maps: &self.pyramids.maps,
+            camera: *self.camera(),
+            world_from_camera: self.world_from_model,
+        }
     }
 
     /// Gets `frame` and the last raycast ready for aligning.

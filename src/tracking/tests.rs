@@ -15,8 +15,7 @@ impl Tracker {
 
 fn tracker_at(gpu: &Gpu, demo: &Demo, pose: &Pose, assignments: &[&str]) -> Tracker {
     let settings = config(assignments).settings;
-    let mut volume =
-        Volume::new(gpu, &settings.volume, &settings.sensor, &crate::store::Store::new(1)).unwrap();
+    let mut volume = Volume::new(gpu, &settings, &crate::store::Store::new(1)).unwrap();
     volume.integrate(&prepared(gpu, &demo.frame_from(pose)).prepared, pose, 1).unwrap();
     let mut tracker =
         Tracker::new(gpu, &demo.calibration.depth, demo.calibration.colour.as_ref(), &settings).unwrap();

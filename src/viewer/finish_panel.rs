@@ -14,6 +14,8 @@ use crate::surface::{Extent, Finishing, Format, MAX_NEIGHBOURS};
 pub struct FinishPanel {
     pub export: Export,
     pub is_measuring: bool,
+    /// From the weight overlay, which shows its effect itself.
+    pub min_weight: f32,
     /// What the scanner was last asked to show.
     previewed: Finishing,
     format: usize,
@@ -56,9 +58,10 @@ impl FinishPanel {
         self.cleaning(ui);
         if self.export.finishing != self.previewed && !ui.input(|input| input.pointer.any_down()) {
             self.previewed = self.export.finishing.clone();
-            commands.push(Command::Preview(self.previewed.clone()));
+            commands.push(Command::Preview(self.finishing()));
         }
         ui.horizontal(|ui| {
+            let finishing = self.finishing();
             let finer_mm = self.finer_mm.get_or_insert(500.0 * scan.voxel_m.unwrap_or(0.01));
             let button = ui
                 .button("Fuse again at")
@@ -66,16 +69,23 @@ impl FinishPanel {
             ui.add(DragValue::new(finer_mm).range(1.0..=200.0).speed(0.1).suffix(" mm"))
                 .labelled_by(button.id);
             if button.clicked() {
-                commands
-                    .extend([Command::FuseAgain(*finer_mm / 1e3), Command::Preview(self.previewed.clone())]);
+                commands.extend([Command::FuseAgain(*finer_mm / 1e3), Command::Preview(finishing)]);
             }
         });
         self.exporting(ui);
         commands.extend(
-            PathDialog::show(&mut self.dialog, ui)
-                .map(|path| Command::ExportModel(path, self.export.clone())),
+            PathDialog::show(&mut self.dialog, ui).map(|path| {
+                Command::ExportModel(path, Export { finishing: self.finishing(), ..self.export })
+            }),
         );
         commands
+    }
+
+    fn finishing(&self) -> Finishing {
+        Finishing {
+            min_weight: (self.min_weight > 0.0).then_some(self.min_weight),
+            ..self.export.finishing.clone()
+        }
     }
 
     fn placing(&mut self, ui: &mut Ui, scan: &ScanState) {
@@ -139,12 +149,17 @@ impl FinishPanel {
             }
         });
         let (format, extension) = Format::ALL[self.format];
-        let Export { cloud, texture, .. } = &mut self.export;
+        let Export { cloud, texture, attributes, .. } = &mut self.export;
         let can_texture = matches!(format, Format::Obj | Format::Glb);
-        (*texture, *cloud) = (*texture && can_texture, *cloud && format == Format::Ply);
-        ui.horizontal(|ui| {
+        (*texture, *cloud, *attributes) =
+            (*texture && can_texture, *cloud && format == Format::Ply, *attributes && format == Format::Ply);
+        ui.horizontal_wrapped(|ui| {
             match format {
-                Format::Ply => _ = ui.checkbox(cloud, "Points only"),
+                Format::Ply => {
+                    ui.checkbox(cloud, "Points only");
+                    ui.checkbox(attributes, "Attributes")
+                        .on_hover_text("Weight, observations and occupancy for each point");
+                }
                 Format::Stl => {}
                 _ => {
                     _ = ui

@@ -2,16 +2,47 @@
 
 use std::sync::Arc;
 
-use egui::{CollapsingHeader, Color32, ColorImage, Image, TextureHandle, TextureOptions, Ui};
+use egui::{CollapsingHeader, Color32, ColorImage, Image, Rect, TextureHandle, TextureOptions, Ui};
 
 use super::display::mapped;
 use crate::Frame;
 use crate::config::SensorSettings;
+use crate::geometry::Mask;
 
 /// Larger images are thinned to this, since the panel is small.
 const MAX_SIDE: usize = 640;
 
+const MOVING: Color32 = Color32::from_rgba_premultiplied(150, 25, 95, 150);
+
+/// Marks what is moving in a picture of a frame.
+#[derive(Default)]
+pub struct Tint(Option<(Arc<Mask>, TextureHandle)>);
+
+impl Tint {
+    pub fn paint(&mut self, ui: &Ui, picture: Rect, frame: Option<&Frame>) {
+        let Some((frame, mask)) = frame.and_then(|frame| Some((frame, frame.moving.as_ref()?))) else {
+            return;
+        };
+        self.0.take_if(|(shown, _)| !Arc::ptr_eq(shown, mask));
+        let (_, texture) = self.0.get_or_insert_with(|| {
+            let squares = mask
+                .squares(frame.depth.size())
+                .map(|moves| if moves { MOVING } else { Color32::TRANSPARENT });
+            (
+                mask.clone(),
+                ui.ctx().load_texture(
+                    "moving",
+                    ColorImage::new(squares.size, squares.pixels),
+                    TextureOptions::LINEAR,
+                ),
+            )
+        });
+        Image::new(&*texture).paint_at(ui, picture);
+    }
+}
+
 pub struct Inputs {
+    tint: Tint,
     sensor: SensorSettings,
     /// The frame that the textures were made from.
     frame: Option<Frame>,
@@ -38,14 +69,14 @@ pub fn colour_texture(ui: &Ui, image: &crate::geometry::Image<[u8; 3]>) -> Textu
     )
 }
 
-fn show_texture(ui: &mut Ui, texture: &TextureHandle, width: f32, name: &str) {
+fn show_texture(ui: &mut Ui, texture: &TextureHandle, width: f32, name: &str) -> Rect {
     let size = texture.resolution_vec2() * (width / texture.resolution_vec2().x);
-    ui.add(Image::new(texture).fit_to_exact_size(size).alt_text(name));
+    ui.add(Image::new(texture).fit_to_exact_size(size).alt_text(name)).rect
 }
 
 impl Inputs {
     pub fn new(sensor: &SensorSettings) -> Self {
-        Self { sensor: *sensor, frame: None, depth: None, colour: None }
+        Self { sensor: *sensor, tint: Tint::default(), frame: None, depth: None, colour: None }
     }
 
     pub fn show(&mut self, ui: &mut Ui, frame: Option<&Frame>) {
@@ -63,7 +94,8 @@ impl Inputs {
             {
                 match texture {
                     Some(texture) => {
-                        show_texture(ui, texture, ui.available_width(), name);
+                        let picture = show_texture(ui, texture, ui.available_width(), name);
+                        self.tint.paint(ui, picture, Some(frame));
                         ui.weak(name)
                     }
                     None => ui.weak("No colour"),
@@ -79,7 +111,7 @@ impl Inputs {
             .as_ref()
             .or(self.depth.as_ref())
             .iter()
-            .for_each(|texture| show_texture(ui, texture, width, "Camera image"));
+            .for_each(|texture| _ = show_texture(ui, texture, width, "Camera image"));
     }
 
     fn upload(&mut self, ui: &Ui, frame: &Frame) {

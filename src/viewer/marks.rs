@@ -118,6 +118,14 @@ impl Marks {
         {
             self.painter.rect_filled(Rect::from_center_size(at, Vec2::splat(2.0)), 0.0, LANDMARK);
         }
+        let next_view = scan.guidance.and_then(|guidance| guidance.next_view);
+        if let Some([Some(tail), Some(head)]) =
+            next_view.map(|ends| ends.map(|end| self.on_screen(point(end))))
+        {
+            self.painter.arrow(tail, head - tail, Stroke::new(7.0, BACKGROUND));
+            self.painter.arrow(tail, head - tail, Stroke::new(3.5, GUIDE.color));
+            self.painter.circle(tail, 6.0, GUIDE.color, Stroke::new(2.0, BACKGROUND));
+        }
         if let Some(object) = &scan.object {
             let [least, most] = [-0.5, 0.5].map(|side| (object.centre + object.size_m * side).cast());
             self.outline(&Extent { least, most });

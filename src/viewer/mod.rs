@@ -8,6 +8,7 @@ mod marks;
 mod messages;
 mod model_view;
 mod orbit;
+mod overlays;
 mod path_dialog;
 mod raycast_view;
 mod renderer;
@@ -89,7 +90,7 @@ impl Viewer {
             snapshot: Snapshot::default(),
             shown: Shown::default(),
             renderer: renderer::Renderer::new(state),
-            display: Display::new(&config.settings.volume),
+            display: Display::new(&config.settings),
             toolbar: toolbar::Toolbar::default(),
             messages: messages::Messages::default(),
             raycast: raycast_view::RaycastView::default(),
@@ -104,7 +105,7 @@ impl Viewer {
     }
 
     fn model_view(&mut self, ui: &mut Ui, which: MainView, size: egui::Vec2, shown: &mut Shown) {
-        let (scan, look) = (&self.snapshot.scan, self.display.look(self.snapshot.scan.voxel_m));
+        let (scan, look) = (&self.snapshot.scan, self.display.look(&self.snapshot.scan));
         match which {
             MainView::Raycast => {
                 shown.raycast = true;
@@ -131,7 +132,9 @@ impl Viewer {
     }
 
     fn side_panel(&mut self, ui: &mut Ui, shown: &mut Shown) {
-        self.display.controls(ui);
+        self.display.controls(ui, &self.snapshot.scan);
+        shown.overlay = self.display.overlays.chosen.unwrap_or_default();
+        self.finish.min_weight = self.display.overlays.min_weight;
         ui.checkbox(&mut self.surf.is_open, "SURF features")
             .on_hover_text("Keypoints, their matches, and landmarks in the 3D view");
         ui.separator();
@@ -181,6 +184,7 @@ impl eframe::App for Viewer {
                 self.model_view(ui, self.display.main_view, ui.available_size(), &mut shown);
             }
         });
+        shown.pointer = self.model.pointer.take().or(self.raycast.pointer.take());
         self.send_commands();
         if shown != self.shown && self.pipeline.send(Command::Show(shown)) {
             self.shown = shown;

@@ -14,7 +14,7 @@ use super::marks::Marks;
 use super::orbit::Orbit;
 use super::renderer::{BACKGROUND, Canvas, Chunk, Renderer};
 use crate::geometry::{Intrinsics, Pose};
-use crate::pipeline::{Command, ScanState};
+use crate::pipeline::{Command, Pointer, ScanState};
 use crate::volume::Part;
 
 /// The model is thinned to about this many points when fitting the view to it.
@@ -26,6 +26,8 @@ pub struct ModelView {
     pub orbit: Orbit,
     /// Until the user moves the view, it keeps the whole model in sight.
     steered: bool,
+    /// Where the pointer rested on it in the last frame.
+    pub pointer: Option<Pointer>,
     canvas: Canvas,
     parts: Arc<Vec<Arc<Part>>>,
     /// For each of the parts.
@@ -99,6 +101,11 @@ impl ModelView {
         self.paint_hint(ui, rect);
 
         let marks = Marks::new(ui, rect, &self.orbit);
+        let resting = response.hover_pos().filter(|_| look.overlay_opacity > 0.0 && !response.dragged());
+        self.pointer = resting.map(|at| Pointer::Along(marks.ray_through(at)));
+        if let Some(cell) = scan.pointed.filter(|_| resting.is_some()) {
+            response.clone().on_hover_text_at_pointer(super::overlays::describe(&cell));
+        }
         if !scan.is_preview {
             marks.scan(scan);
         }

@@ -30,10 +30,11 @@ struct Uniforms {
     colour_map: [[f32; 4]; COLOUR_MAP.len()],
     shading: u32,
     overlay_opacity: f32,
-    log_weight_range: [f32; 2],
+    range: [f32; 2],
     point_radius_m: f32,
     pixel_angle: f32,
-    padding: [f32; 2],
+    is_logarithmic: u32,
+    least_value: f32,
 }
 
 /// Something to draw, and how many vertices that takes.
@@ -97,7 +98,8 @@ fn descriptor(
 impl Renderer {
     pub fn new(state: RenderState) -> Self {
         let source = format!(
-            "const COLOUR_STOPS = {};\nconst POINTS_PER_ROW = {POINTS_PER_ROW}u;\nconst SHADING_COLOUR = {}u;\nconst SHADING_NORMALS = {}u;\n{}",
+            "const NO_VALUE = {:e};\nconst COLOUR_STOPS = {};\nconst POINTS_PER_ROW = {POINTS_PER_ROW}u;\nconst SHADING_COLOUR = {}u;\nconst SHADING_NORMALS = {}u;\n{}",
+            crate::evidence::Overlay::NONE / 2.0,
             COLOUR_MAP.len(),
             Shading::Colour as u32,
             Shading::Normals as u32,
@@ -320,10 +322,11 @@ impl Uniforms {
                 .map(|[red, green, blue]| [red, green, blue, 255].map(|level| f32::from(level) / 255.0)),
             shading: look.shading as u32,
             overlay_opacity: look.overlay_opacity,
-            log_weight_range: look.log_weight_range,
+            range: look.scale.range.map(|end| if look.scale.is_logarithmic { end.ln() } else { end }),
             point_radius_m: POINT_RADIUS * look.voxel_m,
             pixel_angle: 1.0 / camera.fx as f32,
-            padding: [0.0; 2],
+            is_logarithmic: look.scale.is_logarithmic.into(),
+            least_value: look.least_value,
         }
     }
 }

@@ -56,6 +56,12 @@ fn answer_dialog(window: &mut Window, button: &str, path: &Path) {
     click(window, button);
 }
 
+fn choose_overlay(window: &mut Window, name: &str) {
+    window.get_by_role(Role::ComboBox).click();
+    window.run_steps(3);
+    click(window, name);
+}
+
 fn finished(frames: usize) -> Window {
     let mut window = window(frames);
     wait_for(&mut window, |snapshot| {
@@ -128,7 +134,7 @@ fn shading_and_the_weight_overlay_change_both_views() {
         "the floor faces up"
     );
 
-    click(&mut window, "Voxel weight");
+    choose_overlay(&mut window, "Voxel weight");
     window.get_by_label("Weight, in close frontal views");
     for (opacity, expected) in [(1.0, 0.85..=1.0), (0.0, 0.0..=0.05)] {
         window.get_by_role_and_label(Role::Slider, "Opacity").set_value_accesskit(opacity);
@@ -357,4 +363,42 @@ fn an_unsaved_scan_is_recovered_and_quitting_asks_first() {
     answer_dialog(&mut next, "Save", &folder.path().join("kept.dlscan"));
     drop(next);
     assert_eq!(saves().map(|file| file.file_name()).collect::<Vec<_>>(), ["kept.dlscan"]);
+}
+
+#[test]
+fn evidence_overlays_show_their_numbers_and_the_weight_threshold_hides_surface() {
+    let mut window = finished(12);
+    choose_overlay(&mut window, "Needs another look");
+    wait_for(&mut window, |snapshot| snapshot.scan.guidance.is_some() && settled(snapshot));
+    let guidance = window.state().snapshot.scan.guidance.unwrap();
+    assert!((0.1..0.95).contains(&guidance.coverage) && guidance.next_view.is_some());
+    window.get_by_label(&format!("Coverage {:.0}%", 100.0 * guidance.coverage));
+
+    choose_overlay(&mut window, "Occupancy");
+    wait_for(&mut window, |snapshot| snapshot.scan.guidance.is_none() && settled(snapshot));
+    assert!(
+        window
+            .state()
+            .snapshot
+            .scan
+            .parts
+            .iter()
+            .flat_map(|part| &part.surface.points)
+            .all(|point| point.weight <= 0.9951)
+    );
+    window.event(Event::PointerMoved(window.get_by_label("Raycast view").rect().center()));
+    wait_for(&mut window, |snapshot| snapshot.scan.pointed.is_some());
+    window.run_steps(8);
+    window.get_by_label_contains("Mean intensity");
+
+    window.event(Event::PointerGone);
+    choose_overlay(&mut window, "Voxel weight");
+    wait_for(&mut window, |snapshot| {
+        snapshot.scan.parts.iter().flat_map(|part| &part.surface.points).all(|point| point.weight > 0.0)
+            && settled(snapshot)
+    });
+    let before = model_pixels(&mut window, "Point cloud view").len();
+    window.get_by_role_and_label(Role::Slider, "Least weight").set_value_accesskit(1.0);
+    window.run_steps(3);
+    assert!(model_pixels(&mut window, "Point cloud view").len() < before / 2);
 }

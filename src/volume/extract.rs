@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::{Range, RangeInclusive};
 
-use super::allocate::{Place, Pool};
-use super::shelf::region_of;
 use super::{BLOCK_SIDE, Volume, cases};
 use crate::Result;
+use crate::blocks::region_of;
+use crate::blocks::{Place, Pool};
 use crate::gpu::{Buffer, Gpu, Kernel, Program};
 use crate::surface::{Surface, SurfacePoint};
 
@@ -36,7 +36,7 @@ impl Extractor {
 /// What the device extracts: points, and triangles that refer to them by name (`kernels/extract.cl`).
 #[derive(Default)]
 pub struct Pieces {
-    points: Vec<SurfacePoint>,
+    pub points: Vec<SurfacePoint>,
     names: Vec<u16>,
     corners: Vec<[u16; 3]>,
     /// Each block's points and triangles.
@@ -58,21 +58,21 @@ impl Volume {
     /// An oriented point wherever the distance changes sign between two voxels.
     pub fn cloud(&mut self) -> Result<Surface> {
         Ok(Surface {
-            points: self.extract(self.existing()?.into_iter().collect(), false)?.points,
+            points: self.extract(self.blocks.existing()?.into_iter().collect(), false)?.points,
             triangles: Vec::new(),
         })
     }
 
     /// The marching-cubes mesh. Its vertices are shared, and are those of the cloud that a triangle uses.
     pub fn mesh(&mut self) -> Result<Surface> {
-        let pieces = self.extract(self.existing()?.into_iter().collect(), true)?;
+        let pieces = self.extract(self.blocks.existing()?.into_iter().collect(), true)?;
         let triangles = pieces.order.iter().flat_map(|place| pieces.triangles(place)).collect();
         Ok(Surface { points: pieces.points, triangles }.without_loose_points())
     }
 
     /// Sets the normals of `points` from the field's gradient. Those in unseen space keep theirs.
     pub fn normals_at(&self, points: &Buffer<SurfacePoint>) -> Result<()> {
-        let Pool { table, voxels, grid, .. } = &self.pool;
+        let Pool { table, voxels, grid, .. } = &self.blocks.pool;
         self.extractor.normals_at.run(points.len(), &[table, voxels, grid, &(points.len() as i32), points])
     }
 
@@ -89,15 +89,15 @@ impl Volume {
 
     /// Brings in as many of the first `places` as fit, with the blocks around them. Returns how many.
     fn bring_in_batch(&mut self, places: &[Place]) -> Result<usize> {
-        if self.shelf.len() == 0 || (self.pool.capacity() == 0 && !self.pool.grow()?) {
+        if self.blocks.shelved() == 0 || (self.blocks.pool.capacity() == 0 && !self.blocks.pool.grow()?) {
             return Ok(places.len());
         }
-        let (mut needed, room) = (HashSet::new(), self.pool.capacity().saturating_sub(27));
+        let (mut needed, room) = (HashSet::new(), self.blocks.pool.capacity().saturating_sub(27));
         let fitting = places.iter().take_while(|place| {
             (needed.len() <= room).then(|| needed.extend(neighbours(place, -1..=1))).is_some()
         });
         let count = fitting.count();
-        self.bring_in_all(&needed).map(|()| count)
+        self.blocks.bring_in_all(&needed).map(|()| count)
     }
 
     fn extract_batch(&self, batch: &[Place], with_triangles: bool, pieces: &mut Pieces) -> Result<()> {
@@ -108,7 +108,7 @@ impl Volume {
             let points = Buffer::<SurfacePoint>::undefined(gpu, point_count as usize)?;
             let names = Buffer::<u16>::undefined(gpu, point_count as usize)?;
             let corners = Buffer::<[u16; 3]>::undefined(gpu, triangle_count as usize)?;
-            let Pool { table, voxels, colours, grid, .. } = &self.pool;
+            let Pool { table, voxels, colours, grid, .. } = &self.blocks.pool;
             let (count, cases, faces) =
                 (&(batch.len() as i32), &self.extractor.cases, &i32::from(with_triangles));
             self.extractor.extract.run(

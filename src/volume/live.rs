@@ -4,17 +4,22 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Volume;
-use super::allocate::Place;
+use nalgebra::Vector3;
+
 use super::extract::neighbours;
-use super::shelf::{Region, region_of};
+use super::{Volume, Wanting};
 use crate::Result;
+use crate::blocks::Place;
+use crate::blocks::{Region, region_of};
+use crate::evidence::Overlay;
 use crate::surface::{Extent, Surface};
 
 /// One region's surface. Each block has its own copies of the points that it shares with the next.
 pub struct Part {
     pub surface: Surface,
     pub extent: Extent,
+    /// Meaningful while the overlay is `Overlay::Need`.
+    pub wanting: Wanting,
     /// Each block's points and triangles.
     blocks: Vec<(Place, Range<usize>, Range<usize>)>,
 }
@@ -26,8 +31,8 @@ const MAX_TRIANGLES: usize = 1 << 18;
 pub struct LiveSurface {
     pub parts: BTreeMap<Region, Arc<Part>>,
     stale: BTreeSet<(Region, Place)>,
-    /// The volume that the parts came from.
-    volume: u64,
+    /// The volume that the parts came from, and what their weights have been replaced with.
+    source: (u64, Overlay),
     /// Where the last update stopped. The next goes on from there, so that every block has its turn.
     cursor: (Region, Place),
 }
@@ -41,6 +46,12 @@ impl Part {
             .filter_map(|triangles| Self::of([([0; 4], own(triangles))].into()))
             .map(Arc::new)
             .collect()
+    }
+
+    /// Whether a ray, an origin and a direction, passes it closely enough to pick from it.
+    pub fn is_near(&self, [origin, direction]: [Vector3<f32>; 2]) -> bool {
+        (self.extent.least + self.extent.size() / 2.0 - origin).cross(&direction).norm()
+            < self.extent.size().norm()
     }
 
     fn block(&self, (place, points, triangles): &(Place, Range<usize>, Range<usize>)) -> (Place, Surface) {
@@ -59,16 +70,21 @@ impl Part {
             surface.points.extend(own.points);
             blocks.push((place, points..surface.points.len(), triangles..surface.triangles.len()));
         }
-        Some(Self { extent: Extent::of(surface.points.iter().map(|point| point.at()))?, surface, blocks })
+        Some(Self {
+            extent: Extent::of(surface.points.iter().map(|point| point.at()))?,
+            wanting: Wanting::of(&surface.points),
+            surface,
+            blocks,
+        })
     }
 }
 
 impl LiveSurface {
     /// Extracts up to `most` stale blocks. Returns whether any are left.
-    pub fn update(&mut self, volume: &mut Volume, most: usize) -> Result<bool> {
-        let (changed, existing) = (volume.take_changed()?, volume.existing()?);
+    pub fn update(&mut self, volume: &mut Volume, overlay: Overlay, most: usize) -> Result<bool> {
+        let (changed, existing) = (volume.blocks.take_changed()?, volume.blocks.existing()?);
         let keyed = |place: Place| (region_of(&place), place);
-        if std::mem::replace(&mut self.volume, volume.id) != volume.id {
+        if std::mem::replace(&mut self.source, (volume.id, overlay)) != (volume.id, overlay) {
             let shown = self.parts.values().flat_map(|part| &part.blocks).map(|block| block.0);
             self.stale.extend(shown.chain(existing.iter().copied()).map(keyed));
         }
@@ -91,7 +107,8 @@ impl LiveSurface {
             .flat_map(|(_, place)| neighbours(place, 0..=1))
             .filter(|place| existing.contains(place))
             .collect();
-        let pieces = volume.extract(owners.into_iter().collect(), true)?;
+        let mut pieces = volume.extract(owners.into_iter().collect(), true)?;
+        volume.paint(&mut pieces.points, overlay)?;
         for own in due.chunk_by(|a, b| a.0 == b.0) {
             let old = self.parts.remove(&own[0].0);
             let mut blocks: BTreeMap<_, _> =

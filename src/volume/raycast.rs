@@ -3,8 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::Volume;
-use super::allocate::Pool;
 use crate::Result;
+use crate::blocks::Pool;
 use crate::config::SensorSettings;
 use crate::geometry::{Intrinsics, Pose};
 use crate::gpu::{Buffer, DeviceCamera, DevicePose, DeviceSensor, Gpu, Kernel, Program};
@@ -70,7 +70,7 @@ impl Volume {
     ) -> Result<()> {
         self.bring_in_view(camera, world_from_camera)?;
         self.bound_rays(camera, world_from_camera, self.sensor)?;
-        let Pool { table, voxels, colours, grid, .. } = &self.pool;
+        let Pool { table, voxels, colours, grid, .. } = &self.blocks.pool;
         let (pose, lens) = (&DevicePose::from(world_from_camera), &DeviceCamera::from(camera));
         let (bounds, plane) = (&self.raycaster.bounds[1], &(maps.len() as i32 / 7));
         self.raycaster
@@ -83,7 +83,7 @@ impl Volume {
         self.bring_in_view(camera, world_from_camera)?;
         self.bound_rays(camera, world_from_camera, SensorSettings { max_depth_m: 100.0, ..self.sensor })?;
         self.raycaster.view.make_room(camera.pixels())?;
-        let Pool { table, voxels, colours, grid, .. } = &self.pool;
+        let Pool { table, voxels, colours, grid, .. } = &self.blocks.pool;
         let Raycaster { bounds: [_, bounds], view, raycast_view, .. } = &self.raycaster;
         let (pose, lens) = (&DevicePose::from(world_from_camera), &DeviceCamera::from(camera));
         raycast_view.run(rays(camera), &[table, voxels, colours, grid, bounds, pose, lens, view])?;
@@ -100,7 +100,7 @@ impl Volume {
         world_from_camera: &Pose,
         range: SensorSettings,
     ) -> Result<()> {
-        let Pool { places, extents, grid, used, .. } = &self.pool;
+        let Pool { places, extents, grid, used, .. } = &self.blocks.pool;
         let (pose, camera) = (&DevicePose::from(&world_from_camera.inverse()), &DeviceCamera::from(camera));
         let [bounds, next] = &self.raycaster.bounds;
         self.raycaster.bound_rays.run(

@@ -1,9 +1,6 @@
 use std::collections::HashSet;
 
-use nalgebra::Vector3;
-
 use super::*;
-use crate::geometry::Pose;
 use crate::gpu::Buffer;
 use crate::source::demo::{Demo, Paint, Scene, Solid, looking};
 use crate::testing::*;
@@ -13,7 +10,7 @@ const RED: [u8; 3] = [200, 40, 30];
 
 fn fused(gpu: &Gpu, assignments: &[&str], views: &[(Frame, Pose)]) -> Volume {
     let settings = config(assignments).settings;
-    let mut volume = Volume::new(gpu, &settings.volume, &settings.sensor, &Store::new(1)).unwrap();
+    let mut volume = Volume::new(gpu, &settings, &Store::new(1)).unwrap();
     fuse(&mut volume, views);
     volume
 }
@@ -160,7 +157,11 @@ fn there_are_no_bounds_and_the_pool_grows_without_losing_anything() {
     let shifts_m = [-300.0, -40.0, 0.0, 81.92, 163.84, 500.0];
     let views = shifts_m.map(|shift| flat(3500, RED, Pose::translation(shift, -shift, 0.0)));
     let mut volume = fused(&gpu(), &[], &views);
-    assert!(volume.blocks() > 1 << 14 && volume.shortest_range_m.is_none(), "{} blocks", volume.blocks());
+    assert!(
+        volume.blocks.count() > 1 << 14 && volume.shortest_range_m.is_none(),
+        "{} blocks",
+        volume.blocks.count()
+    );
     let cloud = volume.cloud().unwrap();
     assert!(positions(&cloud).all(|point| (point.z - 3.5).abs() < 0.002));
     for shift in shifts_m {
@@ -193,10 +194,12 @@ fn paging_changes_nothing_and_keeps_to_the_budget_or_the_largest_allocation() {
             &[if small_allocations { "volume.device_budget_mb=0" } else { "volume.device_budget_mb=2" }],
             &views,
         );
-        assert!((small_allocations || paged.paged_out() > 0) && paged.shortest_range_m.is_none());
+        assert!((small_allocations || paged.blocks.shelved() > 0) && paged.shortest_range_m.is_none());
         assert!(paged.device_bytes()[1] <= if small_allocations { 6 << 20 } else { 2 << 20 });
-        assert!(paged.blocks() == whole.blocks() && paged.mesh().unwrap() == whole.mesh().unwrap());
-        paged.step_aside().unwrap();
+        assert!(
+            paged.blocks.count() == whole.blocks.count() && paged.mesh().unwrap() == whole.mesh().unwrap()
+        );
+        paged.blocks.step_aside().unwrap();
         assert!(small_allocations || paged.device_bytes()[1] == 0);
         let view =
             |volume: &mut Volume| volume.view(&views[0].0.calibration.depth, &views[4].1).unwrap().pixels;
@@ -233,7 +236,7 @@ fn the_live_surface_equals_the_mesh_and_renews_only_what_changed() {
         if views.is_empty() {
             volume.clear().unwrap();
         }
-        while live.update(&mut volume, 300).unwrap() {}
+        while live.update(&mut volume, Default::default(), 300).unwrap() {}
         let shown: HashSet<_> = live.parts.values().flat_map(|part| corners(&part.surface)).collect();
         assert!(
             shown == corners(&volume.mesh().unwrap()).into_iter().collect()
@@ -252,7 +255,10 @@ fn an_empty_volume_and_an_empty_frame_give_nothing() {
     let mut cleared = fused(&gpu(), &[], &[flat(600, RED, still(0.0))]);
     cleared.clear().unwrap();
     for mut volume in [fused(&gpu(), &[], &[]), fused(&gpu(), &[], std::slice::from_ref(&empty)), cleared] {
-        assert_eq!((volume.blocks(), volume.mesh().unwrap(), volume.cloud().unwrap()), Default::default());
+        assert_eq!(
+            (volume.blocks.count(), volume.mesh().unwrap(), volume.cloud().unwrap()),
+            Default::default()
+        );
         let view = volume.view(&empty.0.calibration.depth, &empty.1).unwrap();
         assert!(view.pixels.iter().all(|pixel| pixel.depth_m == 0.0));
     }

@@ -34,7 +34,7 @@ impl Session<'_> {
             self.frames = Some(self.source.frames_from(new.position)?);
         }
         self.source.camera().iter().for_each(|camera| camera.dropped.store(0, Relaxed));
-        self.scanner.volume.step_aside()?;
+        self.scanner.volume.blocks.step_aside()?;
         std::mem::swap(&mut self.scanner, &mut new.scanner);
         std::mem::swap(&mut self.run, &mut new.run);
         std::mem::swap(&mut self.position, &mut new.position);

@@ -234,6 +234,7 @@ impl Session<'_> {
         self.due = (self.due + Duration::from_secs_f64(wait_s)).max(started);
         self.steps = self.steps.saturating_sub(1);
         let grade = self.scanner.process(&frame)?;
+        let frame = Frame { moving: self.scanner.moving.clone(), ..frame };
         let (frame_ms, interval) =
             (started.elapsed().as_secs_f32() * 1e3, last.map(|(_, then)| started - then));
         self.run.elapsed += interval.unwrap_or(started.elapsed());

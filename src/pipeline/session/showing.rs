@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 use nalgebra::Vector3;
 
 use super::Session;
-use crate::pipeline::{ScanState, Severity, Shown};
+use crate::evidence::{Cell, Overlay};
+use crate::pipeline::{Pointer, ScanState, Severity, Shown};
 use crate::surface::Finishing;
-use crate::volume::{LiveSurface, Part};
+use crate::volume::{Guidance, LiveSurface, Part};
 use crate::{Frame, Result};
 
 /// Blocks extracted at a time, which a GPU and its host do within a frame.
@@ -55,16 +56,27 @@ pub struct Showing {
     raycast: Refresh,
     surface: Refresh,
     features: Refresh,
+    pointed: Refresh,
 }
 
 impl Showing {
     pub fn new(shown: Shown) -> Self {
-        let [raycast, surface, features] =
-            [(2, 10), (6, 100), (3, 30)].map(|(ratio, rest_ms)| Refresh::new(ratio, rest_ms));
-        Self { shown, input: None, live: LiveSurface::default(), preview: None, raycast, surface, features }
+        let [raycast, surface, features, pointed] =
+            [(2, 10), (6, 100), (3, 30), (5, 50)].map(|(ratio, rest_ms)| Refresh::new(ratio, rest_ms));
+        Self {
+            shown,
+            input: None,
+            live: LiveSurface::default(),
+            preview: None,
+            raycast,
+            surface,
+            features,
+            pointed,
+        }
     }
 
     pub fn model_changed(&mut self) {
+        self.pointed.stale |= self.shown.pointer.is_some();
         (self.raycast.stale, self.surface.stale, self.features.stale, self.preview) =
             (true, true, true, None);
     }
@@ -81,9 +93,26 @@ impl Showing {
 
 impl Session<'_> {
     pub(super) fn show(&mut self, shown: Shown) {
-        self.showing.features.stale |= shown.features != self.showing.shown.features;
-        self.showing.shown = shown;
+        let Showing { shown: before, features, raycast, surface, pointed, .. } = &mut self.showing;
+        features.stale |= shown.features != before.features;
+        pointed.stale |= shown.pointer != before.pointer;
+        if shown.overlay != before.overlay {
+            (raycast.stale, surface.stale) = (true, true);
+        }
+        *before = shown;
         self.mailbox.update(|snapshot| _ = snapshot.scan.features.take_if(|_| shown.features.is_none()));
+    }
+
+    fn pointed_cell(&mut self) -> Result<Option<Cell>> {
+        let Showing { shown, live, preview, .. } = &self.showing;
+        let point = match shown.pointer.filter(|_| preview.is_none()) {
+            Some(Pointer::Along(ray)) => self
+                .scanner
+                .pick(live.parts.values().filter(|part| part.is_near(ray)).map(|part| &part.surface), ray)?,
+            Some(Pointer::At(point)) => Some(point),
+            None => None,
+        };
+        Ok(self.scanner.volume.cells_at(point.into_iter())?.0.pop().filter(|cell| cell.rays > 0))
     }
 
     pub(super) fn describe(&self, scan: &mut ScanState) {
@@ -100,7 +129,11 @@ impl Session<'_> {
     /// While frames are coming, only for a viewer that is looking, and on a CPU device at the smaller size.
     pub(super) fn refresh(&mut self) -> Result<()> {
         let busy = self.is_busy();
-        let Showing { shown, input, live, preview, raycast, surface, features } = &mut self.showing;
+        if self.showing.pointed.is_due(busy) {
+            let cell = self.pointed_cell()?;
+            self.showing.pointed.run(|| self.mailbox.update(|snapshot| snapshot.scan.pointed = cell));
+        }
+        let Showing { shown, input, live, preview, raycast, surface, features, .. } = &mut self.showing;
         let (wants_raycast, wants_surface) =
             (shown.raycast && raycast.is_due(busy), shown.surface && surface.is_due(busy));
         let wanted_features = shown.features.zip(input.as_ref()).filter(|_| features.is_due(busy));
@@ -110,7 +143,18 @@ impl Session<'_> {
             return Ok(());
         }
         if wants_surface {
-            surface.stale = surface.run(|| live.update(&mut self.scanner.volume, BLOCKS_A_TURN))?;
+            surface.stale =
+                surface.run(|| live.update(&mut self.scanner.volume, shown.overlay, BLOCKS_A_TURN))?;
+            let wanting: Vec<_> = live
+                .parts
+                .values()
+                .filter(|_| shown.overlay == Overlay::Need)
+                .map(|part| part.wanting)
+                .collect();
+            let camera = self.scanner.track.as_ref().map(|track| track.motion.pose.translation.vector.cast());
+            self.mailbox.update(|snapshot| {
+                snapshot.scan.guidance = Guidance::new(&wanting, &camera.unwrap_or_default())
+            });
             let parts = Arc::new(preview.clone().unwrap_or_else(|| live.parts.values().cloned().collect()));
             self.mailbox.update(|snapshot| {
                 (snapshot.scan.parts, snapshot.scan.is_preview) = (parts, preview.is_some())
@@ -122,7 +166,7 @@ impl Session<'_> {
         }
         if wants_raycast {
             let full_size = !busy || !self.scanner.gpu.device.is_cpu;
-            let view = raycast.run(|| self.scanner.view(full_size))?.map(Arc::new);
+            let view = raycast.run(|| self.scanner.view(full_size, shown.overlay))?.map(Arc::new);
             self.mailbox.update(|snapshot| snapshot.scan.raycast = view);
         }
         Ok(())
@@ -147,7 +191,8 @@ impl Session<'_> {
     pub(super) fn pick(&mut self, ray: [Vector3<f32>; 2]) -> Result<()> {
         let Showing { preview, live, .. } = &self.showing;
         let parts = preview.iter().flatten().chain(live.parts.values().filter(|_| preview.is_none()));
-        let found = self.scanner.pick(parts.map(|part| &part.surface), ray)?;
+        let found =
+            self.scanner.pick(parts.filter(|part| part.is_near(ray)).map(|part| &part.surface), ray)?;
         self.mailbox.update(|snapshot| {
             let picks = &mut snapshot.scan.picks;
             picks.truncate(if found.is_some() && picks.len() == 2 { 0 } else { 2 });

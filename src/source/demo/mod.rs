@@ -3,6 +3,7 @@
 //!
 //! A scene's world has y pointing down and the floor at y = 0.
 
+pub mod crowd;
 mod halls;
 mod light;
 mod paint;
@@ -29,7 +30,7 @@ pub use render::Scene;
 pub use solid::Solid;
 
 pub const FORMAT: &str = "demo scene";
-const SCENES: &str = "room, shaky, loop, twins, turntable, corridor";
+const SCENES: &str = "room, shaky, loop, twins, turntable, corridor, crowd";
 const CAMERA: Intrinsics = Intrinsics { width: 640, height: 480, fx: 525.0, fy: 525.0, cx: 319.5, cy: 239.5 };
 
 /// A scene, and a camera moving through it.
@@ -73,6 +74,7 @@ impl Demo {
             "twins" => Self::new(halls::twins(), path::half_turn, 360),
             "turntable" => Self { actors: stages::robot, ..Self::new(stages::stand(), path::tripod, 400) },
             "corridor" => Self::new(halls::corridor(), path::out_and_back, 10_000),
+            "crowd" => Self { actors: crowd::everyone, ..Self::new(room::furnished(), path::glance, 540) },
             _ => return None,
         })
     }

@@ -73,3 +73,10 @@ pub fn out_and_back(time_s: f64) -> Pose {
     let yaw = 90.0 + 90.0 * (from_turn_s / 3.0).tanh() + 40.0 * wave(time_s, 0.12, 0.0);
     looking([0.0, 1.4, z], [yaw, 22.0, 0.0]) * hand(time_s)
 }
+
+/// From the back of the room, slowly to either side.
+pub fn glance(time_s: f64) -> Pose {
+    let sweep = wave(time_s, 1.0 / 8.6, 0.0);
+    looking([0.2 * sweep, 1.4, -1.3], [14.0 * sweep, 17.0 + 3.0 * wave(time_s, 0.17, 0.0), 0.0])
+        * hand(time_s)
+}

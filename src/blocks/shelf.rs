@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use nalgebra::Vector3;
-
 use super::BLOCK_VOXELS;
-use super::allocate::Place;
+use super::pool::Place;
 use crate::store::Blob;
 
 /// A block's words: its extent, its voxels and its colours (`kernels/blocks.cl`).
@@ -20,10 +18,9 @@ pub fn region_of(place: &Place) -> Region {
     [0, 1, 2].map(|axis| place[axis] >> REGION_BITS)
 }
 
-/// In voxels: a region's middle, and how far from it the middles of its blocks lie.
-pub fn region_ball(region: &Region) -> (Vector3<f64>, f64) {
-    let side = f64::from(8 << REGION_BITS);
-    (Vector3::from(*region).cast::<f64>().map(|at| (at + 0.5) * side - 0.5), (side - 8.0) / 2.0 * 3f64.sqrt())
+pub fn middle_of(&[x, y, z]: &Region) -> Place {
+    let middle = |region: i32| (2 * region + 1) << (REGION_BITS - 1);
+    [middle(x), middle(y), middle(z), 0]
 }
 
 /// The bytes of equal rank are put together, since those are alike, and compressed as one LZ4 block.

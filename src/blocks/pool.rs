@@ -4,13 +4,11 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::BLOCK_VOXELS;
 use super::shelf::BLOCK_WORDS;
-use super::{BLOCK_SIDE, BLOCK_VOXELS};
 use crate::Result;
-use crate::config::{SensorSettings, VolumeSettings};
-use crate::geometry::Pose;
-use crate::gpu::{Buffer, DeviceCamera, DevicePose, DeviceSensor, Gpu, Kernel, Program, device_struct};
-use crate::prepare::Prepared;
+use crate::config::VolumeSettings;
+use crate::gpu::{Buffer, Gpu, Kernel, Program, device_struct};
 
 pub const BLOCK_BYTES: usize = 8 * BLOCK_VOXELS;
 /// The bit of a block's extent that says that its surface has changed.
@@ -52,34 +50,36 @@ pub struct Pool {
     pub list: Buffer<i32>,
     /// The lengths of those two lists.
     pub counters: Buffer<i32>,
-    requests: Buffer<u32>,
+    pub requests: Buffer<u32>,
     /// Blocks on their way to or from the host.
     staging: Buffer<u32>,
     gpu: Gpu,
-    request_blocks: Kernel,
     add_blocks: Kernel,
     enter_blocks: Kernel,
     move_blocks: Kernel,
     stage_blocks: Kernel,
 }
 
-/// In bytes. A device that shares the host's memory leaves most of it to everything else.
-fn budget(gpu: &Gpu, settings: &VolumeSettings) -> u64 {
-    match settings.device_budget_mb {
-        0 if gpu.device.is_discrete => (gpu.device.memory_bytes / 2).min(4 << 30),
-        0 => (gpu.device.memory_bytes / 4).min(1 << 30),
-        megabytes => (megabytes << 20).min(gpu.device.memory_bytes),
+impl Grid {
+    pub fn of_volume(
+        &VolumeSettings { voxel_m, truncation_voxels, max_weight, .. }: &VolumeSettings,
+    ) -> Self {
+        Self { voxel_m, truncation_voxels, max_weight, table_mask: 0 }
+    }
+
+    /// For blocks that do not hold voxels.
+    pub fn of_unit(voxel_m: f32) -> Self {
+        Self { voxel_m, ..Self::zeroed() }
     }
 }
 
 impl Pool {
     /// It has no capacity until it grows.
-    pub fn new(gpu: &Gpu, program: &Program, settings: &VolumeSettings) -> Result<Self> {
-        let VolumeSettings { voxel_m, truncation_voxels, max_weight, .. } = *settings;
+    pub fn new(gpu: &Gpu, program: &Program, grid: Grid, budget: usize) -> Result<Self> {
         let mut pool = Self {
-            grid: Grid { voxel_m, truncation_voxels, max_weight, table_mask: 0 },
+            grid,
             used: 0,
-            budget: (budget(gpu, settings) / BLOCK_BYTES as u64) as usize,
+            budget,
             lent: 0,
             // Distances and colours are separate buffers, so each may be as large as one allocation.
             ceiling: ((2 * gpu.device.max_allocation_bytes / BLOCK_BYTES as u64) as usize).min(MAX_CAPACITY),
@@ -93,7 +93,7 @@ impl Pool {
             requests: Buffer::undefined(gpu, 0)?,
             staging: Buffer::undefined(gpu, 0)?,
             gpu: gpu.clone(),
-            request_blocks: program.kernel("request_blocks")?,
+
             add_blocks: program.kernel("add_blocks")?,
             enter_blocks: program.kernel("enter_blocks")?,
             move_blocks: program.kernel("move_blocks")?,
@@ -133,52 +133,22 @@ impl Pool {
         self.resize(next).map(|()| true)
     }
 
-    /// Adds all of the blocks that a frame needs, or none and returns at least how much room they take.
-    /// `turn` varies the pixels that are looked at.
+    /// Adds all of the blocks near `home` that `request` asks for, given the room, or none and returns at least
+    /// how much room they take.
     pub fn allocate(
         &mut self,
-        frame: &Prepared,
-        sensor: &SensorSettings,
-        pose: &Pose,
-        turn: usize,
+        home: &Place,
+        request: impl FnOnce(&Self, i32) -> Result<()>,
     ) -> Result<Option<usize>> {
         if self.capacity() == 0 {
             return Ok(Some(1));
         }
-        let block_m = f64::from(self.grid.voxel_m) * BLOCK_SIDE as f64;
-        let home = pose.translation.vector.map(|metres| (metres / block_m).floor() as i32);
-        let home: Place = [home.x, home.y, home.z, 0];
-        // Two rays across a block at the greatest range.
-        let spacing =
-            ((block_m * frame.camera.fx / f64::from(sensor.max_depth_m) / 2.0) as usize).clamp(1, 4);
-        let rays = frame.camera.width.div_ceil(spacing) * frame.camera.height.div_ceil(spacing);
-        let (phase, spacing) = (&((turn * 7 % (spacing * spacing)) as i32), &(spacing as i32));
-        let (camera, stride) = (&DeviceCamera::from(&frame.camera), &(frame.stride as i32));
-        let (sensor, pose, room) = (&DeviceSensor::from(sensor), &DevicePose::from(pose), self.room() as i32);
-        let Self { grid, table, requests, list, counters, .. } = &*self;
-        self.request_blocks.run(
-            rays,
-            &[
-                &frame.samples,
-                stride,
-                camera,
-                sensor,
-                pose,
-                grid,
-                table,
-                spacing,
-                phase,
-                &home,
-                &room,
-                requests,
-                list,
-                counters,
-            ],
-        )?;
+        let (room, Self { requests, counters, .. }) = (self.room() as i32, &*self);
+        request(self, room)?;
         let mut wanted = [0];
         counters.read_into(&mut wanted)?;
         if wanted[0] <= room {
-            return self.add(wanted[0], &home).map(|()| None);
+            return self.add(wanted[0], home).map(|()| None);
         }
         requests.fill(EMPTY)?;
         counters.fill(0)?;

@@ -1,0 +1,55 @@
+//! A part of a depth image.
+
+use serde::{Deserialize, Serialize};
+
+use super::Image;
+
+/// In squares of `spacing` pixels. Its field names are part of the saved scan's format.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mask {
+    spacing: usize,
+    /// The lengths of the runs of squares along the rows: outside it, inside it, outside, and so on.
+    runs: Vec<u32>,
+}
+
+impl Mask {
+    pub fn new(squares: &Image<bool>, spacing: usize) -> Self {
+        let runs = squares.pixels.chunk_by(|a, b| a == b).map(|run| run.len() as u32);
+        Self {
+            spacing,
+            runs: (squares.pixels.first() == Some(&true)).then_some(0).into_iter().chain(runs).collect(),
+        }
+    }
+
+    pub fn spacing(&self) -> usize {
+        self.spacing.clamp(1, 1 << 14)
+    }
+
+    /// For an image of `size`.
+    pub fn squares(&self, size: [usize; 2]) -> Image<bool> {
+        let size = size.map(|side| side.div_ceil(self.spacing()));
+        let runs = self.runs.iter().zip([false, true].into_iter().cycle());
+        let all = runs.flat_map(|(&length, inside)| std::iter::repeat_n(inside, length as usize));
+        Image { size, pixels: all.chain(std::iter::repeat(false)).take(size[0] * size[1]).collect() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_squares_come_back() {
+        let mut random = fastrand::Rng::with_seed(19);
+        for _ in 0..200 {
+            let (size, spacing) = ([random.usize(1..30), random.usize(1..30)], random.usize(1..5));
+            let squares =
+                Image { size, pixels: (0..size[0] * size[1]).map(|_| random.u8(..4) == 0).collect() };
+            assert_eq!(
+                Mask::new(&squares, spacing)
+                    .squares(size.map(|side| side * spacing - random.usize(..spacing))),
+                squares
+            );
+        }
+    }
+}
