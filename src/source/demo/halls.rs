@@ -61,7 +61,7 @@ pub fn twins() -> Scene {
 /// A corridor along z, 3.4 m wide and 66 m long, furnished on both sides.
 pub fn corridor() -> Scene {
     let place = |number: u8| {
-        let side = if number % 2 == 0 { 1.0 } else { -1.0 };
+        let side = if number.is_multiple_of(2) { 1.0 } else { -1.0 };
         (group(number), 90.0 * side, [1.7 * side, 1.6 * f32::from(number) - 31.0])
     };
     Scene::new([shell(3.4, 66.0), arranged((0..40).map(place))].concat(), [0.0, 2.3, 0.0])
