@@ -2,6 +2,8 @@
 
 // A centimetre at a metre: more than a pose is wrong by.
 #define CLEAR_ANGLE 0.012f
+// A surface has gone if the depth is this far behind it. Less can be drift, which must not erase the model.
+#define GONE_BANDS 5.0f
 
 // Whether a ball, in the camera's frame, may reach into the view.
 INLINE bool ball_in_view(float3 centre, float radius, Camera camera, float far_m) {
@@ -86,7 +88,7 @@ kernel void integrate(global const float2 *samples, int stride, Camera camera, S
             vfloat distance = along_ray * TO_FLOAT(AS_INT(depth_word) & 255) * (1.0f / 255.0f);
             distance = MIN(distance, band);
             vint old = LOAD(voxels + at), weight = (AS_INT(colour_word) >> 24 & 255) * repeats;
-            vint gone = seen && along_ray > 2.0f * band && old < (int)DISTANCE_STEPS << 16 && WEIGHT_OF(old) > 0;
+            vint gone = seen && along_ray > GONE_BANDS * band && old < (int)DISTANCE_STEPS << 16 && WEIGHT_OF(old) > 0;
             if (carving > 0.0f && ANY(gone)) {
                 // By what a view of the voxel itself would weigh, so that far views spare what near ones found.
                 vfloat trust = NOISE_M(sensor, FULL_WEIGHT_RANGE_M) / NOISE_M(sensor, p.z);
