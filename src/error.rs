@@ -42,6 +42,9 @@ pub enum Error {
     /// A recording could not be continued. What it had until then is kept.
     #[error("{0}")]
     Recording(String),
+    /// The user stopped the work, which left nothing half done.
+    #[error("cancelled")]
+    Cancelled,
     /// A thread could not start, or stopped on a bug.
     #[error("{0}")]
     Thread(String),

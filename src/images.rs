@@ -44,6 +44,18 @@ pub fn decode_colour(bytes: &[u8]) -> Result<Image<[u8; 3]>, String> {
     Ok(Image { size: [info.width as usize, info.height as usize], pixels })
 }
 
+/// With its transparency, which is not multiplied in.
+pub fn decode_rgba(bytes: &[u8]) -> Result<Image<[u8; 4]>, String> {
+    if bytes.starts_with(JPEG_MAGIC) {
+        return Ok(decode_jpeg(bytes)?.map(|[red, green, blue]| [red, green, blue, 255]));
+    }
+    let (info, data) = decode_png(bytes, Transformations::normalize_to_color8() | Transformations::ALPHA)?;
+    let pixels = data.chunks_exact(info.color_type.samples());
+    let grey = |pixel: &[u8]| [pixel[0], pixel[0], pixel[0], pixel[pixel.len() - 1]];
+    let pixels = pixels.map(|pixel| pixel.try_into().unwrap_or_else(|_| grey(pixel))).collect();
+    Ok(Image { size: [info.width as usize, info.height as usize], pixels })
+}
+
 fn damaged(cause: impl std::fmt::Display) -> String {
     let cause = cause.to_string();
     format!("the image is damaged ({}). Copy it again from the original, or remove it", cause.trim())

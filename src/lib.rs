@@ -31,6 +31,8 @@ mod images;
 mod mapping;
 mod pipeline;
 mod prepare;
+mod progress;
+mod render;
 mod scanner;
 mod source;
 mod store;

@@ -18,6 +18,10 @@ impl Worker {
             handle.map_err(|error| Error::Thread(format!("cannot start the {name} thread: {error}")))?,
         )))
     }
+
+    pub fn is_finished(&self) -> bool {
+        self.0.as_ref().is_none_or(JoinHandle::is_finished)
+    }
 }
 
 impl Drop for Worker {

@@ -217,3 +217,19 @@ fn a_scan_is_saved_resumed_in_place_and_exported() {
         assert!(status == Some(expected) && stderr.contains(text), "{line}: {stderr}");
     }
 }
+
+#[test]
+fn a_saved_scan_is_rendered_as_a_picture_and_a_turntable() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |line: &str| outcome(depthloom().current_dir(folder.path()).args(line.split(' ')));
+    run("scan demo --frames 2 --voxel 0.05 --save a.dlscan");
+    for name in ["a.png", "a.gif"] {
+        let (status, _, stderr) = run(&format!("render a.dlscan {name} --size 90x60"));
+        assert_eq!(status, Some(0), "{stderr}");
+    }
+    assert!(folder.path().join("a.png").metadata().unwrap().len() > 3000);
+    let animation = gif::Decoder::new(std::fs::File::open(folder.path().join("a.gif")).unwrap()).unwrap();
+    let frames: Vec<_> = animation.into_iter().map(Result::unwrap).collect();
+    assert!(frames.len() == 120 && frames[0].width == 90 && frames[0].buffer != frames[30].buffer);
+    assert_eq!(run("render a.dlscan a.mp4").0, Some(2));
+}

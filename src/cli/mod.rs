@@ -8,6 +8,7 @@ mod feed;
 mod info;
 mod options;
 mod record;
+mod render;
 mod scan;
 
 use std::io::{self, Write};
@@ -16,7 +17,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::Error;
+use crate::config::PORTRAIT_SETTINGS;
+use crate::{Error, viewer};
 use options::Options;
 
 const SOURCE_HELP: &str = "A recording, `camera`, `camera:SERIAL`, `demo` or `demo:SCENE`";
@@ -31,6 +33,9 @@ struct Arguments {
     /// Open this saved scan, and go on with it from SOURCE
     #[arg(long, value_name = "FILE.dlscan")]
     resume: Option<PathBuf>,
+    /// Run full screen and unattended, as [kiosk] in the settings says. Ctrl-Shift-Q quits
+    #[arg(long, conflicts_with = "resume")]
+    kiosk: bool,
     #[command(flatten)]
     options: Options,
 }
@@ -41,6 +46,8 @@ enum Command {
     Scan(scan::Arguments),
     /// Write a saved scan as a mesh or a cloud, finished if you like
     Export(export::Arguments),
+    /// Draw a saved scan as a picture, or as a turntable animation
+    Render(render::Arguments),
     /// Record a camera, or convert any source, to MCAP
     Record(record::Arguments),
     /// Show what a source holds, and what was assumed about it
@@ -65,34 +72,42 @@ pub fn run_command_line() -> ExitCode {
     ExitCode::from(if matches!(error.downcast_ref(), Some(Error::Setting(_))) { 2 } else { 1 })
 }
 
-fn run(Arguments { command, mut source, mut resume, options }: Arguments) -> anyhow::Result<()> {
+fn run(Arguments { command, mut source, mut resume, kiosk, options }: Arguments) -> anyhow::Result<()> {
     if command.is_some() && (source.is_some() || resume.is_some()) {
         return Err(
             Error::Setting("give the source and --resume after the command, not before it".into()).into()
         );
     }
-    resume = resume.or_else(|| source.take_if(|path| crate::scanner::is_scan(path)));
-    let config = match &command {
-        Some(Command::Scan(scan)) => options.config(Some(&scan.source), scan.resume.as_deref()),
-        Some(Command::Export(export)) => options.config(None, Some(&export.scan)),
-        Some(Command::Bench(bench)) => options.config(Some(&bench.source), None),
-        _ => options.config(source.as_deref(), resume.as_deref()),
-    }?;
+    if command.is_some() && kiosk {
+        return Err(Error::Setting("--kiosk takes a source, not a command".into()).into());
+    }
+    resume = resume.or_else(|| source.take_if(|path| !kiosk && crate::scanner::is_scan(path)));
+    let (named, scan) = match &command {
+        Some(Command::Scan(scan)) => (Some(&scan.source), scan.resume.as_ref()),
+        Some(Command::Export(export)) => (None, Some(&export.scan)),
+        Some(Command::Render(render)) => (None, Some(&render.scan)),
+        Some(Command::Bench(bench)) => (Some(&bench.source), None),
+        _ => (source.as_ref(), resume.as_ref()),
+    };
+    let config_with = |needs| options.config(named.map(PathBuf::as_path), scan.map(PathBuf::as_path), needs);
+    let config = config_with(&[])?;
     match command {
         Some(Command::Export(arguments)) => export::run(&arguments, &config),
         Some(Command::Scan(arguments)) => scan::run(&arguments, &config),
+        Some(Command::Render(arguments)) => render::run(&arguments, &config),
         Some(Command::Record(arguments)) => record::run(&arguments, &config),
         Some(Command::Info(arguments)) => info::run(&arguments, &config),
         Some(Command::Features(arguments)) => features::run(&arguments, &config),
         Some(Command::Devices) => devices::run(&config),
         Some(Command::Bench(arguments)) => bench::run(&arguments, &config),
-        None => crate::viewer::run(&source.unwrap_or_else(default_source), resume, &config),
+        None if kiosk => {
+            let visitors =
+                config_with(if config.settings.kiosk.portrait { &PORTRAIT_SETTINGS } else { &[] })?;
+            let attract = options.config(Some(config.settings.kiosk.attract.as_ref()), None, &[])?;
+            viewer::run_kiosk(source, visitors, attract)
+        }
+        None => viewer::run(source, resume, config, options.config_file()),
     }
-}
-
-fn default_source() -> PathBuf {
-    let has_camera = crate::source::camera::driver().is_ok_and(|driver| !driver.attached().is_empty());
-    if has_camera { "camera" } else { "demo" }.into()
 }
 
 /// A line on stderr. Unlike `eprintln!`, it does not panic when that is closed.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 
 use crate::config::OBJECT_SETTINGS;
-use crate::source::demo::is_turntable;
+use crate::source::demo;
 use crate::{Config, Result};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -63,13 +63,17 @@ pub struct Options {
 }
 
 impl Options {
-    /// The settings of a saved `scan`, and those that a demo `source` needs, come between the user's and the flags.
-    pub fn config(&self, source: Option<&Path>, scan: Option<&Path>) -> Result<Config> {
-        let own = dirs::config_dir()
-            .map(|folder| folder.join("depthloom/config.toml"))
-            .filter(|path| path.exists());
+    /// Where the user's settings are saved.
+    pub fn config_file(&self) -> Option<PathBuf> {
+        self.config.clone().or_else(Config::usual_file)
+    }
+
+    /// The settings of a saved `scan`, those that a demo `source` needs and other `needs` come between the user's and the flags.
+    pub fn config(&self, source: Option<&Path>, scan: Option<&Path>, needs: &[&str]) -> Result<Config> {
+        let own = Config::usual_file().filter(|path| path.exists());
         let mut config = self.config.clone().or(own).map_or_else(|| Ok(Config::default()), Config::load)?;
-        config.set(source.is_some_and(is_turntable).then_some(OBJECT_SETTINGS).into_iter().flatten())?;
+        config.set(source.into_iter().flat_map(demo::settings_for))?;
+        config.set(needs)?;
         scan.map_or(Ok(()), |scan| config.adopt_scan(scan))?;
         // As a preset does, so that --voxel and --set still beat it.
         config.set(self.object.then_some(OBJECT_SETTINGS).into_iter().flatten())?;

@@ -1,6 +1,7 @@
 //! Typed settings. `config.toml` documents every key and is the compiled-in default.
 
 mod check;
+mod editing;
 #[cfg(test)]
 mod tests;
 
@@ -10,10 +11,14 @@ use serde::Deserialize;
 use toml::{Table, Value};
 
 use crate::{Error, Result, files};
+pub(crate) use editing::Key;
 
 const DEFAULTS: &str = include_str!("../../config.toml");
 /// What `--object` sets. With 1 cm voxels, the band around a surface would be as thick as an object's parts.
 pub(crate) const OBJECT_SETTINGS: [&str; 2] = ["object.enabled=true", "volume.voxel_m=0.004"];
+/// What `kiosk.portrait` sets: a box for the head and shoulders.
+pub(crate) const PORTRAIT_SETTINGS: [&str; 3] =
+    ["object.enabled=true", "volume.voxel_m=0.005", "object.size_m=0.8,0.8,0.8"];
 const SCAN_SECTIONS: [&str; 7] =
     ["sensor", "volume", "tracking", "features", "mapping", "evidence", "object"];
 
@@ -38,6 +43,7 @@ pub(crate) struct Settings {
     pub evidence: EvidenceSettings,
     pub object: ObjectSettings,
     pub viewer: ViewerSettings,
+    pub kiosk: KioskSettings,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -97,7 +103,7 @@ pub(crate) struct VolumeSettings {
     pub device_budget_mb: u64,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct TrackingSettings {
     pub max_pixels: usize,
@@ -141,6 +147,28 @@ pub(crate) struct ViewerSettings {
 pub(crate) struct EvidenceSettings {
     pub enabled: bool,
     pub ignore_moving: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct KioskSettings {
+    pub title: String,
+    pub logo: String,
+    pub portrait: bool,
+    pub attract: String,
+    pub attract_s: f64,
+    pub countdown_s: f64,
+    pub scan_s: f64,
+    pub showcase_s: f64,
+    pub keep_folder: String,
+    pub keep_mb: u64,
+}
+
+impl Settings {
+    /// Whatever is in an object's box is the object, even if it sways.
+    pub fn ignores_moving(&self) -> bool {
+        self.evidence.enabled && self.evidence.ignore_moving && !self.object.enabled
+    }
 }
 
 impl Default for Config {
@@ -193,8 +221,7 @@ impl Config {
         })?;
         let (name, text) = (name.trim(), text.trim());
         // A shell removes quotes and people leave out brackets, so the key's type guides the reading.
-        let current = name.split_once('.').and_then(|(section, key)| self.table.get(section)?.get(key));
-        let parsed = match current {
+        let parsed = match self.value(name) {
             Some(Value::String(_)) => text.parse().ok().filter(Value::is_str),
             Some(Value::Array(_)) if !text.starts_with('[') => format!("[{text}]").parse().ok(),
             _ => text.parse().ok().or_else(|| text.parse().ok().map(Value::Float)),

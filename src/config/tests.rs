@@ -73,3 +73,29 @@ fn any_number_is_either_stored_in_range_or_refused_by_name() {
         }
     }
 }
+
+#[test]
+fn every_key_is_listed_with_its_comment() {
+    let (keys, config) = (Key::all(), Config::default());
+    assert_eq!(keys.len(), config.table.values().map(|keys| keys.as_table().unwrap().len()).sum::<usize>());
+    let about = |name: &str| &keys.iter().find(|key| key.name == name).unwrap().about;
+    assert!(
+        about("volume.voxel_m").starts_with("Edge of a voxel")
+            && about("device.name").starts_with("The OpenCL")
+    );
+    assert_eq!(about("sensor.min_depth_m"), about("sensor.max_depth_m"));
+}
+
+#[test]
+fn saving_changes_only_the_named_keys_and_keeps_the_comments() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, mut config) = (folder.path().join("mine.toml"), Config::default());
+    let before =
+        "# Mine\r\nsensor.max_depth_m = 3\r\n\r\n[volume]\r\n# coarse\r\nvoxel_m = 0.02 # for speed\r\n";
+    std::fs::write(&path, before).unwrap();
+    config.set(["volume.voxel_m=0.005", "kiosk.title=Say \"cheese\" \\ #1", "source.stride=4"]).unwrap();
+    config.save_keys(&path, ["volume.voxel_m", "kiosk.title"].into_iter()).unwrap();
+    assert!(std::fs::read_to_string(&path).unwrap().starts_with(&before.replace("0.02", "0.005")));
+    let Settings { kiosk, source, sensor, .. } = Config::load(&path).unwrap().settings;
+    assert_eq!((kiosk.title.as_str(), source.stride, sensor.max_depth_m), ("Say \"cheese\" \\ #1", 1, 3.0));
+}

@@ -38,6 +38,11 @@ pub struct Outline {
     pub loops: Vec<[[f32; 3]; 2]>,
     /// Fragments that are not joined to it.
     pub other_fragments: usize,
+    /// Its world's y axis is gravity.
+    pub is_upright: bool,
+    /// Indices into the whole scan's path: of each keyframe, and of each that closed a loop.
+    pub keyframe_steps: Vec<usize>,
+    pub loop_steps: Vec<usize>,
 }
 
 /// The keyframe that was last looked at, so that it is decoded once.
@@ -56,7 +61,11 @@ impl Mapping {
             self.record.loops.iter().filter(|ends| Some(atlas.keyframes[ends[0]].fragment) == fragment);
         let roots =
             atlas.keyframes.iter().enumerate().filter(|(index, keyframe)| keyframe.fragment == *index);
+        let step_of = |keyframe: usize| atlas.kept[atlas.keyframes[keyframe].kept].step;
         Outline {
+            is_upright: fragment.is_some_and(|fragment| atlas.keyframes[fragment].is_upright),
+            keyframe_steps: (0..atlas.keyframes.len()).map(step_of).collect(),
+            loop_steps: self.record.loops.iter().map(|ends| step_of(ends[0].max(ends[1]))).collect(),
             path: steps.map(|step| place(&step.pose)).collect(),
             loops: loops.map(|ends| ends.map(|end| place(&atlas.keyframes[end].pose))).collect(),
             other_fragments: roots.count().saturating_sub(1),

@@ -34,6 +34,7 @@ pub use inspect::{FeatureView, Outline};
 use kept::Packer;
 use recognise::Recogniser;
 pub use refusion::Refusion;
+pub use rigid::best_motion;
 pub use saved::SavedMapping;
 pub use sketch::Sighting;
 

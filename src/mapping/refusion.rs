@@ -40,7 +40,9 @@ impl Refusion {
         while count < MIN_FRAMES_A_TURN || time.is_none_or(|time| started.elapsed() < time) {
             match self.decoded.as_mut().and_then(Iterator::next) {
                 Some(decoded) => {
-                    self.fuse(atlas, decoded?)?;
+                    let decoded = decoded?;
+                    crate::progress::reached(decoded.0.step, atlas.path.len())?;
+                    self.fuse(atlas, decoded)?;
                     count += 1;
                 }
                 None if self.next == atlas.kept.len() => return Ok(true),

@@ -22,7 +22,7 @@ pub fn agrees(first_from_second: &Pose, pair: &Pair) -> bool {
 }
 
 /// Kabsch's least-squares motion, and the points' spread in their second direction over their depth.
-fn best_motion(pairs: &[Pair]) -> Option<(Pose, f64)> {
+pub fn best_motion(pairs: &[Pair]) -> Option<(Pose, f64)> {
     let count = pairs.len() as f64;
     let [first, second] =
         [0, 1].map(|side| pairs.iter().map(|pair| pair[side]).sum::<Vector3<f64>>() / count);

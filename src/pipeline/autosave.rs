@@ -30,14 +30,22 @@ pub struct Autosave {
 
 impl Autosave {
     pub fn new(settings: &ViewerSettings) -> Self {
+        let (folder, interval) = (PathBuf::new(), Duration::ZERO);
+        let mut autosave = Self { folder, interval, due: None, rest: interval, lock: None, writing: None };
+        autosave.adjust(settings);
+        autosave
+    }
+
+    /// Once it has saved, it keeps its file.
+    pub fn adjust(&mut self, settings: &ViewerSettings) {
         let usual = || dirs::data_local_dir().unwrap_or_else(std::env::temp_dir).join("depthloom/autosave");
-        let folder = if settings.autosave_folder.is_empty() {
+        self.folder = if settings.autosave_folder.is_empty() {
             usual()
         } else {
             settings.autosave_folder.clone().into()
         };
-        let interval = Duration::from_secs_f64(settings.autosave_s);
-        Self { folder, interval, due: None, rest: interval, lock: None, writing: None }
+        self.interval = Duration::from_secs_f64(settings.autosave_s);
+        self.rest = self.interval;
     }
 
     /// The newest autosave whose viewer has gone.

@@ -3,10 +3,12 @@
 //! Neither direction waits for the scanner, so the window answers however slow or stuck that is.
 
 mod autosave;
+mod origin;
 mod session;
 mod snapshot;
 #[cfg(test)]
 mod tests;
+mod visitors;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -16,12 +18,14 @@ use nalgebra::Vector3;
 
 use crate::evidence::Overlay;
 use crate::features::Options;
+use crate::geometry::{Intrinsics, Pose};
 use crate::scanner::Export;
 use crate::surface::Finishing;
 use crate::threads::{Worker, guarded};
-use crate::{Config, Result, Source};
+use crate::{Config, Result};
+pub use origin::Origin;
 use snapshot::Mailbox;
-pub use snapshot::{Playback, ScanState, Severity, Snapshot};
+pub use snapshot::{Moment, Playback, ScanState, Severity, Snapshot};
 
 const QUEUED_COMMANDS: usize = 64;
 
@@ -30,6 +34,16 @@ pub enum Command {
     Pause,
     /// Pause, and scan one frame.
     Step,
+    /// Pause at a frame of a recording.
+    Seek(usize),
+    /// Start a scan of another source, or with `None`, of this one with other settings.
+    Load(Option<Origin>, Box<Config>),
+    /// Take on those of these settings that can change during a scan.
+    Adjust(Box<Config>),
+    /// Reset, with no undoing.
+    Clear,
+    /// Write the model among visitors' in a folder, which may hold this many bytes.
+    Keep(PathBuf, u64, Finishing),
     /// Clear the model, and go back to the first frame.
     Reset,
     /// Bring back the scan that was reset or replaced.
@@ -56,23 +70,41 @@ pub enum Command {
     Show(Shown),
 }
 
-/// Where the user is pointing.
+/// Where a raycast is from.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Pointer {
-    At(Vector3<f32>),
-    /// An origin and a direction.
-    Along([Vector3<f32>; 2]),
+pub enum Sight {
+    Sensor,
+    Free(Intrinsics, Pose),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Pace {
+    /// Times the recording's own rate; infinite for as fast as possible.
+    pub speed: f64,
+    /// Scan it again when it ends.
+    pub loops: bool,
+}
+
+impl Default for Pace {
+    fn default() -> Self {
+        Self { speed: 1.0, loops: false }
+    }
 }
 
 /// What the viewer is showing. The scanner computes and reads back nothing else.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Shown {
-    pub raycast: bool,
+    pub raycast: Option<Sight>,
     pub surface: bool,
     pub features: Option<Options>,
     /// What takes the place of the weight in the raycast and the surface.
     pub overlay: Overlay,
-    pub pointer: Option<Pointer>,
+    /// Where the user is pointing: an origin and a direction.
+    pub pointer: Option<[Vector3<f32>; 2]>,
+    /// The time of each stage, and the error against the truth.
+    pub stages: bool,
+    pub errors: bool,
+    pub pace: Pace,
 }
 
 /// Dropping it stops the scanner and capture threads, once the commands already sent are done.
@@ -83,18 +115,13 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    /// Calls `open` and scans the source on a new thread. `wake` is called after each new snapshot.
-    pub fn start(
-        open: impl FnOnce(&Config) -> Result<Source> + Send + 'static,
-        config: Config,
-        wake: impl Fn() + Send + Sync + 'static,
-    ) -> Result<Self> {
+    /// Opens and scans the source on a new thread. `wake` is called after each new snapshot.
+    pub fn start(origin: Origin, config: Config, wake: impl Fn() + Send + Sync + 'static) -> Result<Self> {
         let (commands, inbox) = bounded(QUEUED_COMMANDS);
         let mailbox = Arc::new(Mailbox::new(wake));
         let outbox = mailbox.clone();
         let scanner = Worker::spawn("scanner", move || {
-            if let Err(error) = guarded("scanner", || session::run(open(&config)?, &config, &inbox, &outbox))
-            {
+            if let Err(error) = guarded("scanner", || session::run(origin, &config, &inbox, &outbox)) {
                 outbox.update(|snapshot| {
                     snapshot.playback = Playback::Failed;
                     snapshot.tell(Severity::Error, error.to_string());
@@ -107,6 +134,11 @@ impl Pipeline {
     /// False if the scanner has failed, or is too far behind to take it.
     pub fn send(&self, command: Command) -> bool {
         self.commands.try_send(command).is_ok()
+    }
+
+    /// It has taken every command so far.
+    pub fn is_listening(&self) -> bool {
+        self.commands.is_empty()
     }
 
     pub fn latest(&self) -> Snapshot {

@@ -9,13 +9,15 @@ use nalgebra::Vector3;
 use crate::evidence::Cell;
 use crate::geometry::{ObjectBox, Pose};
 use crate::mapping::{FeatureView, Outline};
+use crate::progress::Progress;
+use crate::scanner::STAGES;
 use crate::source::camera::Camera;
 use crate::source::recorder::Tally;
 use crate::store::Usage;
 use crate::threads::locked;
 use crate::tracking::Fit;
 use crate::volume::{Guidance, Part, View};
-use crate::{Frame, Grade};
+use crate::{Config, Frame, Grade};
 
 const MAX_MESSAGES: usize = 20;
 
@@ -51,10 +53,15 @@ pub struct Message {
 pub struct Snapshot {
     pub playback: Playback,
     pub device: String,
+    pub source_name: PathBuf,
+    /// Those that the scan runs with.
+    pub config: Option<Arc<Config>>,
+    /// Scanning or drawing has failed, as a device does.
+    pub has_faulted: bool,
     /// The newest few.
     pub messages: Vec<Message>,
     /// What the scanner is busy with, other than frames.
-    pub working: Option<&'static str>,
+    pub working: Option<Arc<Progress>>,
     /// Part of the surface is still to be extracted.
     pub is_behind: bool,
     pub can_undo: bool,
@@ -67,11 +74,33 @@ pub struct Snapshot {
     pub scan: ScanState,
 }
 
+/// How one frame was scanned.
+#[derive(Clone, Copy)]
+pub struct Moment {
+    /// In the source.
+    pub index: usize,
+    pub grade: Grade,
+    pub fit: Fit,
+    /// The length of the path after it.
+    pub steps: usize,
+    pub frame_ms: f32,
+    pub stages_ms: Option<[f32; STAGES.len()]>,
+}
+
 /// The part of a snapshot that a reset clears.
 #[derive(Clone, Default)]
 pub struct ScanState {
     pub frames: usize,
     pub skipped: usize,
+    /// The frame on screen, which is the last that was scanned unless the user has gone back.
+    pub moment: Option<Moment>,
+    pub is_review: bool,
+    /// Every frame so far. It grows as the scan goes on.
+    pub history: Arc<Mutex<Vec<Moment>>>,
+    /// Frames' indices, and their distances in metres from the true path.
+    pub errors: Arc<Vec<[f64; 2]>>,
+    /// In radians a second.
+    pub turn_rate: f64,
     /// In use by blocks, allocated for them, and allowed.
     pub device_bytes: [u64; 3],
     pub stored: Usage,
@@ -80,8 +109,6 @@ pub struct ScanState {
     pub object: Option<ObjectBox>,
     /// Up to two points of a measurement.
     pub picks: Vec<Vector3<f32>>,
-    pub grade: Option<Grade>,
-    pub fit: Fit,
     pub frame_ms: f32,
     pub frames_per_second: f32,
     pub input: Option<Frame>,

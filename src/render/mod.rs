@@ -1,32 +1,47 @@
-//! Draws the model with `assets/model.wgsl` into textures of its own, which egui then shows.
+//! Draws a model with wgpu and `assets/model.wgsl`, for the window and for files.
 //!
-//! Drawing offscreen gives the 3D view a depth buffer, and lets an unchanged view cost nothing.
+//! The model goes into a colour and a depth layer. A second pass darkens its creases, puts the floor behind it and
+//! averages the samples. All of it is offscreen, so a view that has not changed costs nothing.
+
+mod film;
+mod look;
+mod model;
+mod orbit;
+mod picture;
 
 use bytemuck::{Pod, Zeroable};
-use eframe::egui_wgpu::RenderState;
-use egui::{Color32, Rect, Ui, pos2};
-use wgpu::util::{BufferInitDescriptor, DeviceExt, TextureDataOrder};
-use wgpu::{BufferUsages, Extent3d, RenderPipeline, TextureFormat, TextureUsages, TextureView};
+use nalgebra::Translation3;
+use wgpu::util::{BufferInitDescriptor, DeviceExt};
+use wgpu::{BufferUsages, RenderPipeline, TextureView};
 
-use super::display::{COLOUR_MAP, Look, Shading};
 use crate::geometry::{Intrinsics, Pose};
-use crate::volume::View;
-use crate::{Surface, SurfacePoint};
+use crate::{Error, Result, SurfacePoint};
+pub use film::Film;
+pub use look::{COLOUR_MAP, Look, Scale, Shading};
+pub use model::{Chunk, Model};
+pub use orbit::{Eye, Ground, Orbit};
+pub use picture::Picture;
 
-pub const BACKGROUND: Color32 = Color32::from_rgb(16, 18, 22);
-const TARGET_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
-const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
-const POINTS_PER_ROW: usize = 512;
-/// 2048 rows: a texture that every device allows.
-const POINTS_PER_CHUNK: usize = 2048 * POINTS_PER_ROW;
 /// In voxels: discs on a square grid leave no gaps from a radius of 0.71.
 const POINT_RADIUS: f32 = 0.75;
+
+/// All that a picture depends on, besides the model.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Shot {
+    pub camera: Intrinsics,
+    pub world_from_camera: Pose,
+    pub ground: Ground,
+    pub look: Look,
+}
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Uniforms {
     camera_from_world: [[f32; 4]; 4],
+    ground_from_camera: [[f32; 4]; 4],
     lens: [f32; 4],
+    grid: [f32; 4],
+    backdrop: [[f32; 4]; 2],
     colour_map: [[f32; 4]; COLOUR_MAP.len()],
     shading: u32,
     overlay_opacity: f32,
@@ -35,81 +50,46 @@ struct Uniforms {
     pixel_angle: f32,
     is_logarithmic: u32,
     least_value: f32,
+    samples: [u32; 4],
 }
 
-/// Something to draw, and how many vertices that takes.
-pub enum Chunk {
-    /// Pixels or points.
-    Texture(TextureView, u32),
-    /// Points and indices.
-    Mesh([wgpu::Buffer; 2], u32),
-}
-
-/// A picture that egui can show.
-#[derive(Default)]
-pub struct Canvas {
-    target: Option<Target>,
-}
-
-struct Target {
-    size: [usize; 2],
-    colour: TextureView,
-    depth: TextureView,
-    id: egui::TextureId,
-}
-
-impl Canvas {
-    pub fn paint(&self, ui: &Ui, rect: Rect) {
-        if let Some(target) = &self.target {
-            ui.painter().image(
-                target.id,
-                rect,
-                Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)),
-                Color32::WHITE,
-            );
-        }
-    }
-}
-
+#[derive(Clone)]
 pub struct Renderer {
-    state: RenderState,
+    /// It runs on the CPU, which the scanner may need.
+    pub is_software: bool,
+    device: wgpu::Device,
+    queue: wgpu::Queue,
     raycast: RenderPipeline,
     cloud: RenderPipeline,
     mesh: RenderPipeline,
+    compose: RenderPipeline,
 }
 
-fn descriptor(
-    [width, height]: [usize; 2],
-    format: TextureFormat,
-    usage: TextureUsages,
-) -> wgpu::TextureDescriptor<'static> {
-    wgpu::TextureDescriptor {
-        label: None,
-        size: Extent3d { width: width as u32, height: height as u32, depth_or_array_layers: 1 },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format,
-        usage,
-        view_formats: &[],
-    }
+fn attachment(view: &TextureView) -> [Option<wgpu::RenderPassColorAttachment<'_>>; 1] {
+    [Some(wgpu::RenderPassColorAttachment {
+        view,
+        depth_slice: None,
+        resolve_target: None,
+        ops: Default::default(),
+    })]
 }
 
 impl Renderer {
-    pub fn new(state: RenderState) -> Self {
+    pub fn new(adapter: &wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
         let source = format!(
-            "const NO_VALUE = {:e};\nconst COLOUR_STOPS = {};\nconst POINTS_PER_ROW = {POINTS_PER_ROW}u;\nconst SHADING_COLOUR = {}u;\nconst SHADING_NORMALS = {}u;\n{}",
+            "const NO_VALUE = {:e};\nconst COLOUR_STOPS = {};\nconst POINTS_PER_ROW = {}u;\nconst SHADING_COLOUR = {}u;\nconst SHADING_NORMALS = {}u;\n{}",
             crate::evidence::Overlay::NONE / 2.0,
             COLOUR_MAP.len(),
+            model::POINTS_PER_ROW,
             Shading::Colour as u32,
             Shading::Normals as u32,
             include_str!("../../assets/model.wgsl")
         );
         let source = wgpu::ShaderSource::Wgsl(source.into());
         let module =
-            &state.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("model"), source });
-        let pipeline = |vertex: &str, fragment: &str, buffers: &[_]| {
-            state.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("model"), source });
+        let pipeline = |vertex: &str, fragment: &str, buffers: &[_], has_depth: bool| {
+            device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
                 label: Some(fragment),
                 layout: None,
                 vertex: wgpu::VertexState {
@@ -123,8 +103,8 @@ impl Renderer {
                     cull_mode: (!buffers.is_empty()).then_some(wgpu::Face::Back),
                     ..Default::default()
                 },
-                depth_stencil: Some(wgpu::DepthStencilState {
-                    format: DEPTH_FORMAT,
+                depth_stencil: has_depth.then(|| wgpu::DepthStencilState {
+                    format: picture::DEPTH_FORMAT,
                     depth_write_enabled: Some(true),
                     depth_compare: Some(wgpu::CompareFunction::Greater),
                     stencil: Default::default(),
@@ -135,7 +115,7 @@ impl Renderer {
                     module,
                     entry_point: Some(fragment),
                     compilation_options: Default::default(),
-                    targets: &[Some(TARGET_FORMAT.into())],
+                    targets: &[Some(picture::COLOUR_FORMAT.into())],
                 }),
                 multiview_mask: None,
                 cache: None,
@@ -146,154 +126,82 @@ impl Renderer {
             step_mode: wgpu::VertexStepMode::Vertex,
             attributes: &wgpu::vertex_attr_array![0 => Float32x3, 1 => Uint32, 2 => Uint32, 3 => Float32],
         };
-        let mesh = pipeline("vertex", "face", &[Some(points)]);
         Self {
-            raycast: pipeline("cover", "raycast", &[]),
-            cloud: pipeline("splat", "disc", &[]),
-            mesh,
-            state,
+            is_software: adapter.get_info().device_type == wgpu::DeviceType::Cpu,
+            mesh: pipeline("vertex", "face", &[Some(points)], true),
+            raycast: pipeline("cover", "raycast", &[], true),
+            cloud: pipeline("splat", "disc", &[], true),
+            compose: pipeline("cover", "compose", &[], false),
+            device,
+            queue,
         }
+    }
+
+    pub fn without_window() -> Result<Self> {
+        let failed = |error: &dyn std::error::Error| {
+            Error::Device(format!("pictures need Vulkan or OpenGL (on Debian, mesa-vulkan-drivers): {error}"))
+        };
+        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+        let adapter = pollster::block_on(instance.request_adapter(&Default::default()))
+            .map_err(|error| failed(&error))?;
+        let wanted = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
+        let (device, queue) =
+            pollster::block_on(adapter.request_device(&wanted)).map_err(|error| failed(&error))?;
+        Ok(Self::new(&adapter, device, queue))
     }
 
     /// The longest side of a picture.
     pub fn max_side(&self) -> usize {
-        self.state.device.limits().max_texture_dimension_2d as usize
+        self.device.limits().max_texture_dimension_2d as usize
     }
 
-    pub fn upload_points(&self, points: &[SurfacePoint]) -> Vec<Chunk> {
-        let upload = |points: &[SurfacePoint]| {
-            let (rows, mut padded) = (points.len().div_ceil(POINTS_PER_ROW), points.to_vec());
-            padded.resize(rows * POINTS_PER_ROW, SurfacePoint::zeroed());
-            self.upload(
-                [3 * POINTS_PER_ROW, rows],
-                TextureFormat::Rg32Uint,
-                bytemuck::cast_slice(&padded),
-                points.len(),
-            )
-        };
-        points.chunks(POINTS_PER_CHUNK).map(upload).collect()
+    fn buffer(&self, contents: &[u8], usage: BufferUsages) -> wgpu::Buffer {
+        self.device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
     }
 
-    pub fn upload_mesh(&self, Surface { points, triangles }: &Surface) -> Vec<Chunk> {
-        let buffer = |contents: &[u8], usage| {
-            self.state.device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
-        };
-        let buffers = || {
-            [
-                buffer(bytemuck::cast_slice(points), BufferUsages::VERTEX),
-                buffer(bytemuck::cast_slice(triangles), BufferUsages::INDEX),
-            ]
-        };
-        Vec::from_iter((!triangles.is_empty()).then(|| Chunk::Mesh(buffers(), 3 * triangles.len() as u32)))
-    }
-
-    /// The chunks are all meshes or all points.
-    pub fn draw_surface(
-        &self,
-        canvas: &mut Canvas,
-        chunks: &[&Chunk],
-        camera: &Intrinsics,
-        pose: &Pose,
-        look: &Look,
-    ) {
-        let pipeline = if matches!(chunks, [Chunk::Mesh(..), ..]) { &self.mesh } else { &self.cloud };
-        self.draw(canvas, pipeline, chunks, camera, pose, look);
-    }
-
-    pub fn draw_raycast(&self, canvas: &mut Canvas, view: &View, look: &Look) {
-        if view.camera.width.max(view.camera.height) <= self.max_side() {
-            let chunk = self.upload(
-                view.camera.size(),
-                TextureFormat::Rgba32Uint,
-                bytemuck::cast_slice(&view.pixels),
-                1,
+    pub fn draw(&self, picture: &Picture, chunks: &[&Chunk], shot: &Shot) {
+        let uniforms = self.buffer(bytemuck::bytes_of(&Uniforms::new(shot, picture)), BufferUsages::UNIFORM);
+        let bind = |pass: &mut wgpu::RenderPass,
+                    pipeline: &RenderPipeline,
+                    textures: &[(u32, &TextureView)]| {
+            let textures =
+                textures.iter().map(|&(binding, view)| (binding, wgpu::BindingResource::TextureView(view)));
+            let all = [(0, uniforms.as_entire_binding())].into_iter().chain(textures);
+            let entries = &all
+                .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
+                .collect::<Vec<_>>();
+            let layout = &pipeline.get_bind_group_layout(0);
+            pass.set_pipeline(pipeline);
+            pass.set_bind_group(
+                0,
+                &self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries }),
+                &[],
             );
-            self.draw(canvas, &self.raycast, &[&chunk], &view.camera, &view.world_from_camera, look);
-        }
-    }
-
-    fn upload(&self, size: [usize; 2], format: TextureFormat, bytes: &[u8], triangles: usize) -> Chunk {
-        let descriptor = descriptor(size, format, TextureUsages::TEXTURE_BINDING);
-        let RenderState { device, queue, .. } = &self.state;
-        let texture =
-            device.create_texture_with_data(queue, &descriptor, TextureDataOrder::LayerMajor, bytes);
-        Chunk::Texture(texture.create_view(&Default::default()), 3 * triangles as u32)
-    }
-
-    fn target<'a>(&self, canvas: &'a mut Canvas, size: [usize; 2]) -> &'a Target {
-        let (device, mut egui) = (&self.state.device, self.state.renderer.write());
-        if let Some(old) = canvas.target.take_if(|target| target.size != size) {
-            egui.free_texture(&old.id);
-        }
-        canvas.target.get_or_insert_with(|| {
-            let texture = |format, usage| {
-                device.create_texture(&descriptor(size, format, usage)).create_view(&Default::default())
-            };
-            let colour =
-                texture(TARGET_FORMAT, TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING);
-            let id = egui.register_native_texture(device, &colour, wgpu::FilterMode::Linear);
-            Target { size, colour, depth: texture(DEPTH_FORMAT, TextureUsages::RENDER_ATTACHMENT), id }
-        })
-    }
-
-    fn draw(
-        &self,
-        canvas: &mut Canvas,
-        pipeline: &RenderPipeline,
-        chunks: &[&Chunk],
-        camera: &Intrinsics,
-        pose: &Pose,
-        look: &Look,
-    ) {
-        let (device, target) = (&self.state.device, self.target(canvas, camera.size()));
-        let uniforms = device.create_buffer_init(&BufferInitDescriptor {
-            label: None,
-            contents: bytemuck::bytes_of(&Uniforms::new(camera, pose, look)),
-            usage: BufferUsages::UNIFORM,
-        });
-        let [r, g, b, a] = BACKGROUND.to_normalized_gamma_f32().map(f64::from);
-        let mut encoder = device.create_command_encoder(&Default::default());
+        };
+        let (mut encoder, [colour, depth]) =
+            (self.device.create_command_encoder(&Default::default()), &picture.layers);
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &[Some(wgpu::RenderPassColorAttachment {
-                view: &target.colour,
-                depth_slice: None,
-                resolve_target: None,
-                ops: wgpu::Operations {
-                    load: wgpu::LoadOp::Clear(wgpu::Color { r, g, b, a }),
-                    store: wgpu::StoreOp::Store,
-                },
-            })],
+            color_attachments: &attachment(colour),
             depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
-                view: &target.depth,
-                depth_ops: Some(wgpu::Operations {
-                    load: wgpu::LoadOp::Clear(0.0),
-                    store: wgpu::StoreOp::Discard,
-                }),
+                view: depth,
+                depth_ops: Some(Default::default()),
                 stencil_ops: None,
             }),
             ..Default::default()
         });
-        pass.set_pipeline(pipeline);
-        let layout = &pipeline.get_bind_group_layout(0);
-        let bind = |data: Option<&TextureView>| {
-            let resources = [uniforms.as_entire_binding()]
-                .into_iter()
-                .chain(data.map(wgpu::BindingResource::TextureView));
-            let entries: Vec<_> = resources
-                .zip(0..)
-                .map(|(resource, binding)| wgpu::BindGroupEntry { binding, resource })
-                .collect();
-            device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
-        };
-        let mut plain = None;
+        // Meshes have no textures, and never come with other chunks, so they share this.
+        bind(&mut pass, &self.mesh, &[]);
         for chunk in chunks {
             match chunk {
-                Chunk::Texture(data, vertices) => {
-                    pass.set_bind_group(0, &bind(Some(data)), &[]);
+                Chunk::Raycast(pixels) => {
+                    bind(&mut pass, &self.raycast, &[(1, pixels)]);
+                    pass.draw(0..3, 0..1);
+                }
+                Chunk::Points(points, vertices) => {
+                    bind(&mut pass, &self.cloud, &[(1, points)]);
                     pass.draw(0..*vertices, 0..1);
                 }
                 Chunk::Mesh([points, indices], vertices) => {
-                    pass.set_bind_group(0, &*plain.get_or_insert_with(|| bind(None)), &[]);
                     pass.set_vertex_buffer(0, points.slice(..));
                     pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
                     pass.draw_indexed(0..*vertices, 0, 0..1);
@@ -301,12 +209,18 @@ impl Renderer {
             }
         }
         drop(pass);
-        self.state.queue.submit([encoder.finish()]);
+        let color_attachments = &attachment(&picture.finished);
+        let mut pass = encoder
+            .begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
+        bind(&mut pass, &self.compose, &[(2, colour), (3, depth)]);
+        pass.draw(0..3, 0..1);
+        drop(pass);
+        self.queue.submit([encoder.finish()]);
     }
 }
 
 impl Uniforms {
-    fn new(camera: &Intrinsics, world_from_camera: &Pose, look: &Look) -> Self {
+    fn new(Shot { camera, world_from_camera, ground, look }: &Shot, picture: &Picture) -> Self {
         let [width, height] = camera.size().map(|side| side as f64);
         let offset = |centre: f64, side: f64| (2.0 * centre + 1.0) / side - 1.0;
         let lens = [
@@ -315,18 +229,26 @@ impl Uniforms {
             offset(camera.cx, width),
             -offset(camera.cy, height),
         ];
+        let ground_from_camera =
+            Translation3::new(0.0, -ground.middle.y, 0.0) * ground.tilt.inverse() * world_from_camera;
+        let colour =
+            |[red, green, blue]: [u8; 3]| [red, green, blue, 255].map(|level| f32::from(level) / 255.0);
         Self {
             camera_from_world: world_from_camera.inverse().to_homogeneous().cast().into(),
+            ground_from_camera: ground_from_camera.to_homogeneous().cast().into(),
             lens: lens.map(|value| value as f32),
-            colour_map: COLOUR_MAP
-                .map(|[red, green, blue]| [red, green, blue, 255].map(|level| f32::from(level) / 255.0)),
+            grid: [ground.middle.x, ground.middle.z, ground.radius_m, ground.square_m()]
+                .map(|value| value as f32),
+            backdrop: look.backdrop().map(colour),
+            colour_map: COLOUR_MAP.map(colour),
             shading: look.shading as u32,
             overlay_opacity: look.overlay_opacity,
             range: look.scale.range.map(|end| if look.scale.is_logarithmic { end.ln() } else { end }),
             point_radius_m: POINT_RADIUS * look.voxel_m,
-            pixel_angle: 1.0 / camera.fx as f32,
+            pixel_angle: (width / camera.fx) as f32 / (picture.size[0] * picture.samples) as f32,
             is_logarithmic: look.scale.is_logarithmic.into(),
             least_value: look.least_value,
+            samples: [picture.samples as u32; 4],
         }
     }
 }

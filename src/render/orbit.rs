@@ -1,15 +1,113 @@
-//! The 3D view's camera: it circles a target, with the world's -y up.
+//! Where a model is seen from, and the floor that it stands on.
 
-use egui::Vec2;
 use nalgebra::{UnitQuaternion, Vector3};
 
+use crate::Surface;
 use crate::geometry::{Intrinsics, Pose};
+
+type Turn = UnitQuaternion<f64>;
 
 /// The focal length over the shorter side of the view: about 45 degrees across it.
 const FOCAL_RATIO: f64 = 1.2;
 const RADIANS_PER_POINT: f64 = 0.006;
 const MAX_PITCH: f64 = 1.55;
+/// A new estimate of the floor is taken only if it differs by more, so that the view holds still.
+const MIN_NEW_TILT: f64 = 0.03;
 
+/// A viewpoint, in terms that blend well.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Eye {
+    pub target: Vector3<f64>,
+    pub distance_m: f64,
+    pub turn: Turn,
+    pub focal_ratio: f64,
+}
+
+impl Eye {
+    pub fn camera(&self, size: [usize; 2]) -> Intrinsics {
+        let [width, height] = size.map(|side| side as f64);
+        let focal = self.focal_ratio * width.min(height);
+        Intrinsics::new(size, [focal, focal, (width - 1.0) / 2.0, (height - 1.0) / 2.0])
+    }
+
+    pub fn world_from_camera(&self) -> Pose {
+        Pose::from_parts((self.target - self.turn * Vector3::z() * self.distance_m).into(), self.turn)
+    }
+
+    /// `share` of the way to `goal`, or there if the rest could not be seen.
+    pub fn towards(&self, goal: &Self, share: f64) -> Self {
+        let shift = ((goal.target - self.target).norm() + (goal.distance_m - self.distance_m).abs())
+            / goal.distance_m;
+        if shift + self.turn.angle_to(&goal.turn) + (goal.focal_ratio - self.focal_ratio).abs() < 1e-3 {
+            return *goal;
+        }
+        Self {
+            target: self.target.lerp(&goal.target, share),
+            distance_m: self.distance_m * (goal.distance_m / self.distance_m).powf(share),
+            turn: self.turn.try_slerp(&goal.turn, share, 1e-9).unwrap_or(goal.turn),
+            focal_ratio: self.focal_ratio + (goal.focal_ratio - self.focal_ratio) * share,
+        }
+    }
+}
+
+/// The level plane under a model.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Ground {
+    /// The world from a level frame, whose y is down.
+    pub tilt: Turn,
+    /// In the level frame, the point of it under the model's middle.
+    pub middle: Vector3<f64>,
+    /// 0 while there is no model.
+    pub radius_m: f64,
+}
+
+fn quantile(values: impl Iterator<Item = f64>, share: f64) -> f64 {
+    let mut values: Vec<f64> = values.collect();
+    let rank = (share * (values.len() - 1) as f64) as usize;
+    *values.select_nth_unstable_by(rank, f64::total_cmp).1
+}
+
+/// The middle of `points`, and the radius that holds all but the stray few.
+fn ball_around(points: &[Vector3<f64>]) -> Option<(Vector3<f64>, f64)> {
+    points.first()?;
+    let along = |axis: usize, share: f64| quantile(points.iter().map(|point| point[axis]), share);
+    let middle = Vector3::from_fn(|axis, _| (along(axis, 0.03) + along(axis, 0.97)) / 2.0);
+    Some((middle, quantile(points.iter().map(|point| (point - middle).norm()), 0.95)))
+}
+
+impl Ground {
+    /// Unless the model `is_upright`, its floor or table tells which way is down.
+    pub fn put_under(&mut self, sample: &Surface, is_upright: bool) {
+        let found =
+            || sample.levelling(&-Vector3::y(), false).map(|level| level.rotation.inverse() * Vector3::y());
+        let tilt = if is_upright {
+            Some(Turn::identity())
+        } else {
+            found().and_then(|down| Turn::rotation_between(&Vector3::y(), &down.cast()))
+        };
+        self.tilt =
+            tilt.filter(|tilt| is_upright || tilt.angle_to(&self.tilt) > MIN_NEW_TILT).unwrap_or(self.tilt);
+        let level: Vec<_> =
+            sample.points.iter().map(|point| self.tilt.inverse() * point.at().cast::<f64>()).collect();
+        (self.middle, self.radius_m) =
+            ball_around(&level).map_or_else(Default::default, |(middle, radius_m)| {
+                (
+                    Vector3::new(middle.x, quantile(level.iter().map(|point| point.y), 0.99), middle.z),
+                    radius_m,
+                )
+            });
+    }
+
+    /// The side of the grid's squares.
+    pub fn square_m(&self) -> f64 {
+        [0.02, 0.05, 0.1, 0.2, 0.5, 1.0]
+            .into_iter()
+            .find(|side_m| 7.0 * side_m > self.radius_m)
+            .unwrap_or(2.0)
+    }
+}
+
+/// Circles a target, staying level with the ground.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Orbit {
     pub target: Vector3<f64>,
@@ -26,68 +124,65 @@ impl Default for Orbit {
 }
 
 impl Orbit {
-    pub fn camera(size: [usize; 2]) -> Intrinsics {
-        let [width, height] = size.map(|side| side as f64);
-        let focal = FOCAL_RATIO * width.min(height);
-        Intrinsics::new(size, [focal, focal, (width - 1.0) / 2.0, (height - 1.0) / 2.0])
+    /// The level view that is most like that of `eye`.
+    pub fn like(eye: &Eye, ground: &Ground) -> Self {
+        let forward = ground.tilt.inverse() * eye.turn * Vector3::z();
+        let pitch = forward.y.atan2(forward.xz().norm()).clamp(-MAX_PITCH, MAX_PITCH);
+        Self { target: eye.target, distance_m: eye.distance_m, yaw: forward.x.atan2(forward.z), pitch }
     }
 
-    pub fn world_from_camera(&self) -> Pose {
-        let turn = UnitQuaternion::from_euler_angles(-self.pitch, self.yaw, 0.0);
-        Pose::from_parts((self.target - turn * Vector3::z() * self.distance_m).into(), turn)
+    pub fn eye(&self, ground: &Ground) -> Eye {
+        let turn = ground.tilt * Turn::from_euler_angles(-self.pitch, self.yaw, 0.0);
+        Eye { target: self.target, distance_m: self.distance_m, turn, focal_ratio: FOCAL_RATIO }
     }
 
-    pub fn turn(&mut self, drag: Vec2) {
-        self.yaw += f64::from(drag.x) * RADIANS_PER_POINT;
-        self.pitch = (self.pitch + f64::from(drag.y) * RADIANS_PER_POINT).clamp(-MAX_PITCH, MAX_PITCH);
+    /// By a drag in points.
+    pub fn turn(&mut self, [x, y]: [f32; 2]) {
+        self.yaw += f64::from(x) * RADIANS_PER_POINT;
+        self.pitch = (self.pitch + f64::from(y) * RADIANS_PER_POINT).clamp(-MAX_PITCH, MAX_PITCH);
     }
 
-    /// Moves the target with the pointer, in a view of `size`.
-    pub fn pan(&mut self, drag: Vec2, size: Vec2) {
-        let metres_per_point = self.distance_m / (FOCAL_RATIO * f64::from(size.min_elem()));
-        let shift = Vector3::new(drag.x, drag.y, 0.0).cast() * metres_per_point;
-        self.target -= self.world_from_camera().rotation * shift;
+    /// Moves the target with the pointer, by shares of the view's shorter side.
+    pub fn pan(&mut self, [x, y]: [f32; 2], ground: &Ground) {
+        self.target -=
+            self.eye(ground).turn * Vector3::new(x, y, 0.0).cast() * (self.distance_m / FOCAL_RATIO);
     }
 
     pub fn zoom(&mut self, factor: f32) {
         self.distance_m = (self.distance_m / f64::from(factor)).clamp(0.05, 500.0);
     }
 
-    /// Looks at the middle of `points` from far enough to see all but the stray few.
-    pub fn fit(&mut self, points: &[Vector3<f64>]) {
-        if points.is_empty() {
-            return;
+    pub fn fit(&mut self, sample: &Surface) {
+        let points: Vec<_> = sample.points.iter().map(|point| point.at().cast()).collect();
+        if let Some((middle, radius_m)) = ball_around(&points) {
+            (self.target, self.distance_m) = (middle, (2.3 * FOCAL_RATIO * radius_m).max(0.2));
         }
-        let quantile = |mut values: Vec<f64>, share: f64| {
-            let rank = (share * (values.len() - 1) as f64) as usize;
-            *values.select_nth_unstable_by(rank, f64::total_cmp).1
-        };
-        let along =
-            |axis: usize, share: f64| quantile(points.iter().map(|point| point[axis]).collect(), share);
-        self.target = Vector3::from_fn(|axis, _| (along(axis, 0.03) + along(axis, 0.97)) / 2.0);
-        let radius_m = quantile(points.iter().map(|point| (point - self.target).norm()).collect(), 0.95);
-        self.distance_m = (1.8 * FOCAL_RATIO * radius_m).max(0.3);
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use egui::vec2;
-
     use super::*;
+    use crate::testing::random_pose;
 
     #[test]
-    fn the_target_stays_central_and_a_pan_follows_the_pointer() {
-        let (mut random, mut orbit, camera) =
-            (fastrand::Rng::with_seed(6), Orbit::default(), Orbit::camera([801, 601]));
+    fn a_pan_follows_the_pointer_and_an_eye_arrives() {
+        let (mut random, mut orbit) = (fastrand::Rng::with_seed(6), Orbit::default());
         for _ in 0..200 {
-            let mut drag = || vec2(random.f32() - 0.5, random.f32() - 0.5) * 300.0;
+            let ground = Ground { tilt: random_pose(&mut random, 0.0, 1.0).rotation, ..Ground::default() };
+            let (mut drag, mut eye) = (|| [(); 2].map(|()| 300.0 * random.f32() - 150.0), orbit.eye(&ground));
             orbit.turn(drag());
-            orbit.zoom(1.0 + drag().x / 1000.0);
+            orbit.zoom(1.0 + drag()[0] / 1000.0);
             let (grabbed, drag) = (orbit.target.into(), drag());
-            orbit.pan(drag, vec2(801.0, 601.0));
-            let [x, y] = camera.project(&orbit.world_from_camera().inverse_transform_point(&grabbed).coords);
-            assert!((vec2(x as f32, y as f32) - vec2(400.0, 300.0) - drag).length() < 1e-2);
+            orbit.pan(drag.map(|points| points / 601.0), &ground);
+            let goal = orbit.eye(&ground);
+            let [x, y] = goal
+                .camera([801, 601])
+                .project(&goal.world_from_camera().inverse_transform_point(&grabbed).coords);
+            assert!((x as f32 - 400.0 - drag[0]).hypot(y as f32 - 300.0 - drag[1]) < 1e-2);
+            assert!(Orbit::like(&goal, &ground).eye(&ground).turn.angle_to(&goal.turn) < 1e-6);
+            (0..50).for_each(|_| eye = eye.towards(&goal, 0.2));
+            assert_eq!(eye, goal);
         }
     }
 }

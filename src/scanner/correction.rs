@@ -77,6 +77,7 @@ impl Scanner {
     /// A failure leaves the old volume and the old poses.
     pub(super) fn advance_refusion(&mut self, time: Option<Duration>) -> Result<()> {
         let Some(mut refusion) = self.refusion.take() else { return Ok(()) };
+        self.volume.share_budget_with(None);
         if !refusion.advance(&self.mapping.record.atlas, time)? {
             self.volume.share_budget_with(Some(&refusion.volume));
             self.refusion = Some(refusion);

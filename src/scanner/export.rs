@@ -8,7 +8,7 @@ use super::Scanner;
 use crate::mapping::change_of_view;
 use crate::surface::{Finishing, Format, Neighbours, Photo, Surface};
 use crate::threads::{InOrder, spare_cores};
-use crate::{Error, Result, SurfacePoint, files};
+use crate::{Error, Result, SurfacePoint, files, progress};
 
 /// In radians a second: a view that changed this fast counts half for a texture.
 const BLURRING_RATE: f64 = 0.5;
@@ -113,7 +113,10 @@ impl Scanner {
     }
 
     /// For each keyframe of the largest fragment, the steadiest frame kept from it to the next.
-    pub(super) fn photos(&self, levelling: &Isometry3<f32>) -> Result<InOrder<Photo>> {
+    pub(super) fn photos(
+        &self,
+        levelling: &Isometry3<f32>,
+    ) -> Result<impl Iterator<Item = Result<Photo>> + use<>> {
         let (atlas, fragment) = (&self.mapping.record.atlas, self.largest_fragment());
         let sharpness = |step: usize| {
             let [before, after] =
@@ -135,7 +138,8 @@ impl Scanner {
                 )
             })
             .collect();
-        InOrder::start("decoder", own.len(), spare_cores(), move |index| {
+        let count = own.len();
+        let photos = InOrder::start("decoder", count, spare_cores(), move |index| {
             let (kept, camera_from_world, sharpness) = own[index].clone();
             Ok(Photo {
                 frame: kept.unpack()?,
@@ -143,7 +147,8 @@ impl Scanner {
                 later_from_now: kept.later_from_now,
                 sharpness,
             })
-        })
+        })?;
+        Ok(photos.enumerate().map(move |(done, photo)| progress::reached(done, count).and(photo)))
     }
 
     /// Where a ray first meets any of `surfaces` from the front, snapped to the plane of the points there.

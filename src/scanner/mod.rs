@@ -34,8 +34,8 @@ pub(crate) use export::Export;
 use recovery::Placed;
 pub(crate) use results::Run;
 pub(crate) use saving::Backup;
-pub(crate) use timing::Spread;
 use timing::Stopwatch;
+pub(crate) use timing::{STAGES, Spread};
 
 /// Tracks frames and fuses them into a model on one OpenCL device.
 ///

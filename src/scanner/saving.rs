@@ -12,7 +12,7 @@ use crate::gpu::{Gpu, choose_device};
 use crate::mapping::{Correction, Mapping, SavedMapping};
 use crate::tracking::Track;
 use crate::volume::Volume;
-use crate::{Config, Result, files};
+use crate::{Config, Result, files, progress};
 
 /// The first record.
 #[derive(Serialize, Deserialize)]
@@ -46,9 +46,13 @@ impl Backup {
             write_header(out)?;
             write_record(out, &serde_json::to_vec(&self.manifest)?)?;
             write_record(out, &serde_json::to_vec(&self.mapping)?)?;
-            self.mapping
-                .blobs()
-                .try_for_each(|blob| write_record(out, &blob.bytes().map_err(io::Error::other)?))?;
+            let count = self.mapping.blobs().count();
+            for (done, blob) in self.mapping.blobs().enumerate() {
+                write_record(
+                    out,
+                    &progress::reached(done, count).and_then(|()| blob.bytes()).map_err(io::Error::other)?,
+                )?;
+            }
             let Some(Volume { blocks, evidence, .. }) = volume else { return Ok(()) };
             [blocks]
                 .into_iter()
@@ -59,20 +63,22 @@ impl Backup {
 }
 
 fn write_blocks(out: &mut dyn Write, blocks: &mut Blocks) -> io::Result<()> {
-    let mut written = Ok(());
+    let (mut written, mut done, count) = (Ok(()), 0, blocks.count());
     let read = blocks.each_packed(|[x, y, z, _], packed| {
         if written.is_ok() {
             written =
                 write_record(out, &[[x, y, z].map(|at| at.to_le_bytes()).as_flattened(), packed].concat());
         }
-        Ok(())
+        done += 1;
+        progress::reached(done, count)
     });
     written.and(read.map_err(io::Error::other))
 }
 
 /// With no `blocks` to put them in, they are only checked for damage.
 fn read_blocks(reader: &mut Reader, count: usize, mut blocks: Option<&mut Blocks>) -> Result<()> {
-    for _ in 0..count {
+    for done in 0..count {
+        progress::reached(done, count)?;
         let record = reader.record()?;
         let block = record.split_first_chunk::<12>().filter(|(place, packed)| {
             let [x, y, z] = std::array::from_fn(|axis| i32::from_le_bytes(place.as_chunks().0[axis]));
@@ -131,9 +137,11 @@ impl Scanner {
         let mapping = mapping.checked().map_err(|problem| reader.damaged(problem))?;
 
         let mut scanner = Self::on(Gpu::open(choose_device(&config.settings.device.name)?)?, config)?;
-        mapping
-            .blobs()
-            .try_for_each(|blob| reader.record().map(|bytes| scanner.store.fill(blob, Ok(bytes))))?;
+        let count = mapping.blobs().count();
+        for (done, blob) in mapping.blobs().enumerate() {
+            progress::reached(done, count)?;
+            scanner.store.fill(blob, Ok(reader.record()?));
+        }
         let Volume { blocks, evidence, .. } = &mut scanner.volume;
         read_blocks(&mut reader, manifest.blocks.unwrap_or(0), Some(blocks))?;
         read_blocks(

@@ -7,6 +7,8 @@ use serde::Serialize;
 use crate::Result;
 use crate::gpu::Gpu;
 
+pub const STAGES: [&str; 6] = ["prepare", "track", "integrate", "evidence", "map", "raycast"];
+
 /// A summary of times in milliseconds; all zero when there are none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Spread {

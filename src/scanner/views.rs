@@ -1,26 +1,39 @@
 //! What the viewer can ask of a scanner between frames.
 
 use super::Scanner;
+use crate::config::Key;
 use crate::evidence::Overlay;
 use crate::features::Options;
+use crate::geometry::{Intrinsics, Pose};
 use crate::mapping::{FeatureView, Sighting};
 use crate::volume::View;
-use crate::{Frame, Result};
+use crate::{Config, Frame, Result};
 
 impl Scanner {
-    /// The model from the last known pose, at the depth image's size or the smaller one that is tracked.
-    pub(crate) fn view(&mut self, full_size: bool, overlay: Overlay) -> Result<Option<View>> {
-        let (Some(stages), Some(track)) = (&self.stages, &self.track) else { return Ok(None) };
-        let camera = if full_size { &stages.preparer.prepared.camera } else { stages.tracker.camera() };
-        let mut view = self.volume.view(camera, &track.motion.pose)?;
-        self.volume.paint_view(&mut view, overlay).map(|()| Some(view))
+    pub(crate) fn view(&mut self, camera: &Intrinsics, pose: &Pose, overlay: Overlay) -> Result<View> {
+        let mut view = self.volume.view(camera, pose)?;
+        self.volume.paint_view(&mut view, overlay).map(|()| view)
     }
 
-    /// `frame` is the last that was scanned.
-    pub(crate) fn feature_view(&mut self, frame: &Frame, options: &Options) -> Result<Option<FeatureView>> {
-        let (Some(stages), Some(track)) = (&self.stages, &self.track) else { return Ok(None) };
+    /// `frame` was scanned at `pose`.
+    pub(crate) fn feature_view(
+        &mut self,
+        frame: &Frame,
+        pose: &Pose,
+        options: &Options,
+    ) -> Result<Option<FeatureView>> {
+        let Some(stages) = &self.stages else { return Ok(None) };
         let (later_from_now, thumbnail) = (self.motion_until_colour(frame), stages.tracker.thumbnail()?);
         let sighting = Sighting { frame: frame.clone(), later_from_now, thumbnail };
-        self.mapping.feature_view(&sighting, &track.motion.pose, options).map(Some)
+        self.mapping.feature_view(&sighting, pose, options).map(Some)
+    }
+
+    /// Takes on those of the settings that can change during a scan.
+    pub(crate) fn adjust(&mut self, config: &Config) -> Result<()> {
+        let (keys, before) = (Key::all(), self.config.settings.tracking);
+        self.config.copy(config, keys.iter().filter(|key| key.is_live()).map(|key| key.name.as_str()))?;
+        self.volume.ignores_moving = self.config.settings.ignores_moving();
+        self.stages.take_if(|_| before != self.config.settings.tracking);
+        Ok(())
     }
 }

@@ -14,6 +14,7 @@ pub(crate) mod recorder;
 mod recording;
 mod registration;
 mod ros;
+mod truth;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -24,9 +25,10 @@ pub use capture::Frames;
 pub(crate) use description::{Description, StreamDescription};
 use formats::cut_off;
 use recording::{Contents, Recording};
+pub(crate) use truth::Truth;
 
 use crate::threads::guarded;
-use crate::{Config, Result};
+use crate::{Config, Frame, Result};
 
 /// The rate given to frames that have no times of their own.
 const NOMINAL_RATE_HZ: f64 = 30.0;
@@ -85,6 +87,27 @@ impl Source {
 
     pub(crate) fn is_demo(&self) -> bool {
         matches!(&self.0, Kind::Recording(recording) if recording.description.format == demo::FORMAT)
+    }
+
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        match (&self.0, &other.0) {
+            (Kind::Recording(own), Kind::Recording(other)) => Arc::ptr_eq(own, other),
+            (Kind::Camera(own), Kind::Camera(other)) => Arc::ptr_eq(own, other),
+            _ => false,
+        }
+    }
+
+    /// One frame of a recording, if it can be read.
+    pub(crate) fn frame(&self, index: usize) -> Option<Frame> {
+        let Kind::Recording(recording) = &self.0 else { return None };
+        (index < recording.len())
+            .then(|| guarded("decoder", || recording.frame(index)))?
+            .ok()
+            .map(|decoded| decoded.frame)
+    }
+
+    pub(crate) fn truth(&self) -> Truth {
+        if let Kind::Recording(recording) = &self.0 { recording.truth() } else { Truth::default() }
     }
 
     pub(crate) fn frames_from(&self, first: usize) -> Result<Frames> {

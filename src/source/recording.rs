@@ -6,7 +6,7 @@ use std::sync::Arc;
 use nalgebra::Vector3;
 
 use super::description::{Assumed, Description, Timing};
-use super::{pairing, registration};
+use super::{Truth, pairing, registration};
 use crate::config::SourceSettings;
 use crate::geometry::{Calibration, Colour, ColourCamera, Depth, Distortion, Frame, Image, Intrinsics};
 use crate::threads::guarded;
@@ -36,6 +36,10 @@ pub trait Streams: Send + Sync {
     /// The direction of gravity in the depth camera's frame at a depth image.
     fn down(&self, _index: usize) -> Option<Vector3<f64>> {
         None
+    }
+    /// Where the camera really was at a depth image.
+    fn true_position(&self, index: usize) -> Option<Vector3<f64>> {
+        Truth::beside(self.depth_file(index)?)
     }
     /// Why the listings' times were made up, if they were.
     fn assumed_times(&self) -> Option<String> {
@@ -150,6 +154,14 @@ impl Recording {
 
     pub fn len(&self) -> usize {
         self.length
+    }
+
+    pub fn truth(&self) -> Truth {
+        let Reel { name, streams, depth, .. } = &self.reel;
+        let own = (0..self.length).map(|index| index * self.stride);
+        Truth::listed_in(name).unwrap_or_else(|| {
+            Truth::new(own.filter_map(|index| Some((depth.stamps_s[index], streams.true_position(index)?))))
+        })
     }
 
     /// Decodes frame `index`, which is less than `len`.

@@ -11,6 +11,7 @@ use super::clean::Extent;
 use super::neighbours::Neighbours;
 use super::{Surface, SurfacePoint};
 use crate::Result;
+use crate::progress::reached;
 use crate::volume::cases;
 
 /// A larger scan gets larger cells. Each takes 13 bytes.
@@ -56,21 +57,23 @@ impl Field {
     }
 
     /// Starts the unknown cells from the same problem at half the size, and relaxes them.
-    fn diffuse(&mut self) {
+    fn diffuse(&mut self) -> Result<()> {
         if self.size.max() > 2 {
             let known = cells(self.size).zip(&self.values).zip(&self.known).filter(|(_, known)| **known);
             let mut coarse = Self::gathered(
                 self.size.map(|side| side.div_ceil(2)),
                 known.map(|((cell, &value), _)| (cell / 2, value, 1.0)),
             );
-            coarse.diffuse();
+            coarse.diffuse()?;
             for (at, cell) in cells(self.size).enumerate().filter(|(at, _)| !self.known[*at]) {
                 self.values[at] = coarse.values[coarse.index(cell / 2)];
             }
         }
         let strides = [1, self.size.x, self.size.x * self.size.y];
         // Small grids are cheap, and carry values furthest.
-        for _ in 0..SWEEPS * (2_000_000 / self.values.len()).clamp(1, 30) {
+        let sweeps = SWEEPS * (2_000_000 / self.values.len()).clamp(1, 30);
+        for sweep in 0..sweeps {
+            reached(sweep, sweeps)?;
             for (at, cell) in cells(self.size).enumerate().filter(|(at, _)| !self.known[*at]) {
                 let along = |axis: usize| {
                     let [back, on] = [cell[axis] > 0, cell[axis] + 1 < self.size[axis]]
@@ -80,6 +83,7 @@ impl Field {
                 self.values[at] = (along(0) + along(1) + along(2)) / 6.0;
             }
         }
+        Ok(())
     }
 
     /// Marching cubes, in units of cells.
@@ -153,7 +157,7 @@ impl Surface {
                 })
         };
         let mut field = Field::gathered(size, self.points.iter().flat_map(splat));
-        field.diffuse();
+        field.diffuse()?;
         let far = (extent.most - origin) / cell_m;
         for (cell, value) in cells(size).zip(&mut field.values) {
             *value = value.max((Vector3::repeat(1.5) - cell.cast()).sup(&(cell.cast() - far)).max());
@@ -180,9 +184,10 @@ impl Surface {
 
     /// Decimating can pinch a thin part into sides that four triangles share. It goes in steps, and holds still
     /// the points around a pinch.
-    pub(crate) fn decimated_closed(mut self, count: usize) -> Self {
+    pub(crate) fn decimated_closed(mut self, count: usize) -> Result<Self> {
         let (positions, mut held) = (self.positions(), vec![false; self.points.len()]);
-        for _ in 0..MAX_ROUNDS {
+        for round in 0..MAX_ROUNDS {
+            reached(round, MAX_ROUNDS)?;
             let target = count.max(self.triangles.len() / 4);
             let options = meshopt::SimplifyOptions::None;
             let kept = meshopt::simplify_with_locks_decoder(
@@ -211,7 +216,7 @@ impl Surface {
                 }
             }
         }
-        self.without_loose_points()
+        Ok(self.without_loose_points())
     }
 
     fn with_face_normals(mut self) -> Self {

@@ -3,9 +3,8 @@
 use std::ops::RangeInclusive;
 
 use egui::emath::Numeric;
-use egui::{Button, DragValue, Ui};
+use egui::{Button, DragValue, Slider, Ui, vec2};
 
-use super::path_dialog::{EXPORT_MODEL, PathDialog};
 use crate::pipeline::{Command, ScanState};
 use crate::scanner::Export;
 use crate::surface::{Extent, Finishing, Format, MAX_NEIGHBOURS};
@@ -20,7 +19,14 @@ pub struct FinishPanel {
     previewed: Finishing,
     format: usize,
     finer_mm: Option<f32>,
-    dialog: Option<PathDialog>,
+    /// The whole model, when cropping began.
+    bounds: Option<Extent>,
+}
+
+pub enum Wish {
+    /// An index into `Format::ALL`.
+    Model(usize),
+    Results,
 }
 
 /// A checkbox for a step, and its amount while it is on.
@@ -72,16 +78,14 @@ impl FinishPanel {
                 commands.extend([Command::FuseAgain(*finer_mm / 1e3), Command::Preview(finishing)]);
             }
         });
-        self.exporting(ui);
-        commands.extend(
-            PathDialog::show(&mut self.dialog, ui).map(|path| {
-                Command::ExportModel(path, Export { finishing: self.finishing(), ..self.export })
-            }),
-        );
         commands
     }
 
-    fn finishing(&self) -> Finishing {
+    pub fn wanted(&self) -> Export {
+        Export { finishing: self.finishing(), ..self.export }
+    }
+
+    pub fn finishing(&self) -> Finishing {
         Finishing {
             min_weight: (self.min_weight > 0.0).then_some(self.min_weight),
             ..self.export.finishing.clone()
@@ -98,25 +102,29 @@ impl FinishPanel {
         if ui.checkbox(&mut crops, "Crop").changed() {
             *crop = Extent::of(scan.parts.iter().flat_map(|part| [part.extent.least, part.extent.most]))
                 .filter(|_| crops);
+            self.bounds = *crop;
         }
-        let Some(Extent { least, most }) = crop else { return };
-        egui::Grid::new("crop").show(ui, |ui| {
-            for (axis, names) in
-                [["Left", "Right"], ["Top", "Bottom"], ["Front", "Back"]].into_iter().enumerate()
-            {
-                let ranges = [f32::MIN..=most[axis], least[axis]..=f32::MAX];
-                for ((name, value), range) in
-                    names.into_iter().zip([&mut least[axis], &mut most[axis]]).zip(ranges)
-                {
-                    let (label, edge) = (
-                        ui.label(name),
-                        DragValue::new(value).range(range).speed(0.01).max_decimals(2).suffix(" m"),
-                    );
-                    ui.add(edge.update_while_editing(false)).labelled_by(label.id);
-                }
-                ui.end_row();
-            }
-        });
+        let (Some(Extent { least, most }), Some(bounds)) = (crop, self.bounds) else { return };
+        for (axis, [low, high]) in
+            [["Left", "Right"], ["Top", "Bottom"], ["Front", "Back"]].into_iter().enumerate()
+        {
+            let mut edge = |value: &mut f32, name: &str| {
+                let slider = Slider::new(value, bounds.least[axis]..=bounds.most[axis])
+                    .clamping(egui::SliderClamping::Edits);
+                ui.add(
+                    slider
+                        .max_decimals(2)
+                        .suffix(" m")
+                        .text(name)
+                        .trailing_fill(false)
+                        .update_while_editing(false),
+                );
+            };
+            edge(&mut least[axis], low);
+            least[axis] = least[axis].min(most[axis]);
+            edge(&mut most[axis], high);
+            most[axis] = most[axis].max(least[axis]);
+        }
     }
 
     fn cleaning(&mut self, ui: &mut Ui) {
@@ -142,34 +150,42 @@ impl FinishPanel {
         step(ui, triangles, ["Decimate", " triangles", "At most this many"], 100_000, 4..=100_000_000);
     }
 
-    fn exporting(&mut self, ui: &mut Ui) {
+    pub fn exporting(&mut self, ui: &mut Ui) -> Option<Wish> {
         ui.horizontal(|ui| {
             for (index, (_, name)) in Format::ALL.iter().enumerate() {
                 ui.selectable_value(&mut self.format, index, name.to_uppercase());
             }
         });
-        let (format, extension) = Format::ALL[self.format];
+        let (format, _) = Format::ALL[self.format];
+        ui.weak(match format {
+            Format::Ply => "Coloured points or triangles, for MeshLab and CloudCompare",
+            Format::Obj => "For most 3D editors",
+            Format::Stl => "For a 3D printer. Tick Closed solid under Finish first",
+            Format::Glb => "One file, for Blender and the web",
+        });
         let Export { cloud, texture, attributes, .. } = &mut self.export;
         let can_texture = matches!(format, Format::Obj | Format::Glb);
         (*texture, *cloud, *attributes) =
             (*texture && can_texture, *cloud && format == Format::Ply, *attributes && format == Format::Ply);
-        ui.horizontal_wrapped(|ui| {
-            match format {
-                Format::Ply => {
-                    ui.checkbox(cloud, "Points only");
-                    ui.checkbox(attributes, "Attributes")
-                        .on_hover_text("Weight, observations and occupancy for each point");
-                }
-                Format::Stl => {}
-                _ => {
-                    _ = ui
-                        .checkbox(texture, "Texture")
-                        .on_hover_text("From the colour images, sharper than the voxels")
-                }
+        ui.horizontal_wrapped(|ui| match format {
+            Format::Ply => {
+                ui.checkbox(cloud, "Points only");
+                ui.checkbox(attributes, "Attributes")
+                    .on_hover_text("Weight, observations and occupancy for each point");
             }
-            if ui.add(Button::new("Export model…")).clicked() {
-                self.dialog = Some(PathDialog::new(&EXPORT_MODEL, extension));
+            Format::Stl => {}
+            _ => {
+                _ = ui
+                    .checkbox(texture, "Texture")
+                    .on_hover_text("From the colour images, sharper than the voxels")
             }
         });
+        let model =
+            ui.add(Button::new("Export model…").selected(true).min_size(vec2(ui.available_width(), 30.0)));
+        ui.add_space(6.0);
+        let results = ui
+            .button("Trajectory and report…")
+            .on_hover_text("The four files that `depthloom scan` writes, with no finishing");
+        model.clicked().then_some(Wish::Model(self.format)).or(results.clicked().then_some(Wish::Results))
     }
 }

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use egui::{CollapsingHeader, Color32, ColorImage, Image, Rect, TextureHandle, TextureOptions, Ui};
+use egui::{Color32, ColorImage, Image, Rect, TextureHandle, TextureOptions, Ui};
 
-use super::display::mapped;
+use super::theme::{mapped, rgb};
 use crate::Frame;
 use crate::config::SensorSettings;
 use crate::geometry::Mask;
 
 /// Larger images are thinned to this, since the panel is small.
 const MAX_SIDE: usize = 640;
+const USUAL_RANGE_M: [f32; 2] = [0.1, 4.0];
 
 const MOVING: Color32 = Color32::from_rgba_premultiplied(150, 25, 95, 150);
 
@@ -41,9 +42,11 @@ impl Tint {
     }
 }
 
+#[derive(Default)]
 pub struct Inputs {
-    tint: Tint,
-    sensor: SensorSettings,
+    pub tint: Tint,
+    /// `None` for the usual one.
+    range_m: Option<[f32; 2]>,
     /// The frame that the textures were made from.
     frame: Option<Frame>,
     depth: Option<TextureHandle>,
@@ -55,10 +58,6 @@ fn thinned([width, height]: [usize; 2], pixel: impl Fn(usize) -> Color32) -> Col
     let indices =
         (0..height).step_by(step).flat_map(|y| (0..width).step_by(step).map(move |x| y * width + x));
     ColorImage::new([width.div_ceil(step), height.div_ceil(step)], indices.map(pixel).collect())
-}
-
-pub fn rgb([red, green, blue]: [u8; 3]) -> Color32 {
-    Color32::from_rgb(red, green, blue)
 }
 
 pub fn colour_texture(ui: &Ui, image: &crate::geometry::Image<[u8; 3]>) -> TextureHandle {
@@ -75,19 +74,16 @@ fn show_texture(ui: &mut Ui, texture: &TextureHandle, width: f32, name: &str) ->
 }
 
 impl Inputs {
-    pub fn new(sensor: &SensorSettings) -> Self {
-        Self { sensor: *sensor, tint: Tint::default(), frame: None, depth: None, colour: None }
-    }
-
-    pub fn show(&mut self, ui: &mut Ui, frame: Option<&Frame>) {
-        CollapsingHeader::new("Inputs").default_open(true).show_unindented(ui, |ui| self.pictures(ui, frame));
+    pub fn set_range(&mut self, sensor: &SensorSettings) {
+        self.range_m = Some([sensor.min_depth_m, sensor.max_depth_m]);
     }
 
     /// Side by side.
     pub fn pictures(&mut self, ui: &mut Ui, frame: Option<&Frame>) {
         let Some(frame) = frame else { return };
         self.upload(ui, frame);
-        let range = format!("Depth, {} to {} m", self.sensor.min_depth_m, self.sensor.max_depth_m);
+        let [near, far] = self.range_m.unwrap_or(USUAL_RANGE_M);
+        let range = format!("Depth, {near} to {far} m");
         ui.columns_const(|[left, right]| {
             for (ui, texture, name) in
                 [(left, &self.depth, range.as_str()), (right, &self.colour, "Colour image")]
@@ -114,11 +110,20 @@ impl Inputs {
             .for_each(|texture| _ = show_texture(ui, texture, width, "Camera image"));
     }
 
+    /// The same, as large as fits in `within`. People expect to see themselves as in a mirror.
+    pub fn paint(&mut self, ui: &Ui, frame: &Frame, within: Rect, is_mirrored: bool) {
+        self.upload(ui, frame);
+        let Some(texture) = self.colour.as_ref().or(self.depth.as_ref()) else { return };
+        let (size, left) = (texture.resolution_vec2(), f32::from(is_mirrored));
+        let image = Image::new(texture).uv([egui::pos2(left, 0.0), egui::pos2(1.0 - left, 1.0)]);
+        image.paint_at(ui, Rect::from_center_size(within.center(), size * (within.size() / size).min_elem()));
+    }
+
     fn upload(&mut self, ui: &Ui, frame: &Frame) {
         if self.frame.as_ref().is_some_and(|shown| Arc::ptr_eq(&shown.depth, &frame.depth)) {
             return;
         }
-        let SensorSettings { min_depth_m: near, max_depth_m: far, .. } = self.sensor;
+        let [near, far] = self.range_m.unwrap_or(USUAL_RANGE_M);
         let map: Vec<Color32> = (0..=255u8).map(|level| mapped(1.0 - f32::from(level) / 255.0)).collect();
         let depth = thinned(frame.depth.size(), |index| match frame.depth_m(index) {
             Some(z) if (near..=far).contains(&z) => {

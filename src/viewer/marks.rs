@@ -3,16 +3,14 @@
 use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, Ui, Vec2, vec2};
 use nalgebra::{Point3, Vector3};
 
-use super::orbit::Orbit;
-use super::renderer::BACKGROUND;
 use crate::geometry::{Intrinsics, Pose};
 use crate::pipeline::ScanState;
+use crate::render::Shot;
 use crate::surface::Extent;
 
 const PATH: Stroke = Stroke { width: 1.5, color: Color32::from_rgb(255, 170, 60) };
 const CAMERA: Stroke = Stroke { width: 2.0, color: Color32::from_rgb(90, 210, 255) };
-const LOOP: Stroke = Stroke { width: 2.5, color: Color32::from_rgb(255, 90, 220) };
-const GUIDE: Stroke = Stroke { width: 1.5, color: Color32::WHITE };
+pub const LOOP: Stroke = Stroke { width: 2.5, color: Color32::from_rgb(255, 90, 220) };
 const LANDMARK: Color32 = Color32::from_rgb(255, 245, 90);
 const CAMERA_DEPTH_M: f64 = 0.2;
 const NEAR_M: f64 = 0.02;
@@ -24,6 +22,9 @@ pub struct Marks {
     rect: Rect,
     lens: Intrinsics,
     view_from_world: Pose,
+    /// For boxes and measurements, and what sets those off from the model.
+    guide: Stroke,
+    halo: Color32,
 }
 
 fn point(at: impl Into<Point3<f32>>) -> Point3<f64> {
@@ -31,14 +32,23 @@ fn point(at: impl Into<Point3<f32>>) -> Point3<f64> {
 }
 
 impl Marks {
-    pub fn new(ui: &Ui, rect: Rect, orbit: &Orbit) -> Self {
-        let lens = Orbit::camera([rect.width() as usize, rect.height() as usize]);
+    pub fn new(ui: &Ui, rect: Rect, shot: &Shot) -> Self {
         Self {
             painter: ui.painter_at(rect),
             rect,
-            lens,
-            view_from_world: orbit.world_from_camera().inverse(),
+            lens: shot
+                .camera
+                .resized([rect.width(), rect.height()].map(|side| side.round().max(1.0) as usize)),
+            view_from_world: shot.world_from_camera.inverse(),
+            guide: Stroke::new(1.5, ui.visuals().text_color()),
+            halo: ui.visuals().panel_fill,
         }
+    }
+
+    /// Where the keyboard picks.
+    pub fn crosshair(&self) {
+        self.painter.circle(self.rect.center(), 3.0, self.halo, self.guide);
+        self.painter.circle_stroke(self.rect.center(), 10.0, self.guide);
     }
 
     /// Its origin and direction in the world.
@@ -75,7 +85,7 @@ impl Marks {
         for (from, axis) in
             (0..24).map(|edge| (edge / 3, 1 << (edge % 3))).filter(|(from, axis)| from & axis == 0)
         {
-            self.line([corners[from], corners[from | axis]], GUIDE);
+            self.line([corners[from], corners[from | axis]], self.guide);
         }
     }
 
@@ -83,23 +93,25 @@ impl Marks {
         picks
             .iter()
             .filter_map(|&pick| self.on_screen(point(pick)))
-            .for_each(|at| _ = self.painter.circle(at, 4.0, BACKGROUND, GUIDE));
+            .for_each(|at| _ = self.painter.circle(at, 4.0, self.halo, self.guide));
         let &[from, to] = picks else { return };
-        self.line([point(from), point(to)], GUIDE);
+        self.line([point(from), point(to)], Stroke::new(4.0, self.halo));
+        self.line([point(from), point(to)], self.guide);
         if let Some(middle) = self.on_screen(point((from + to) / 2.0)) {
             let text = self.painter.layout_no_wrap(
                 format!("{:.3} m", (to - from).norm()),
                 FontId::proportional(16.0),
-                Color32::WHITE,
+                self.guide.color,
             );
             let place = Align2::CENTER_BOTTOM.anchor_size(middle - vec2(0.0, 8.0), text.size());
-            self.painter.rect_filled(place.expand(3.0), 3.0, BACKGROUND);
-            self.painter.galley(place.min, text, Color32::WHITE);
+            self.painter.rect_filled(place.expand(3.0), 3.0, self.halo);
+            self.painter.galley(place.min, text, self.guide.color);
         }
     }
 
-    pub fn scan(&self, scan: &ScanState) {
-        let path = &scan.outline.path;
+    /// The path and the sensor are left out unless they are seen `from_outside`.
+    pub fn scan(&self, scan: &ScanState, from_outside: bool) {
+        let path = if from_outside { &scan.outline.path[..] } else { &[] };
         let some: Vec<_> = path
             .iter()
             .step_by(path.len() / PATH_LINES + 1)
@@ -122,16 +134,18 @@ impl Marks {
         if let Some([Some(tail), Some(head)]) =
             next_view.map(|ends| ends.map(|end| self.on_screen(point(end))))
         {
-            self.painter.arrow(tail, head - tail, Stroke::new(7.0, BACKGROUND));
-            self.painter.arrow(tail, head - tail, Stroke::new(3.5, GUIDE.color));
-            self.painter.circle(tail, 6.0, GUIDE.color, Stroke::new(2.0, BACKGROUND));
+            self.painter.arrow(tail, head - tail, Stroke::new(7.0, self.halo));
+            self.painter.arrow(tail, head - tail, Stroke::new(3.5, self.guide.color));
+            self.painter.circle(tail, 6.0, self.guide.color, Stroke::new(2.0, self.halo));
         }
         if let Some(object) = &scan.object {
             let [least, most] = [-0.5, 0.5].map(|side| (object.centre + object.size_m * side).cast());
             self.outline(&Extent { least, most });
         }
 
-        let (Some(pose), Some(frame)) = (&scan.world_from_camera, &scan.input) else { return };
+        let (Some(pose), Some(frame), true) = (&scan.world_from_camera, &scan.input, from_outside) else {
+            return;
+        };
         let (camera, [width, height]) =
             (&frame.calibration.depth, frame.depth.size().map(|side| side as f64));
         let corners = [[0.0, 0.0], [width, 0.0], [width, height], [0.0, height]];

@@ -1,55 +1,55 @@
 //! The window. It draws the pipeline's latest snapshot and sends it commands; one file a panel.
 
+mod actions;
+mod advice;
 mod camera_controls;
-mod display;
+mod chooser;
 mod finish_panel;
 mod inputs;
+mod kiosk;
+mod launch;
 mod marks;
+mod memory;
 mod messages;
 mod model_view;
-mod orbit;
 mod overlays;
 mod path_dialog;
-mod raycast_view;
-mod renderer;
+mod perform;
+mod pictures;
+mod plots;
+mod rig;
 mod safety;
+mod settings_panel;
+mod side;
+mod stage;
 mod status;
 mod surf_panel;
 #[cfg(test)]
 mod tests;
-mod toolbar;
+mod theme;
+mod timeline;
+mod top_bar;
 mod way_back;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::anyhow;
-use egui::{CentralPanel, CollapsingHeader, Panel, ScrollArea, Ui, vec2};
+use egui::{Align2, CentralPanel, Panel, ScrollArea, Theme, Ui};
 
-use crate::pipeline::{Command, Pipeline, Shown, Snapshot};
-use crate::{Config, Source};
-use display::{Display, MainView};
+use crate::Config;
+use crate::pipeline::{Command, Origin, Pace, Pipeline, Severity, Shown, Snapshot};
+use crate::render::Look;
+use actions::{Actions, Step};
+use chooser::{Choice, Chooser};
+pub use launch::{run, run_kiosk};
+use memory::{Memory, Pane};
+use model_view::{Form, Graphics};
+use path_dialog::PathDialog;
 
-/// Opens the window on `source`, with the saved scan to `resume` if there is one, and returns when it is closed.
-pub fn run(source: &Path, resume: Option<PathBuf>, config: &Config) -> anyhow::Result<()> {
-    // Before the window, so that a mistake at the terminal is answered there, with a failing status.
-    crate::gpu::choose_device(&config.settings.device.name)?;
-    let title = format!("Depthloom: {}", source.display());
-    let source = Source::open(source, config)?;
-    let viewport =
-        egui::ViewportBuilder::default().with_inner_size([1280.0, 800.0]).with_min_inner_size([860.0, 480.0]);
-    let options = eframe::NativeOptions { viewport: viewport.with_title(title), ..Default::default() };
-    let create = |context: &eframe::CreationContext| -> Result<Box<dyn eframe::App>, _> {
-        let mut viewer = Viewer::new(context, |_| Ok(source), config)?;
-        viewer.commands.extend(resume.map(Command::Resume));
-        viewer.send_commands();
-        Ok(Box::new(viewer))
-    };
-    eframe::run_native("depthloom", options, Box::new(create)).map_err(|error| {
-        anyhow!(
-            "cannot open a window: {error}. The viewer needs a display, and Vulkan or OpenGL (on Debian, \
-             mesa-vulkan-drivers). `depthloom scan` needs neither"
-        )
-    })
+/// Where the user's settings and the window's layout are saved.
+#[derive(Default)]
+struct Files {
+    config: Option<PathBuf>,
+    memory: Option<PathBuf>,
 }
 
 struct Viewer {
@@ -57,137 +57,211 @@ struct Viewer {
     snapshot: Snapshot,
     /// What the scanner was last told is on screen.
     shown: Shown,
-    renderer: renderer::Renderer,
-    display: Display,
-    toolbar: toolbar::Toolbar,
-    messages: messages::Messages,
-    raycast: raycast_view::RaycastView,
-    model: model_view::ModelView,
-    finish: finish_panel::FinishPanel,
-    quitting: safety::Quitting,
     /// To be sent at the end of this frame.
     commands: Vec<Command>,
+    context: egui::Context,
+    graphics: Graphics,
+    step: Step,
+    pace: Pace,
+    memory: Memory,
+    /// Its file, and what that holds.
+    stored: Option<(PathBuf, Memory)>,
+    just_opened: Option<Pane>,
+    /// A save that is under way, to be listed among the recent files.
+    saved_to: Option<PathBuf>,
+    chooser: Option<Chooser>,
+    /// Nothing has been chosen yet, so a camera that is found is opened.
+    takes_camera: bool,
+    dialog: Option<PathDialog>,
+    answer: perform::Answer,
+    shows_help: bool,
+    quitting: safety::Quitting,
+    messages: messages::Messages,
+    advice: advice::Held,
+    pictures: pictures::Pictures,
+    view: model_view::ModelView,
+    raycast: model_view::RaycastView,
+    overlays: overlays::Overlays,
+    finish: finish_panel::FinishPanel,
     inputs: inputs::Inputs,
     surf: surf_panel::SurfPanel,
+    settings: settings_panel::SettingsPanel,
     way_back: way_back::WayBack,
 }
 
 impl Viewer {
     fn new(
-        context: &eframe::CreationContext,
-        open: impl FnOnce(&Config) -> crate::Result<Source> + Send + 'static,
-        config: &Config,
+        creation: &eframe::CreationContext,
+        origin: Origin,
+        config: Config,
+        files: Files,
     ) -> anyhow::Result<Self> {
-        let state = context.wgpu_render_state.clone().ok_or_else(|| anyhow!("wgpu is not available"))?;
-        let egui = context.egui_ctx.clone();
-        egui.set_theme(egui::Theme::Dark);
-        egui.all_styles_mut(|style| style.visuals.weak_text_alpha = 0.85);
-        egui.all_styles_mut(|style| {
-            (style.spacing.button_padding, style.spacing.item_spacing) = (vec2(9.0, 4.0), vec2(8.0, 6.0))
-        });
+        let (context, wake) = (creation.egui_ctx.clone(), creation.egui_ctx.clone());
+        theme::install(&context);
+        let memory = files.memory.as_deref().and_then(Memory::load).unwrap_or_default();
         Ok(Self {
-            pipeline: Pipeline::start(open, config.clone(), move || egui.request_repaint())?,
+            chooser: origin.is_backdrop.then(|| Chooser::new(&context)),
+            takes_camera: origin.is_backdrop,
+            settings: settings_panel::SettingsPanel::new(config.clone(), files.config, &origin.name),
+            pipeline: Pipeline::start(origin, config.clone(), move || wake.request_repaint())?,
+            graphics: Graphics::new(creation)?,
             snapshot: Snapshot::default(),
             shown: Shown::default(),
-            renderer: renderer::Renderer::new(state),
-            display: Display::new(&config.settings),
-            toolbar: toolbar::Toolbar::default(),
-            messages: messages::Messages::default(),
-            raycast: raycast_view::RaycastView::default(),
-            model: model_view::ModelView::default(),
-            finish: finish_panel::FinishPanel::default(),
-            quitting: safety::Quitting::default(),
             commands: Vec::new(),
+            step: Step::Scan,
+            pace: Pace::default(),
+            stored: files.memory.map(|file| (file, memory.clone())),
+            just_opened: None,
+            saved_to: None,
+            dialog: None,
+            answer: |_, _| (),
+            shows_help: false,
+            quitting: Default::default(),
+            messages: Default::default(),
+            advice: Default::default(),
+            pictures: Default::default(),
+            view: Default::default(),
+            raycast: Default::default(),
+            finish: Default::default(),
+            inputs: Default::default(),
+            way_back: Default::default(),
+            overlays: Default::default(),
             surf: surf_panel::SurfPanel::new(&config.settings.features),
-            way_back: way_back::WayBack::new(&config.settings.sensor),
-            inputs: inputs::Inputs::new(&config.settings.sensor),
+            memory,
+            context,
         })
     }
 
-    fn model_view(&mut self, ui: &mut Ui, which: MainView, size: egui::Vec2, shown: &mut Shown) {
-        let (scan, look) = (&self.snapshot.scan, self.display.look(&self.snapshot.scan));
-        match which {
-            MainView::Raycast => {
-                shown.raycast = true;
-                self.raycast.show(ui, size, &self.renderer, scan, &look);
-            }
-            MainView::Cloud | MainView::Mesh => {
-                shown.surface = true;
-                self.commands.extend(self.model.show(
-                    ui,
-                    (which, size),
-                    &self.renderer,
-                    scan,
-                    &look,
-                    &self.finish,
-                ));
-            }
+    /// A finished model has no voxels to raycast.
+    fn form(&self) -> Form {
+        if self.snapshot.scan.is_preview && self.memory.form == Form::Raycast {
+            Form::Mesh
+        } else {
+            self.memory.form
         }
     }
 
-    fn send_commands(&mut self) {
-        if !self.commands.drain(..).all(|command| self.pipeline.send(command)) {
-            self.messages.scanner_is_busy();
-        }
+    fn look(&self) -> Look {
+        let scan = &self.snapshot.scan;
+        self.overlays
+            .apply(Look::plain(self.memory.shading, self.memory.is_light, scan.voxel_m.unwrap_or(0.01)), scan)
     }
 
-    fn side_panel(&mut self, ui: &mut Ui, shown: &mut Shown) {
-        self.display.controls(ui, &self.snapshot.scan);
-        shown.overlay = self.display.overlays.chosen.unwrap_or_default();
-        self.finish.min_weight = self.display.overlays.min_weight;
-        ui.checkbox(&mut self.surf.is_open, "SURF features")
-            .on_hover_text("Keypoints, their matches, and landmarks in the 3D view");
-        ui.separator();
-        self.snapshot.camera.iter().for_each(|camera| camera_controls::show(ui, camera));
-        CollapsingHeader::new("Finish")
-            .show_unindented(ui, |ui| self.commands.extend(self.finish.show(ui, &self.snapshot.scan)));
-        let other = self.display.main_view.other();
-        CollapsingHeader::new(format!("{} preview", other.name()))
-            .id_salt("preview")
-            .default_open(true)
-            .show_unindented(ui, |ui| {
-                self.model_view(ui, other, ui.available_width() * vec2(1.0, 0.75), shown);
+    fn listen(&mut self, ui: &Ui) {
+        let before = std::mem::replace(&mut self.snapshot, self.pipeline.latest());
+        if before.source_name != self.snapshot.source_name {
+            self.memory.note_opened(&self.snapshot.source_name);
+            ui.ctx().send_viewport_cmd(egui::ViewportCommand::Title(format!(
+                "Depthloom: {}",
+                self.snapshot.source_name.display()
+            )));
+        }
+        if let Some(path) = self.saved_to.take_if(|path| self.snapshot.working.is_none() && path.exists()) {
+            self.memory.note_opened(&path);
+        }
+        if let Some(config) = &self.snapshot.config {
+            self.overlays.suit(&config.settings);
+            self.inputs.set_range(&config.settings.sensor);
+            self.surf.is_enabled = config.settings.features.enabled;
+        }
+        self.pictures.poll(ui.ctx()).into_iter().for_each(|outcome| self.messages.report(outcome));
+        self.takes_camera &= self.chooser.is_some();
+        let camera = self.chooser.as_mut().and_then(Chooser::newly_found).filter(|_| self.takes_camera);
+        let dropped = ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()));
+        dropped.or(camera).iter().for_each(|name| self.open(name));
+    }
+
+    fn panels(&mut self, ui: &mut Ui, actions: &mut Actions, shown: &mut Shown) {
+        Panel::top("top").show(ui, |ui| top_bar::show(ui, actions));
+        self.commands.extend(safety::offer_recovery(ui, &self.snapshot));
+        Panel::bottom("playback").show(ui, |ui| {
+            self.commands.extend(timeline::show(ui, &self.snapshot, actions, &mut self.pace));
+            status::show(ui, &self.snapshot);
+        });
+        self.messages.show(ui, &self.snapshot);
+        if self.has_side() {
+            let panel = Panel::right("side")
+                .default_size(self.memory.side_width)
+                .size_range(280.0..=(0.5 * ui.available_width()).max(280.0));
+            let side = panel.show(ui, |ui| {
+                ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.side(ui, actions, shown))
             });
-        self.inputs.show(ui, self.snapshot.scan.input.as_ref());
+            self.memory.side_width = side.response.rect.width();
+        }
+        if self.memory.open.contains(&Pane::Surf) {
+            shown.features = Some(self.surf.options);
+            let panel = Panel::bottom("surf").resizable(true).default_size(self.memory.surf_height);
+            let panel = panel.size_range(160.0..=(ui.available_height() - 160.0).max(160.0));
+            self.memory.surf_height = panel
+                .show(ui, |ui| self.surf.show(ui, self.snapshot.scan.features.as_ref()))
+                .response
+                .rect
+                .height();
+        }
+        if let Some(progress) = self.snapshot.working.as_ref().or(self.pictures.progress()) {
+            stage::float(ui, ui.available_rect_before_wrap(), Align2::CENTER_TOP, 56.0, |ui| {
+                messages::show_progress(ui, progress)
+            });
+        }
+        CentralPanel::no_frame().show(ui, |ui| self.stage(ui, actions, shown));
+    }
+
+    fn dialogs(&mut self, ui: &Ui, actions: &mut Actions) {
+        self.commands.extend(self.quitting.show(ui, &self.snapshot));
+        self.shows_help = self.shows_help && actions::help_sheet(ui);
+        match self
+            .chooser
+            .as_mut()
+            .map(|chooser| chooser.show(ui, &self.memory.recent, self.snapshot.scan.is_unsaved, actions))
+        {
+            Some(Choice::Source(name)) => self.open(&name),
+            Some(Choice::Closed) => self.chooser = None,
+            Some(Choice::Undecided) | None => {}
+        }
+        PathDialog::show(&mut self.dialog, ui).into_iter().for_each(|path| (self.answer)(self, path));
+    }
+
+    fn send(&mut self, shown: Shown) {
+        if !self.commands.drain(..).all(|command| self.pipeline.send(command)) {
+            self.messages.tell(Severity::Warning, "The scanner is busy. Try that again in a moment.".into());
+        }
+        // The newest wish is enough, so these never fill the queue of a scanner that is busy.
+        if shown != self.shown && self.pipeline.is_listening() && self.pipeline.send(Command::Show(shown)) {
+            self.shown = shown;
+        }
+    }
+
+    fn remember(&mut self, ui: &Ui) {
+        let is_settled = !ui.input(|input| input.pointer.any_down());
+        if let Some((file, stored)) =
+            self.stored.as_mut().filter(|(_, stored)| is_settled && *stored != self.memory)
+        {
+            *stored = self.memory.clone();
+            if let Err(error) = stored.save(file) {
+                self.messages
+                    .tell(Severity::Warning, format!("The window's layout will not be remembered: {error}"));
+                self.stored = None;
+            }
+        }
     }
 }
 
 impl eframe::App for Viewer {
     fn ui(&mut self, ui: &mut Ui, _frame: &mut eframe::Frame) {
-        self.snapshot = self.pipeline.latest();
-        let mut shown = Shown::default();
-        Panel::top("toolbar").show(ui, |ui| {
-            self.commands.extend(self.toolbar.show(ui, &self.snapshot, &mut self.display.main_view));
-        });
-        self.commands.extend(safety::offer_recovery(ui, &self.snapshot));
-        self.commands.extend(self.quitting.show(ui, &self.snapshot));
-        Panel::bottom("status").show(ui, |ui| status::show(ui, &self.snapshot));
-        self.messages.show(ui, &self.snapshot);
-        Panel::right("side").default_size(320.0).size_range(260.0..=640.0).show(ui, |ui| {
-            ScrollArea::vertical().show(ui, |ui| self.side_panel(ui, &mut shown));
-        });
-        if self.surf.is_open {
-            shown.features = Some(self.surf.options);
-            let panel = Panel::bottom("surf")
-                .resizable(true)
-                .default_size(0.5 * ui.available_height())
-                .min_size(160.0);
-            panel.show(ui, |ui| self.surf.show(ui, self.snapshot.scan.features.as_ref()));
-        }
-        self.way_back.show(ui, ui.available_rect_before_wrap(), &self.snapshot.scan);
-        let is_preview = self.snapshot.camera.is_some() && self.snapshot.scan.frames == 0;
-        CentralPanel::no_frame().show(ui, |ui| {
-            if is_preview {
-                ui.add_space((ui.available_height() - 0.375 * ui.available_width()).max(0.0) / 2.0);
-                self.inputs.pictures(ui, self.snapshot.scan.input.as_ref());
-            } else {
-                self.model_view(ui, self.display.main_view, ui.available_size(), &mut shown);
-            }
-        });
-        shown.pointer = self.model.pointer.take().or(self.raycast.pointer.take());
-        self.send_commands();
-        if shown != self.shown && self.pipeline.send(Command::Show(shown)) {
-            self.shown = shown;
-        }
+        self.listen(ui);
+        let is_open = |pane| self.memory.open.contains(&pane);
+        let (stages, errors, overlay) =
+            (is_open(Pane::Performance), is_open(Pane::Tracking), self.overlays.chosen.unwrap_or_default());
+        let (mut actions, mut shown) = (
+            Actions::new(ui, |action| self.state_of(action)),
+            Shown { stages, errors, overlay, ..Shown::default() },
+        );
+        self.finish.min_weight = self.overlays.min_weight;
+        self.panels(ui, &mut actions, &mut shown);
+        self.dialogs(ui, &mut actions);
+        actions.taken.into_iter().for_each(|action| self.perform(action, ui.ctx()));
+        ui.ctx().set_theme(if self.memory.is_light { Theme::Light } else { Theme::Dark });
+        self.send(Shown { pace: self.pace, ..shown });
+        self.remember(ui);
     }
 }

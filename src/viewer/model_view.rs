@@ -1,163 +1,191 @@
-//! The model in 3D, as points or as a mesh.
+//! The picture of the model, as a mesh, as points or as a raycast. It is drawn again only when it changes.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use egui::{
-    Align2, Color32, PointerButton, Rect, Response, Role, Sense, TextStyle, Ui, Vec2, WidgetInfo, vec2,
-};
-use nalgebra::Vector3;
+use eframe::egui_wgpu::RenderState;
+use egui::{Color32, Rect, TextureId, Ui, pos2};
+use serde::{Deserialize, Serialize};
 
-use super::display::{Look, MainView};
-use super::finish_panel::FinishPanel;
 use super::marks::Marks;
-use super::orbit::Orbit;
-use super::renderer::{BACKGROUND, Canvas, Chunk, Renderer};
-use crate::geometry::{Intrinsics, Pose};
-use crate::pipeline::{Command, Pointer, ScanState};
-use crate::volume::Part;
+use super::rig::{Mode, Rig};
+use crate::Surface;
+use crate::pipeline::{ScanState, Sight};
+use crate::render::{Chunk, Ground, Look, Model, Picture, Renderer, Shot};
+use crate::volume::{Part, View};
 
-/// The model is thinned to about this many points when fitting the view to it.
-const SAMPLES: usize = 2000;
-const HINT: &str = "Drag to orbit · right-drag to pan · scroll to zoom · double-click to fit";
+/// Without a graphics card, a picture is anti-aliased only once it has been still for this long.
+const STILL_S: f64 = 0.3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Form {
+    Mesh,
+    Cloud,
+    Raycast,
+}
+
+/// The renderer, and egui's own, which shows its pictures.
+#[derive(Clone)]
+pub struct Graphics {
+    pub renderer: Renderer,
+    state: RenderState,
+}
+
+impl Graphics {
+    pub fn new(context: &eframe::CreationContext) -> anyhow::Result<Self> {
+        let state =
+            context.wgpu_render_state.clone().ok_or_else(|| anyhow::anyhow!("wgpu is not available"))?;
+        Ok(Self { renderer: Renderer::new(&state.adapter, state.device.clone(), state.queue.clone()), state })
+    }
+}
+
+/// A picture that egui can show.
+#[derive(Default)]
+struct Canvas {
+    picture: Option<(Picture, bool, TextureId)>,
+    /// `None` if the model has changed since.
+    drawn: Option<Shot>,
+    changed_s: f64,
+}
+
+impl Canvas {
+    fn paint(
+        &mut self,
+        ui: &Ui,
+        rect: Rect,
+        Graphics { renderer, state }: &Graphics,
+        shot: &Shot,
+        chunks: &[&Chunk],
+    ) {
+        let (now_s, is_new, size) = (
+            ui.input(|input| input.time),
+            self.drawn.replace(*shot) != self.drawn,
+            pixels(ui, rect, renderer),
+        );
+        self.changed_s = if is_new { now_s } else { self.changed_s };
+        let is_smooth = !renderer.is_software || now_s - self.changed_s >= STILL_S;
+        if !is_smooth {
+            ui.ctx().request_repaint_after_secs(STILL_S as f32);
+        }
+        let old =
+            self.picture.take_if(|(picture, was_smooth, _)| (picture.size, *was_smooth) != (size, is_smooth));
+        old.iter().for_each(|(.., id)| state.renderer.write().free_texture(id));
+        let is_blank = self.picture.is_none();
+        let (picture, _, id) = self.picture.get_or_insert_with(|| {
+            let picture = Picture::new(renderer, size, is_smooth);
+            let id = state.renderer.write().register_native_texture(
+                &state.device,
+                &picture.finished,
+                wgpu::FilterMode::Nearest,
+            );
+            (picture, is_smooth, id)
+        });
+        if is_new || is_blank {
+            renderer.draw(picture, chunks, shot);
+        }
+        ui.painter().image(*id, rect, Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), Color32::WHITE);
+    }
+}
+
+fn pixels(ui: &Ui, rect: Rect, renderer: &Renderer) -> [usize; 2] {
+    [rect.width(), rect.height()]
+        .map(|side| ((side * ui.pixels_per_point()).round() as usize).clamp(1, renderer.max_side()))
+}
+
+/// A raycast, from where it was cast.
+#[derive(Default)]
+pub struct RaycastView {
+    canvas: Canvas,
+    uploaded: Option<(Arc<View>, Chunk)>,
+}
+
+impl RaycastView {
+    pub fn paint(
+        &mut self,
+        ui: &Ui,
+        rect: Rect,
+        graphics: &Graphics,
+        view: &Arc<View>,
+        ground: Ground,
+        look: Look,
+    ) -> Shot {
+        let shot = Shot { camera: view.camera, world_from_camera: view.world_from_camera, ground, look };
+        if self.uploaded.as_ref().is_none_or(|(shown, _)| !Arc::ptr_eq(shown, view)) {
+            let fits = view.camera.width.max(view.camera.height) <= graphics.renderer.max_side();
+            (self.uploaded, self.canvas.drawn) =
+                (fits.then(|| (view.clone(), Chunk::of_view(&graphics.renderer, view))), None);
+        }
+        self.canvas.paint(
+            ui,
+            rect,
+            graphics,
+            &shot,
+            &Vec::from_iter(self.uploaded.as_ref().map(|own| &own.1)),
+        );
+        shot
+    }
+}
 
 #[derive(Default)]
 pub struct ModelView {
-    pub orbit: Orbit,
-    /// Until the user moves the view, it keeps the whole model in sight.
-    steered: bool,
-    /// Where the pointer rested on it in the last frame.
-    pub pointer: Option<Pointer>,
+    pub rig: Rig,
     canvas: Canvas,
+    raycast: RaycastView,
+    model: Model,
     parts: Arc<Vec<Arc<Part>>>,
-    /// For each of the parts.
-    chunks: Vec<Vec<Chunk>>,
-    is_mesh: bool,
-    drawn: Option<(Orbit, Look, [usize; 2])>,
-}
-
-/// Whether its box may reach into the view.
-fn is_in_view(part: &Part, camera: &Intrinsics, camera_from_world: &Pose) -> bool {
-    let (corners, edge) = (
-        part.extent.corners().map(|at| camera_from_world.transform_point(&at.cast().into())),
-        camera.ray(-2.0, -2.0),
-    );
-    let sides = [[1.0, 0.0, -edge.x], [-1.0, 0.0, -edge.x], [0.0, 1.0, -edge.y], [0.0, -1.0, -edge.y]];
-    sides.iter().all(|&side| corners.iter().any(|corner| corner.coords.dot(&Vector3::from(side)) > 0.0))
+    sample: Surface,
+    /// What `model` holds the parts as.
+    uploaded: Option<Form>,
+    painted_s: Option<f64>,
 }
 
 impl ModelView {
-    /// Uploads only the parts that are new.
-    fn update(&mut self, renderer: &Renderer, scan: &ScanState, is_mesh: bool) {
-        if Arc::ptr_eq(&self.parts, &scan.parts) && is_mesh == self.is_mesh {
-            return;
-        }
-        let old = self.parts.iter().map(Arc::as_ptr).zip(std::mem::take(&mut self.chunks));
-        let mut old: HashMap<_, _> = old.filter(|_| is_mesh == self.is_mesh).collect();
-        let upload = |part: &Part| {
-            if is_mesh {
-                renderer.upload_mesh(&part.surface)
-            } else {
-                renderer.upload_points(&part.surface.points)
-            }
-        };
-        self.chunks = scan
-            .parts
-            .iter()
-            .map(|part| old.remove(&Arc::as_ptr(part)).unwrap_or_else(|| upload(part)))
-            .collect();
-        (self.parts, self.is_mesh, self.drawn) = (scan.parts.clone(), is_mesh, None);
-        self.fit(scan);
+    pub fn fit(&mut self) {
+        (self.rig.mode, self.rig.is_steered) = (Mode::Orbit, false);
     }
 
-    pub fn show(
+    /// Also returns the raycast that it would like next.
+    pub fn paint(
         &mut self,
-        ui: &mut Ui,
-        (kind, size): (MainView, Vec2),
-        renderer: &Renderer,
+        ui: &Ui,
+        rect: Rect,
+        graphics: &Graphics,
         scan: &ScanState,
-        look: &Look,
-        finish: &FinishPanel,
-    ) -> Option<Command> {
-        let (rect, response) = ui.allocate_exact_size(size, Sense::click_and_drag());
-        response.widget_info(|| WidgetInfo::labeled(Role::Image, true, format!("{} view", kind.name())));
-        self.steer(ui, &response, scan);
-        self.update(renderer, scan, kind == MainView::Mesh);
-
-        let pixels = [size.x, size.y]
-            .map(|side| ((side * ui.pixels_per_point()).round() as usize).clamp(1, renderer.max_side()));
-        if self.drawn.replace((self.orbit, *look, pixels)) != self.drawn {
-            let (camera, pose) = (Orbit::camera(pixels), self.orbit.world_from_camera());
-            let in_view = self
-                .parts
-                .iter()
-                .zip(&self.chunks)
-                .filter(|(part, _)| is_in_view(part, &camera, &pose.inverse()));
-            let chunks: Vec<&Chunk> = in_view.flat_map(|(_, chunks)| chunks).collect();
-            renderer.draw_surface(&mut self.canvas, &chunks, &camera, &pose, look);
+        form: Form,
+        look: Look,
+    ) -> (Marks, Option<Sight>) {
+        if !Arc::ptr_eq(&self.parts, &scan.parts) {
+            (self.parts, self.sample, self.uploaded) = (scan.parts.clone(), Part::sample(&scan.parts), None);
+            self.rig.ground.put_under(&self.sample, scan.outline.is_upright || scan.object.is_some());
         }
-        ui.painter().rect_filled(rect, 0.0, BACKGROUND);
-        self.canvas.paint(ui, rect);
-        self.paint_hint(ui, rect);
-
-        let marks = Marks::new(ui, rect, &self.orbit);
-        let resting = response.hover_pos().filter(|_| look.overlay_opacity > 0.0 && !response.dragged());
-        self.pointer = resting.map(|at| Pointer::Along(marks.ray_through(at)));
-        if let Some(cell) = scan.pointed.filter(|_| resting.is_some()) {
-            response.clone().on_hover_text_at_pointer(super::overlays::describe(&cell));
+        if !self.rig.is_steered {
+            self.rig.orbit.fit(&self.sample);
         }
-        if !scan.is_preview {
-            marks.scan(scan);
+        // After a rest, a move starts from its beginning.
+        let now_s = ui.input(|input| input.time);
+        let (eye, has_arrived) = self.rig.advance(scan, self.painted_s.map_or(0.02, |then_s| now_s - then_s));
+        self.painted_s = (!has_arrived).then_some(now_s);
+        if !has_arrived {
+            ui.ctx().request_repaint();
         }
-        finish.export.finishing.crop.iter().for_each(|extent| marks.outline(extent));
-        finish.is_measuring.then(|| marks.measurement(&scan.picks))?;
-        response
-            .interact_pointer_pos()
-            .filter(|_| response.clicked())
-            .map(|at| Command::Pick(marks.ray_through(at)))
-    }
-
-    fn paint_hint(&self, ui: &Ui, rect: Rect) {
-        if !self.steered && rect.width() > 480.0 {
-            let (at, font) = (rect.center_bottom() - vec2(0.0, 10.0), TextStyle::Body.resolve(ui.style()));
-            let hint = ui.painter().layout_no_wrap(HINT.into(), font, Color32::GRAY);
-            let place = Align2::CENTER_BOTTOM.anchor_size(at, hint.size());
-            ui.painter().rect_filled(place.expand(4.0), 4.0, BACKGROUND);
-            ui.painter().galley(place.min, hint, Color32::GRAY);
+        let camera = eye.camera(pixels(ui, rect, &graphics.renderer));
+        let mut shot =
+            Shot { camera, world_from_camera: eye.world_from_camera(), ground: self.rig.ground, look };
+        let sight = (form == Form::Raycast).then_some(Sight::Free(camera, shot.world_from_camera));
+        if let Some(view) = scan.raycast.as_ref().filter(|_| form == Form::Raycast) {
+            shot = self.raycast.paint(ui, rect, graphics, view, shot.ground, look);
+        } else {
+            if self.uploaded.replace(form) != Some(form) {
+                self.model.update(&graphics.renderer, &self.parts, form != Form::Cloud);
+                self.canvas.drawn = None;
+            }
+            self.canvas.paint(
+                ui,
+                rect,
+                graphics,
+                &shot,
+                &self.model.chunks_in_view(&camera, &shot.world_from_camera),
+            );
         }
-    }
-
-    fn steer(&mut self, ui: &Ui, response: &Response, scan: &ScanState) {
-        let before = self.orbit;
-        if response.dragged_by(PointerButton::Primary) && !ui.input(|input| input.modifiers.shift) {
-            self.orbit.turn(response.drag_delta());
-        } else if response.dragged() {
-            self.orbit.pan(response.drag_delta(), response.rect.size());
-        }
-        if response.hovered() {
-            // Taken, so that a panel around the view does not scroll as well.
-            let zoom = ui.input_mut(|input| {
-                input.zoom_delta() * (std::mem::take(&mut input.smooth_scroll_delta).y / 300.0).exp()
-            });
-            self.orbit.zoom(zoom);
-        }
-        self.steered |= self.orbit != before;
-        if response.double_clicked() {
-            self.steered = false;
-            self.fit(scan);
-        }
-    }
-
-    fn fit(&mut self, scan: &ScanState) {
-        if self.steered {
-            return;
-        }
-        let count: usize = self.parts.iter().map(|part| part.surface.points.len()).sum();
-        let some = self.parts.iter().flat_map(|part| &part.surface.points).step_by(count / SAMPLES + 1);
-        let mut points: Vec<Vector3<f64>> = some.map(|point| point.at().cast()).collect();
-        // Enough times over that the camera is not taken for a stray point.
-        let copies = if scan.is_preview { 0 } else { points.len() / 12 };
-        points.extend(scan.world_from_camera.iter().flat_map(|pose| vec![pose.translation.vector; copies]));
-        self.orbit.fit(&points);
+        (Marks::new(ui, rect, &shot), sight)
     }
 }

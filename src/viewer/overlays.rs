@@ -2,9 +2,11 @@
 
 use egui::{Align2, Color32, ComboBox, Rect, Sense, Slider, TextStyle, Ui, pos2, vec2};
 
-use super::display::mapped;
+use super::theme::mapped;
+use crate::config::Settings;
 use crate::evidence::{Cell, Need, Overlay};
 use crate::pipeline::ScanState;
+use crate::render::{Look, Scale};
 
 /// The bottom of the weight's scale: one view from about 2 m.
 const LEAST_WEIGHT: f32 = 0.1;
@@ -23,21 +25,6 @@ const NAMES: [(Overlay, &str, &str); 9] = [
     (Overlay::Surprise, "Surprise", "Bits that the model lacked to explain the last pixels"),
 ];
 
-/// How values become colours.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Scale {
-    pub range: [f32; 2],
-    pub is_logarithmic: bool,
-}
-
-impl Scale {
-    fn share(&self, value: f32) -> f32 {
-        let [value, least, most] = [value, self.range[0], self.range[1]]
-            .map(|at| if self.is_logarithmic { at.max(1e-6).ln() } else { at });
-        (value - least) / (most - least)
-    }
-}
-
 pub struct Overlays {
     pub chosen: Option<Overlay>,
     pub opacity: f32,
@@ -47,13 +34,32 @@ pub struct Overlays {
     has_evidence: bool,
 }
 
+impl Default for Overlays {
+    fn default() -> Self {
+        Self { chosen: None, opacity: 0.75, min_weight: 0.0, max_weight: 1.0, has_evidence: false }
+    }
+}
+
 impl Overlays {
-    pub fn new(max_weight: f32, has_evidence: bool) -> Self {
-        Self { chosen: None, opacity: 0.75, min_weight: 0.0, max_weight, has_evidence }
+    pub fn suit(&mut self, settings: &Settings) {
+        (self.max_weight, self.has_evidence) = (settings.volume.max_weight, settings.evidence.enabled);
+        self.chosen = self.chosen.filter(|overlay| self.has_evidence || *overlay == Overlay::Weight);
+    }
+
+    /// A finished model has only its weights.
+    pub fn apply(&self, look: Look, scan: &ScanState) -> Look {
+        let overlay = self.chosen.filter(|overlay| !scan.is_preview || *overlay == Overlay::Weight);
+        let hides = self.chosen.unwrap_or_default() == Overlay::Weight && self.min_weight > 0.0;
+        Look {
+            overlay_opacity: overlay.map_or(0.0, |_| self.opacity),
+            scale: self.scale(overlay.unwrap_or_default()).0,
+            least_value: if hides { self.min_weight } else { look.least_value },
+            ..look
+        }
     }
 
     /// With the values that the legend names.
-    pub fn scale(&self, overlay: Overlay) -> (Scale, &'static [f32]) {
+    fn scale(&self, overlay: Overlay) -> (Scale, &'static [f32]) {
         let (range, ticks): (_, &[f32]) = match overlay {
             Overlay::Weight => ([LEAST_WEIGHT, self.max_weight], &[LEAST_WEIGHT, 1.0, 10.0, 100.0]),
             Overlay::Observations => ([1.0, 1e4], &[1.0, 10.0, 100.0, 1e3, 1e4]),
@@ -136,7 +142,7 @@ impl Overlays {
         );
         for (strip, count) in counts.into_iter().enumerate() {
             let is_cut = (strip as f32 + 0.5) / (STRIPS as f32) < scale.share(self.min_weight);
-            let colour = if is_cut { Color32::from_gray(70) } else { ui.visuals().text_color() };
+            let colour = if is_cut { Color32::GRAY.gamma_multiply(0.5) } else { ui.visuals().text_color() };
             ui.painter().rect_filled(
                 strip_of(rect, strip).with_min_y(rect.bottom() - rect.height() * count / most),
                 0.0,

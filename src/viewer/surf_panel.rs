@@ -6,7 +6,8 @@ use egui::{
     Color32, DragValue, Rect, Role, Sense, Slider, Stroke, TextureHandle, Ui, Vec2, WidgetInfo, vec2,
 };
 
-use super::inputs::{colour_texture, rgb};
+use super::inputs::colour_texture;
+use super::theme::{legible, rgb};
 use crate::config::FeatureSettings;
 use crate::features::{Keypoint, Options, sign_colour};
 use crate::mapping::FeatureView;
@@ -18,9 +19,8 @@ const MAX_DRAWN_KEYPOINTS: usize = 400;
 const MAX_DRAWN_MATCHES: usize = 150;
 
 pub struct SurfPanel {
-    pub is_open: bool,
     pub options: Options,
-    is_enabled: bool,
+    pub is_enabled: bool,
     /// Keypoints, inliers, outliers.
     layers: [bool; 3],
     /// The view that the textures of its frame and its keyframe were made from.
@@ -29,13 +29,7 @@ pub struct SurfPanel {
 
 impl SurfPanel {
     pub fn new(settings: &FeatureSettings) -> Self {
-        Self {
-            is_open: false,
-            options: settings.into(),
-            is_enabled: settings.enabled,
-            layers: [true; 3],
-            uploaded: None,
-        }
+        Self { options: settings.into(), is_enabled: settings.enabled, layers: [true; 3], uploaded: None }
     }
 
     pub fn show(&mut self, ui: &mut Ui, view: Option<&Arc<FeatureView>>) {
@@ -84,12 +78,13 @@ impl SurfPanel {
             {
                 ui.checkbox(
                     shown,
-                    egui::RichText::new(name).color(colour.unwrap_or(ui.visuals().text_color())),
+                    egui::RichText::new(name)
+                        .color(colour.map_or(ui.visuals().text_color(), |colour| legible(ui, colour))),
                 );
             }
             for (laplacian, name) in [(1, "Dark blobs"), (-1, "Light blobs")] {
                 ui.colored_label(
-                    rgb(sign_colour(&Keypoint { laplacian, ..bytemuck::Zeroable::zeroed() })),
+                    legible(ui, rgb(sign_colour(&Keypoint { laplacian, ..bytemuck::Zeroable::zeroed() }))),
                     name,
                 );
             }

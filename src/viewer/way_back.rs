@@ -3,21 +3,21 @@
 use egui::{Align2, Area, Frame, Id, Rect, Ui, vec2};
 
 use super::inputs::Inputs;
-use crate::config::SensorSettings;
 use crate::pipeline::ScanState;
 
+#[derive(Default)]
 pub struct WayBack([Inputs; 2]);
 
 impl WayBack {
-    pub fn new(sensor: &SensorSettings) -> Self {
-        Self([Inputs::new(sensor), Inputs::new(sensor)])
-    }
-
     pub fn show(&mut self, ui: &Ui, over: Rect, scan: &ScanState) {
-        let (Some(wanted), Some(now)) = (&scan.way_back, &scan.input) else { return };
+        let (Some(wanted), Some(now), false) =
+            (&scan.way_back, &scan.input, scan.is_review || scan.is_preview)
+        else {
+            return;
+        };
         let area = Area::new(Id::unique("way back"))
             .pivot(Align2::CENTER_TOP)
-            .fixed_pos(over.center_top() + vec2(0.0, 16.0));
+            .fixed_pos(over.center_top() + vec2(0.0, 54.0));
         area.interactable(false).show(ui.ctx(), |ui| {
             Frame::popup(ui.style()).show(ui, |ui| {
                 ui.horizontal_top(|ui| {

@@ -80,6 +80,7 @@ impl Volume {
         places.sort_unstable_by_key(|place| (region_of(place), *place));
         let (mut pieces, mut rest) = (Pieces::default(), &places[..]);
         while !rest.is_empty() {
+            crate::progress::reached(places.len() - rest.len(), places.len())?;
             let count = self.bring_in_batch(&rest[..rest.len().min(BATCH_BLOCKS)])?;
             self.extract_batch(&rest[..count], with_triangles, &mut pieces)?;
             rest = &rest[count..];

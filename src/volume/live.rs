@@ -25,7 +25,8 @@ pub struct Part {
 }
 
 /// In a part of a mesh that is not live. It keeps each of the viewer's buffers small.
-const MAX_TRIANGLES: usize = 1 << 18;
+const MAX_TRIANGLES: usize = 1 << 17;
+const SAMPLE_POINTS: usize = 4000;
 
 #[derive(Default)]
 pub struct LiveSurface {
@@ -46,6 +47,13 @@ impl Part {
             .filter_map(|triangles| Self::of([([0; 4], own(triangles))].into()))
             .map(Arc::new)
             .collect()
+    }
+
+    /// About `SAMPLE_POINTS` of the points of `parts`.
+    pub fn sample(parts: &[Arc<Self>]) -> Surface {
+        let count: usize = parts.iter().map(|part| part.surface.points.len()).sum();
+        let some = parts.iter().flat_map(|part| &part.surface.points).step_by(count / SAMPLE_POINTS + 1);
+        Surface { points: some.copied().collect(), triangles: Vec::new() }
     }
 
     /// Whether a ray, an origin and a direction, passes it closely enough to pick from it.

@@ -46,7 +46,7 @@ pub struct Volume {
     id: u64,
     pub blocks: Blocks,
     pub evidence: Option<Evidence>,
-    ignores_moving: bool,
+    pub ignores_moving: bool,
     integrator: integrate::Integrator,
     raycaster: raycast::Raycaster,
     extractor: extract::Extractor,
@@ -110,10 +110,7 @@ impl Volume {
                 .enabled
                 .then(|| Evidence::new(gpu, &program, sensor, store))
                 .transpose()?,
-            // Whatever is in an object's box is the object, even if it sways.
-            ignores_moving: settings.evidence.enabled
-                && settings.evidence.ignore_moving
-                && !settings.object.enabled,
+            ignores_moving: settings.ignores_moving(),
             integrator: integrate::Integrator::new(&program)?,
             raycaster: raycast::Raycaster::new(gpu, &program)?,
             extractor: extract::Extractor::new(gpu, &program)?,

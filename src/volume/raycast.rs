@@ -80,7 +80,8 @@ impl Volume {
 
     /// Renders all of the model that the camera faces, however far away if it is on the device, and reads it back.
     pub fn view(&mut self, camera: &Intrinsics, world_from_camera: &Pose) -> Result<View> {
-        self.bring_in_view(camera, world_from_camera)?;
+        // A view that does not fit shows what is there. It must not shorten the scan's range.
+        self.blocks.bring_in_view(&self.frustum(camera, world_from_camera))?;
         self.bound_rays(camera, world_from_camera, SensorSettings { max_depth_m: 100.0, ..self.sensor })?;
         self.raycaster.view.make_room(camera.pixels())?;
         let Pool { table, voxels, colours, grid, .. } = &self.blocks.pool;

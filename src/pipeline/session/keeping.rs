@@ -1,18 +1,24 @@
 //! Not losing a scan: saving, opening, exporting, and undoing a reset.
 
+use std::mem::swap;
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
 
 use super::Session;
 use super::showing::Showing;
 use crate::pipeline::autosave::Autosave;
-use crate::pipeline::{ScanState, Severity};
+use crate::pipeline::{Moment, Origin, ScanState, Severity, visitors};
 use crate::scanner::{Export, Run};
-use crate::{Result, Scanner, files};
+use crate::surface::Finishing;
+use crate::{Config, Result, Scanner, Source, files};
 
-/// The scan that was last replaced.
+/// A scan that is not the one on screen.
 pub struct Replaced {
+    origin: Origin,
+    source: Source,
     scanner: Scanner,
+    history: Arc<Mutex<Vec<Moment>>>,
     run: Run,
     position: usize,
     is_unsaved: bool,
@@ -23,44 +29,117 @@ fn in_full(path: &Path) -> String {
 }
 
 impl Session<'_> {
-    /// Puts `new` in the scan's place. A recording goes to its position.
-    fn replace(&mut self, mut new: Replaced) -> Result<()> {
-        if self.source.camera().is_none() {
+    fn fresh(&self, scanner: Scanner) -> Replaced {
+        let (origin, source) = (self.origin.clone(), self.source.clone());
+        Replaced {
+            origin,
+            source,
+            scanner,
+            history: Arc::default(),
+            run: Run::default(),
+            position: 0,
+            is_unsaved: false,
+        }
+    }
+
+    /// Puts `new` in the scan's place, and returns the old one. A recording goes to its position.
+    fn exchange(&mut self, mut new: Replaced) -> Result<Replaced> {
+        if self.source.camera().is_none() || !self.source.is(&new.source) {
             // Time would jump in the file.
             self.stop_recording();
             self.frames = None;
         }
         if self.frames.is_none() {
-            self.frames = Some(self.source.frames_from(new.position)?);
+            self.frames = Some(new.source.frames_from(new.position)?);
         }
-        self.source.camera().iter().for_each(|camera| camera.dropped.store(0, Relaxed));
-        self.scanner.volume.blocks.step_aside()?;
-        std::mem::swap(&mut self.scanner, &mut new.scanner);
-        std::mem::swap(&mut self.run, &mut new.run);
-        std::mem::swap(&mut self.position, &mut new.position);
-        std::mem::swap(&mut self.is_unsaved, &mut new.is_unsaved);
-        // A second press of Reset must not cost the scan that the first one put aside.
-        if new.scanner.track.is_some() {
-            self.replaced = Some(new);
-        }
+        new.source.camera().iter().for_each(|camera| camera.dropped.store(0, Relaxed));
+        swap(&mut self.origin, &mut new.origin);
+        swap(&mut self.source, &mut new.source);
+        swap(&mut self.scanner, &mut new.scanner);
+        swap(&mut self.history, &mut new.history);
+        swap(&mut self.run, &mut new.run);
+        swap(&mut self.position, &mut new.position);
+        swap(&mut self.is_unsaved, &mut new.is_unsaved);
         (self.steps, self.last, self.warned, self.way_back) = (0, None, false, None);
-        self.showing = Showing::new(self.showing.shown);
+        (self.reviewed, self.truth, self.showing) = (None, None, Showing::new(self.shown()));
         if self.scanner.track.is_some() {
             self.showing.model_changed();
+            self.showing.input_is_stale = true;
         }
         if self.is_unsaved {
             self.autosave.scan_changed();
         }
+        self.mailbox.update(|snapshot| snapshot.scan = ScanState::default());
+        self.introduce();
+        Ok(new)
+    }
+
+    /// Keeps the old scan for undoing.
+    fn replace(&mut self, new: Replaced) -> Result<()> {
+        let mut old = self.exchange(new)?;
+        // A second press of Reset must not cost the scan that the first one put aside.
+        if old.scanner.track.is_none() || old.origin.is_backdrop {
+            return Ok(());
+        }
+        self.mailbox.update(|snapshot| snapshot.can_undo = true);
+        let moved = old.scanner.volume.blocks.step_aside();
+        self.replaced = Some(old);
+        moved
+    }
+
+    /// Tells the viewer of the source and the scanner.
+    pub(super) fn introduce(&self) {
         self.mailbox.update(|snapshot| {
-            (snapshot.scan, snapshot.can_undo) = (ScanState::default(), self.replaced.is_some());
+            (snapshot.device, snapshot.config) =
+                (self.scanner.gpu.device.name.clone(), Some(self.scanner.config.clone().into()));
+            (snapshot.source_name, snapshot.frame_count) =
+                (self.origin.name.clone(), self.source.frame_count());
+            (snapshot.camera, snapshot.can_undo) = (self.source.camera().cloned(), self.replaced.is_some());
             self.describe(&mut snapshot.scan);
         });
-        Ok(())
+    }
+
+    pub(super) fn tell_notes(&self) {
+        self.source.notes().into_iter().for_each(|note| self.tell(Severity::Note, note));
+    }
+
+    fn empty(&self) -> Result<Replaced> {
+        Scanner::on(self.scanner.gpu.clone(), &self.scanner.config).map(|scanner| self.fresh(scanner))
     }
 
     pub(super) fn reset(&mut self) -> Result<()> {
-        let scanner = Scanner::on(self.scanner.gpu.clone(), &self.scanner.config)?;
-        self.replace(Replaced { scanner, run: Run::default(), position: 0, is_unsaved: false })
+        self.replace(self.empty()?)
+    }
+
+    /// For a loop. A scan of the recording alone can be made again, so it is not kept.
+    pub(super) fn restart(&mut self) -> Result<()> {
+        if self.scanner.frames > self.position {
+            self.reset()
+        } else {
+            self.exchange(self.empty()?).map(drop)
+        }
+    }
+
+    pub(super) fn clear(&mut self) -> Result<()> {
+        (self.playing, self.replaced) = (false, None);
+        self.exchange(self.empty()?).map(drop)
+    }
+
+    pub(super) fn load(&mut self, origin: Option<Origin>, config: &Config) -> Result<()> {
+        let (origin, had_camera) =
+            (origin.unwrap_or_else(|| self.origin.clone()), self.source.camera().is_some());
+        // A camera can be open only once.
+        self.frames.take_if(|_| had_camera);
+        let opened = self.working("Opening…", |_| {
+            let opened = ((origin.open)(config)?, Scanner::new(config)?);
+            crate::progress::reached(1, 1).map(|()| opened)
+        });
+        if opened.is_err() && had_camera {
+            self.frames = Some(self.source.frames()?);
+        }
+        let (source, scanner) = opened?;
+        self.playing = source.camera().is_none();
+        self.replace(Replaced { origin, source, ..self.fresh(scanner) }).map(|()| self.tell_notes())
     }
 
     /// Undoing again brings the other scan back.
@@ -76,7 +155,8 @@ impl Session<'_> {
             config.adopt_scan(path)?;
         }
         let scanner = self.working("Opening…", |_| Scanner::open(path, &config))?;
-        self.replace(Replaced { scanner, run: Run::default(), position: 0, is_unsaved: false })?;
+        let origin = Origin { name: path.to_owned(), is_backdrop: false, ..self.origin.clone() };
+        self.replace(Replaced { origin, ..self.fresh(scanner) })?;
         // The demo plays only because nothing else was named, and has no part in anyone's scan.
         self.frames.take_if(|_| self.source.is_demo());
         Ok(())
@@ -130,11 +210,18 @@ impl Session<'_> {
         Ok(())
     }
 
+    pub(super) fn keep(&mut self, folder: &Path, quota_bytes: u64, finishing: Finishing) -> Result<()> {
+        files::prepare_folder(folder)?;
+        let written =
+            self.scanner.export(&visitors::next_name(folder), &Export { finishing, ..Export::default() });
+        visitors::trim(folder, quota_bytes).and(written.map(drop))
+    }
+
     pub(super) fn fuse_again(&mut self, voxel_m: f32) -> Result<()> {
         self.working("Fusing again…", |session| session.scanner.fuse_again(voxel_m))?;
         self.is_unsaved = true;
         self.showing.model_changed();
-        self.mailbox.update(|snapshot| self.describe(&mut snapshot.scan));
+        self.introduce();
         Ok(())
     }
 }

@@ -1,37 +1,44 @@
 //! The scanner thread's loop: obey commands, and scan frames at the source's pace.
 
 mod keeping;
+mod playback;
 mod showing;
 
 use std::cmp::Ordering;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use crossbeam_channel::{Receiver, at, never, select_biased};
 
 use super::autosave::Autosave;
 use super::snapshot::Mailbox;
-use super::{Command, Playback, Severity, Shown};
+use super::{Command, Moment, Origin, Severity, Shown};
+use crate::progress::Progress;
 use crate::scanner::Run;
-use crate::source::Captured;
 use crate::source::recorder::Recorder;
+use crate::source::{Captured, Truth};
 use crate::threads::{guarded, locked};
-use crate::{Config, Frame, Frames, Grade, Result, Scanner, Source};
+use crate::{Config, Error, Frame, Frames, Grade, Result, Scanner, Source};
 use showing::Showing;
 
-/// A longer gap between a recording's stamps is not waited out.
-const MAX_WAIT_S: f64 = 0.5;
 const NEW_FRAGMENT: &str = "This place is new, so a fragment of its own was started. What you scanned before is \
                             kept, and joins it when they overlap";
 
 struct Session<'a> {
+    origin: Origin,
     source: Source,
+    /// Read when it is first wanted.
+    truth: Option<Truth>,
     scanner: Scanner,
     mailbox: &'a Mailbox,
     /// `None` once the source has ended.
     frames: Option<Frames>,
     /// Frames taken from a recording.
     position: usize,
+    /// An earlier one of them, while that is on screen.
+    reviewed: Option<usize>,
+    history: Arc<Mutex<Vec<Moment>>>,
     recorder: Option<Recorder>,
     playing: bool,
     steps: usize,
@@ -49,19 +56,20 @@ struct Session<'a> {
 }
 
 /// Returns when the viewer has gone.
-pub fn run(source: Source, config: &Config, commands: &Receiver<Command>, mailbox: &Mailbox) -> Result<()> {
+pub fn run(origin: Origin, config: &Config, commands: &Receiver<Command>, mailbox: &Mailbox) -> Result<()> {
+    let source = (origin.open)(config)?;
     let (scanner, autosave) = (Scanner::new(config)?, Autosave::new(&config.settings.viewer));
     let recoverable = autosave.orphan();
-    mailbox.update(|snapshot| {
-        (snapshot.device, snapshot.frame_count) = (scanner.gpu.device.name.clone(), source.frame_count());
-        (snapshot.camera, snapshot.recoverable) = (source.camera().cloned(), recoverable);
-        source.notes().into_iter().for_each(|note| snapshot.tell(Severity::Note, note));
-    });
+    mailbox.update(|snapshot| snapshot.recoverable = recoverable);
     let mut session = Session {
         frames: Some(source.frames()?),
         // A camera shows a preview until the user starts.
         playing: source.camera().is_none(),
+        origin,
         source,
+        truth: None,
+        reviewed: None,
+        history: Arc::default(),
         scanner,
         mailbox,
         position: 0,
@@ -77,6 +85,8 @@ pub fn run(source: Source, config: &Config, commands: &Receiver<Command>, mailbo
         autosave,
         replaced: None,
     };
+    session.introduce();
+    session.tell_notes();
     session.publish_playback();
     while session.turn(commands) {}
     session.stop_recording();
@@ -88,15 +98,16 @@ pub fn run(source: Source, config: &Config, commands: &Receiver<Command>, mailbo
 
 impl Session<'_> {
     fn is_busy(&self) -> bool {
-        self.frames.is_some() && (self.playing || self.steps > 0)
+        self.frames.is_some() && self.reviewed.is_none() && (self.playing || self.steps > 0)
     }
 
     /// Waits for one thing and does it. A failure to scan pauses the scan and keeps the model.
     fn turn(&mut self, commands: &Receiver<Command>) -> bool {
         let is_live = self.source.camera().is_some();
         let early = !is_live && self.is_busy() && self.playing && Instant::now() < self.due;
-        let catch_up = (!self.is_busy() && self.showing.is_behind()).then(Instant::now);
-        let timer = [early.then_some(self.due), catch_up, self.autosave.due]
+        let catch_up = self.showing.due().filter(|_| !self.is_busy());
+        let waits = early || (self.playing && self.reviewed.is_some());
+        let timer = [waits.then_some(self.due), catch_up, self.autosave.due]
             .into_iter()
             .flatten()
             .min()
@@ -108,17 +119,19 @@ impl Session<'_> {
                 let Ok(command) = command else { return false };
                 // A reset joins the capture thread, which ends only when no receiver is left.
                 drop(frames);
-                if let Err(error) = guarded("scanner", || self.obey(command)) {
-                    self.tell(Severity::Error, error.to_string());
-                }
+                guarded("scanner", || self.obey(command)).unwrap_or_else(|error| self.complain(&error));
                 Ok(())
             },
             recv(frames) -> captured => guarded("scanner", || self.take(captured.ok())),
             recv(timer) -> _ => Ok(()),
         };
-        if let Err(error) = outcome.and_then(|()| guarded("scanner", || self.refresh())) {
+        // What the next command would outdate is not drawn.
+        let refresh = |()| if commands.is_empty() { guarded("scanner", || self.refresh()) } else { Ok(()) };
+        if let Err(error) = outcome.and_then(refresh) {
             self.pause();
-            self.tell(Severity::Error, error.to_string());
+            self.showing.give_up();
+            self.complain(&error);
+            self.mailbox.update(|snapshot| snapshot.has_faulted |= !matches!(error, Error::Cancelled));
         }
         if let Err(error) = self.autosave.poll(|| self.scanner.backup()) {
             self.tell(Severity::Warning, format!("The autosave failed: {error}"));
@@ -129,9 +142,14 @@ impl Session<'_> {
 
     fn obey(&mut self, command: Command) -> Result<()> {
         match command {
-            Command::Play => (self.playing, self.last) = (true, None),
+            Command::Play => self.play(),
             Command::Pause => self.pause(),
-            Command::Step => (self.playing, self.steps, self.last) = (false, self.steps + 1, None),
+            Command::Step => self.step(),
+            Command::Seek(index) => self.seek(index),
+            Command::Load(origin, config) => self.load(origin, &config)?,
+            Command::Adjust(config) => self.adjust(&config)?,
+            Command::Clear => self.clear()?,
+            Command::Keep(folder, quota_bytes, finishing) => self.keep(&folder, quota_bytes, finishing)?,
             Command::Reset => self.reset()?,
             Command::Undo => self.undo()?,
             Command::Save(path) => self.save(&path)?,
@@ -151,6 +169,17 @@ impl Session<'_> {
         Ok(())
     }
 
+    fn adjust(&mut self, config: &Config) -> Result<()> {
+        if config.settings.camera != self.scanner.config.settings.camera {
+            self.source
+                .camera()
+                .iter()
+                .for_each(|camera| *locked(&camera.controls) = config.settings.camera.clone());
+        }
+        self.autosave.adjust(&config.settings.viewer);
+        self.scanner.adjust(config).map(|()| self.introduce())
+    }
+
     fn pause(&mut self) {
         (self.playing, self.steps) = (false, 0);
         self.showing.paused();
@@ -158,8 +187,9 @@ impl Session<'_> {
 
     /// Tells the viewer what is being done while `work` runs.
     fn working<T>(&mut self, what: &'static str, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.mailbox.update(|snapshot| snapshot.working = Some(what));
-        let outcome = guarded("scanner", || work(self));
+        let progress = Progress::new(what);
+        self.mailbox.update(|snapshot| snapshot.working = Some(progress.clone()));
+        let outcome = progress.watch(|| work(self));
         self.mailbox.update(|snapshot| snapshot.working = None);
         outcome
     }
@@ -210,6 +240,13 @@ impl Session<'_> {
             None => {
                 self.frames = None;
                 self.showing.paused();
+                if self.playing
+                    && self.shown().pace.loops
+                    && self.source.camera().is_none()
+                    && self.scanner.frames > 0
+                {
+                    return self.restart();
+                }
                 self.finish()?;
             }
         }
@@ -227,16 +264,12 @@ impl Session<'_> {
     }
 
     fn scan(&mut self, frame: Frame) -> Result<()> {
-        let started = Instant::now();
-        let last = self.last.replace((frame.stamp_s, started));
-        let wait_s = last.map_or(0.0, |(stamp_s, _)| (frame.stamp_s - stamp_s).clamp(0.0, MAX_WAIT_S));
-        // A scanner that is behind does not hurry afterwards.
-        self.due = (self.due + Duration::from_secs_f64(wait_s)).max(started);
+        let (started, interval) = (Instant::now(), self.keep_pace(frame.stamp_s));
+        self.scanner.stopwatch.stages = self.shown().stages.then(Vec::new);
         self.steps = self.steps.saturating_sub(1);
         let grade = self.scanner.process(&frame)?;
         let frame = Frame { moving: self.scanner.moving.clone(), ..frame };
-        let (frame_ms, interval) =
-            (started.elapsed().as_secs_f32() * 1e3, last.map(|(_, then)| started - then));
+        let frame_ms = started.elapsed().as_secs_f32() * 1e3;
         self.run.elapsed += interval.unwrap_or(started.elapsed());
         self.note_scanned(&frame, grade)?;
 
@@ -248,7 +281,7 @@ impl Session<'_> {
                 let before_s = if scan.frames_per_second > 0.0 { 1.0 / scan.frames_per_second } else { 0.0 };
                 scan.frames_per_second = 1.0 / smooth(before_s, interval.as_secs_f32());
             }
-            (scan.grade, scan.input, scan.way_back) = (Some(grade), Some(frame), self.way_back.clone());
+            (scan.input, scan.way_back) = (Some(frame), self.way_back.clone());
             let fragments_before = scan.outline.other_fragments;
             self.describe(scan);
             match scan.outline.other_fragments.cmp(&fragments_before) {
@@ -264,8 +297,9 @@ impl Session<'_> {
 
     fn note_scanned(&mut self, frame: &Frame, grade: Grade) -> Result<()> {
         self.showing.model_changed();
-        self.showing.input = Some(frame.clone());
-        if grade == Grade::Good {
+        self.showing.show_input(frame);
+        self.note_moment(frame, grade);
+        if grade == Grade::Good && !self.origin.is_backdrop {
             self.is_unsaved = true;
             self.autosave.scan_changed();
         }
@@ -283,16 +317,11 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn publish_playback(&self) {
-        let playback = match (&self.frames, self.playing) {
-            (None, _) => Playback::Finished,
-            (_, true) => Playback::Playing,
-            (_, false) => Playback::Paused,
-        };
-        let (recording, is_behind) = (self.recorder.as_ref().map(Recorder::tally), self.showing.is_behind());
-        self.mailbox.update(|snapshot| {
-            (snapshot.playback, snapshot.recording, snapshot.is_behind) = (playback, recording, is_behind)
-        });
+    fn complain(&self, error: &Error) {
+        match error {
+            Error::Cancelled => self.tell(Severity::Note, "Cancelled".into()),
+            _ => self.tell(Severity::Error, error.to_string()),
+        }
     }
 
     fn tell(&self, severity: Severity, text: String) {

@@ -7,13 +7,18 @@ use nalgebra::Vector3;
 
 use super::Session;
 use crate::evidence::{Cell, Overlay};
-use crate::pipeline::{Pointer, ScanState, Severity, Shown};
+use crate::pipeline::{ScanState, Severity, Shown, Sight};
 use crate::surface::Finishing;
 use crate::volume::{Guidance, LiveSurface, Part};
 use crate::{Frame, Result};
 
 /// Blocks extracted at a time, which a GPU and its host do within a frame.
 const BLOCKS_A_TURN: usize = 4096;
+
+/// The most pixels of a raycast on a CPU and on a GPU: while it keeps changing, and once it has been still a while.
+const ROUGH_PIXELS: [usize; 2] = [110_000, 1_000_000];
+const FINE_PIXELS: [usize; 2] = [1_100_000, 2_300_000];
+const STILL: Duration = Duration::from_millis(200);
 
 struct Refresh {
     stale: bool,
@@ -48,8 +53,11 @@ impl Refresh {
 
 pub struct Showing {
     pub shown: Shown,
-    /// The last frame that was scanned.
-    pub input: Option<Frame>,
+    /// The frame on screen.
+    input: Option<Frame>,
+    pub input_is_stale: bool,
+    /// When a rough raycast gives way to a fine one.
+    refine_at: Option<Instant>,
     live: LiveSurface,
     /// The finished model, while that is shown in place of the live one.
     preview: Option<Vec<Arc<Part>>>,
@@ -57,15 +65,19 @@ pub struct Showing {
     surface: Refresh,
     features: Refresh,
     pointed: Refresh,
+    errors: Refresh,
 }
 
 impl Showing {
     pub fn new(shown: Shown) -> Self {
-        let [raycast, surface, features, pointed] =
-            [(2, 10), (6, 100), (3, 30), (5, 50)].map(|(ratio, rest_ms)| Refresh::new(ratio, rest_ms));
+        let [raycast, surface, features, pointed, errors] = [(2, 10), (6, 100), (3, 30), (5, 50), (20, 300)]
+            .map(|(ratio, rest_ms)| Refresh::new(ratio, rest_ms));
         Self {
             shown,
             input: None,
+            input_is_stale: false,
+            refine_at: None,
+            errors,
             live: LiveSurface::default(),
             preview: None,
             raycast,
@@ -77,8 +89,24 @@ impl Showing {
 
     pub fn model_changed(&mut self) {
         self.pointed.stale |= self.shown.pointer.is_some();
-        (self.raycast.stale, self.surface.stale, self.features.stale, self.preview) =
-            (true, true, true, None);
+        (self.raycast.stale, self.surface.stale, self.errors.stale, self.preview) = (true, true, true, None);
+    }
+
+    pub fn show_input(&mut self, frame: &Frame) {
+        (self.input, self.input_is_stale, self.features.stale) = (Some(frame.clone()), false, true);
+        self.raycast.stale |= self.shown.raycast == Some(Sight::Sensor);
+    }
+
+    /// After a failure, nothing is tried again until it changes.
+    pub fn give_up(&mut self) {
+        (self.raycast.stale, self.surface.stale, self.features.stale, self.pointed.stale) =
+            Default::default();
+        self.refine_at = None;
+    }
+
+    /// When there is next something to do.
+    pub fn due(&self) -> Option<Instant> {
+        self.is_behind().then(Instant::now).or(self.refine_at)
     }
 
     pub fn paused(&mut self) {
@@ -92,10 +120,15 @@ impl Showing {
 }
 
 impl Session<'_> {
+    pub(super) fn shown(&self) -> Shown {
+        self.showing.shown
+    }
+
     pub(super) fn show(&mut self, shown: Shown) {
         let Showing { shown: before, features, raycast, surface, pointed, .. } = &mut self.showing;
         features.stale |= shown.features != before.features;
         pointed.stale |= shown.pointer != before.pointer;
+        raycast.stale |= shown.raycast != before.raycast;
         if shown.overlay != before.overlay {
             (raycast.stale, surface.stale) = (true, true);
         }
@@ -106,10 +139,10 @@ impl Session<'_> {
     fn pointed_cell(&mut self) -> Result<Option<Cell>> {
         let Showing { shown, live, preview, .. } = &self.showing;
         let point = match shown.pointer.filter(|_| preview.is_none()) {
-            Some(Pointer::Along(ray)) => self
+            Some(ray) => self
                 .scanner
                 .pick(live.parts.values().filter(|part| part.is_near(ray)).map(|part| &part.surface), ray)?,
-            Some(Pointer::At(point)) => Some(point),
+
             None => None,
         };
         Ok(self.scanner.volume.cells_at(point.into_iter())?.0.pop().filter(|cell| cell.rays > 0))
@@ -117,59 +150,85 @@ impl Session<'_> {
 
     pub(super) fn describe(&self, scan: &mut ScanState) {
         let scanner = &self.scanner;
-        (scan.fit, scan.is_correcting, scan.is_unsaved) =
-            (scanner.fit, scanner.refusion.is_some(), self.is_unsaved);
+        (scan.is_correcting, scan.is_unsaved) = (scanner.refusion.is_some(), self.is_unsaved);
+        (scan.moment, scan.is_review, scan.history) =
+            (self.moment(), self.reviewed.is_some(), self.history.clone());
+        scan.turn_rate =
+            scanner.track.as_ref().map_or(0.0, |track| track.motion.over(0.01).rotation.angle() / 0.01);
         (scan.device_bytes, scan.stored) = (scanner.volume.device_bytes(), scanner.store.usage());
         (scan.frames, scan.voxel_m) = (scanner.frames, Some(scanner.config.settings.volume.voxel_m));
-        scan.world_from_camera = scanner.track.as_ref().map(|track| track.motion.pose);
+        scan.world_from_camera = self.shown_pose();
         (scan.outline, scan.object) =
             (Arc::new(scanner.mapping.outline()), scanner.mapping.record.atlas.object);
     }
 
-    /// While frames are coming, only for a viewer that is looking, and on a CPU device at the smaller size.
+    /// While frames are coming, only for a viewer that is looking.
     pub(super) fn refresh(&mut self) -> Result<()> {
-        let busy = self.is_busy();
+        self.advance_review();
+        let (busy, shown) = (self.is_busy(), self.shown());
         if self.showing.pointed.is_due(busy) {
             let cell = self.pointed_cell()?;
             self.showing.pointed.run(|| self.mailbox.update(|snapshot| snapshot.scan.pointed = cell));
         }
-        let Showing { shown, input, live, preview, raycast, surface, features, .. } = &mut self.showing;
-        let (wants_raycast, wants_surface) =
-            (shown.raycast && raycast.is_due(busy), shown.surface && surface.is_due(busy));
-        let wanted_features = shown.features.zip(input.as_ref()).filter(|_| features.is_due(busy));
-        if !(wants_raycast || wants_surface || wanted_features.is_some())
-            || (busy && !self.mailbox.was_taken())
-        {
+        if shown.errors && self.showing.errors.is_due(busy) {
+            let errors = Arc::new(self.errors());
+            self.showing.errors.run(|| self.mailbox.update(|snapshot| snapshot.scan.errors = errors));
+        }
+        let Showing { raycast, surface, features, refine_at, .. } = &mut self.showing;
+        let refines =
+            refine_at.take_if(|at| busy || *at <= Instant::now()).is_some() && !busy && !raycast.stale;
+        let wanted = [
+            shown.surface && surface.is_due(busy),
+            shown.features.is_some() && features.is_due(busy),
+            shown.raycast.is_some() && (refines || raycast.is_due(busy)),
+        ];
+        if !wanted.contains(&true) || (busy && !self.mailbox.was_taken()) {
             return Ok(());
         }
-        if wants_surface {
-            surface.stale =
-                surface.run(|| live.update(&mut self.scanner.volume, shown.overlay, BLOCKS_A_TURN))?;
-            let wanting: Vec<_> = live
-                .parts
-                .values()
-                .filter(|_| shown.overlay == Overlay::Need)
-                .map(|part| part.wanting)
-                .collect();
-            let camera = self.scanner.track.as_ref().map(|track| track.motion.pose.translation.vector.cast());
-            self.mailbox.update(|snapshot| {
-                snapshot.scan.guidance = Guidance::new(&wanting, &camera.unwrap_or_default())
-            });
-            let parts = Arc::new(preview.clone().unwrap_or_else(|| live.parts.values().cloned().collect()));
-            self.mailbox.update(|snapshot| {
-                (snapshot.scan.parts, snapshot.scan.is_preview) = (parts, preview.is_some())
-            });
-        }
-        if let Some((options, frame)) = wanted_features {
-            let view = features.run(|| self.scanner.feature_view(frame, &options))?.map(Arc::new);
-            self.mailbox.update(|snapshot| snapshot.scan.features = view);
-        }
-        if wants_raycast {
-            let full_size = !busy || !self.scanner.gpu.device.is_cpu;
-            let view = raycast.run(|| self.scanner.view(full_size, shown.overlay))?.map(Arc::new);
-            self.mailbox.update(|snapshot| snapshot.scan.raycast = view);
-        }
+        wanted[0].then(|| self.refresh_surface()).transpose()?;
+        wanted[1].then(|| self.refresh_features()).transpose()?;
+        wanted[2].then(|| self.refresh_raycast(refines)).transpose().map(drop)
+    }
+
+    fn refresh_surface(&mut self) -> Result<()> {
+        let camera = self.shown_pose().unwrap_or_default().translation.vector.cast();
+        let Showing { shown, live, preview, surface, .. } = &mut self.showing;
+        surface.stale =
+            surface.run(|| live.update(&mut self.scanner.volume, shown.overlay, BLOCKS_A_TURN))?;
+        let wanting = live.parts.values().filter(|_| shown.overlay == Overlay::Need).map(|part| part.wanting);
+        let guidance = Guidance::new(&wanting.collect::<Vec<_>>(), &camera);
+        let parts = Arc::new(preview.clone().unwrap_or_else(|| live.parts.values().cloned().collect()));
+        self.mailbox.update(|snapshot| {
+            (snapshot.scan.parts, snapshot.scan.is_preview, snapshot.scan.guidance) =
+                (parts, preview.is_some(), guidance)
+        });
         Ok(())
+    }
+
+    fn refresh_features(&mut self) -> Result<()> {
+        let (pose, Showing { shown, input, features, .. }) = (self.shown_pose(), &mut self.showing);
+        let (Some(options), Some(frame), Some(pose)) = (shown.features, input, pose) else { return Ok(()) };
+        let view = features.run(|| self.scanner.feature_view(frame, &pose, &options))?.map(Arc::new);
+        self.mailbox.update(|snapshot| snapshot.scan.features = view);
+        Ok(())
+    }
+
+    fn refresh_raycast(&mut self, is_fine: bool) -> Result<()> {
+        let sight = match self.shown().raycast {
+            Some(Sight::Free(camera, pose)) => Some((camera, pose)),
+            _ => self.showing.input.as_ref().map(|frame| frame.calibration.depth).zip(self.shown_pose()),
+        };
+        let most =
+            if is_fine { FINE_PIXELS } else { ROUGH_PIXELS }[usize::from(!self.scanner.gpu.device.is_cpu)];
+        let factor =
+            sight.map_or(1, |(camera, _)| (camera.pixels() as f64 / most as f64).sqrt().ceil() as usize);
+        let Showing { shown, raycast, refine_at, .. } = &mut self.showing;
+        let view = raycast.run(|| {
+            sight.map(|(camera, pose)| self.scanner.view(&camera.shrunk(factor), &pose, shown.overlay))
+        });
+        *refine_at = (!is_fine && factor > 1).then(|| Instant::now() + STILL);
+        view.transpose()
+            .map(|view| self.mailbox.update(|snapshot| snapshot.scan.raycast = view.map(Arc::new)))
     }
 
     /// Pauses, and shows the model as it would be exported.

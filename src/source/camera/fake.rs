@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::{Attached, Driver, Link};
 use crate::config::CameraSettings;
-use crate::geometry::Calibration;
+use crate::geometry::{Calibration, Depth, Image};
 use crate::threads::locked;
 use crate::{Error, Frame, Result};
 
@@ -16,6 +16,10 @@ pub struct State {
     pub unplugged: bool,
     /// Until the next connection.
     pub stalled: bool,
+    /// Frames have no depth.
+    pub covered: bool,
+    /// Frames are larger than their calibration says, which makes OpenCL refuse them.
+    pub oversized: bool,
     pub refusal: Option<String>,
     pub connections: usize,
     pub controls: Option<CameraSettings>,
@@ -75,6 +79,10 @@ impl Link for Fake {
         self.count += 1;
         let (mut frame, stamp_s) = (self.frame.clone(), f64::from(self.count) / 30.0);
         frame.colour.iter_mut().for_each(|colour| Arc::make_mut(colour).stamp_s = stamp_s);
+        if state.covered || state.oversized {
+            let size = if state.covered { frame.depth.size() } else { [640, 480] };
+            frame.depth = Depth::Units(Image { size, pixels: vec![0; size[0] * size[1]] }).into();
+        }
         Ok(Some(Frame { stamp_s, ..frame }))
     }
 

@@ -20,6 +20,7 @@ use nalgebra::Vector3;
 
 use super::NOMINAL_RATE_HZ;
 use super::recording::{Contents, Known, Listing, Streams};
+use crate::config::{OBJECT_SETTINGS, PORTRAIT_SETTINGS};
 use crate::geometry::{Calibration, Depth, Image, Intrinsics, Pose};
 use crate::{Error, Result};
 #[cfg(test)]
@@ -30,7 +31,17 @@ pub use render::Scene;
 pub use solid::Solid;
 
 pub const FORMAT: &str = "demo scene";
-const SCENES: &str = "room, shaky, loop, twins, turntable, corridor, crowd";
+/// Each scene's name, and what it shows.
+pub const SCENES: [(&str, &str); 8] = [
+    ("room", "A furnished room"),
+    ("crowd", "People walk through the scan"),
+    ("turntable", "A toy on a turntable"),
+    ("portrait", "A visitor on a swivel stool"),
+    ("loop", "A 20 m circuit that drifts until it closes"),
+    ("shaky", "The room, in an unsteady hand"),
+    ("twins", "Two corners that look alike"),
+    ("corridor", "60 m out and back"),
+];
 const CAMERA: Intrinsics = Intrinsics { width: 640, height: 480, fx: 525.0, fy: 525.0, cx: 319.5, cy: 239.5 };
 
 /// A scene, and a camera moving through it.
@@ -73,6 +84,7 @@ impl Demo {
             "loop" => Self { bias: 0.003, ..Self::new(halls::hall(), path::circuit, 1120) },
             "twins" => Self::new(halls::twins(), path::half_turn, 360),
             "turntable" => Self { actors: stages::robot, ..Self::new(stages::stand(), path::tripod, 400) },
+            "portrait" => Self { actors: stages::sitter, ..Self::new(stages::booth(), path::eye_level, 600) },
             "corridor" => Self::new(halls::corridor(), path::out_and_back, 10_000),
             "crowd" => Self { actors: crowd::everyone, ..Self::new(room::furnished(), path::glance, 540) },
             _ => return None,
@@ -132,18 +144,28 @@ impl Streams for Demo {
         })
     }
 
+    fn true_position(&self, index: usize) -> Option<Vector3<f64>> {
+        // A scan of what turns before a fixed camera has a world of its own.
+        (self.true_pose(0) != self.true_pose(1)).then(|| self.true_pose(index).translation.vector)
+    }
+
     fn down(&self, index: usize) -> Option<Vector3<f64>> {
         Some(self.true_pose(index).rotation.inverse() * Vector3::y())
     }
 }
 
-/// That scene makes sense only in object mode.
-pub fn is_turntable(source: &Path) -> bool {
-    source == Path::new("demo:turntable")
+/// Some scenes make sense only in object mode.
+pub fn settings_for(source: &Path) -> &'static [&'static str] {
+    match source.to_str() {
+        Some("demo:turntable") => &OBJECT_SETTINGS,
+        Some("demo:portrait") => &PORTRAIT_SETTINGS,
+        _ => &[],
+    }
 }
 
 pub fn open(scene: &str) -> Result<Contents> {
+    let names = SCENES.map(|(name, _)| name).join(", ");
     let unknown =
-        || Error::input(format!("demo:{scene}"), format!("there is no such scene. The scenes are: {SCENES}"));
+        || Error::input(format!("demo:{scene}"), format!("there is no such scene. The scenes are: {names}"));
     Demo::named(scene).map(Demo::contents).ok_or_else(unknown)
 }

@@ -80,3 +80,8 @@ pub fn glance(time_s: f64) -> Pose {
     looking([0.2 * sweep, 1.4, -1.3], [14.0 * sweep, 17.0 + 3.0 * wave(time_s, 0.17, 0.0), 0.0])
         * hand(time_s)
 }
+
+/// Fixed, and facing someone who sits.
+pub fn eye_level(_time_s: f64) -> Pose {
+    looking([0.0, 1.25, -1.0], [0.0, 6.0, 0.0])
+}

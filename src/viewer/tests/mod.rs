@@ -1,5 +1,8 @@
 //! Drives the real window, with the real scanner behind it, through its accessibility tree.
 
+mod flow;
+
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use egui::{Event, Key, Modifiers, MouseWheelUnit, PointerButton, Role, vec2};
@@ -7,6 +10,7 @@ use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 
 use super::*;
+use crate::Source;
 use crate::pipeline::Playback;
 use crate::source::camera::fake::Fake;
 use crate::testing::{config, room};
@@ -14,17 +18,21 @@ use crate::threads::locked;
 
 pub type Window = Harness<'static, Viewer>;
 
-pub fn window_on(open: impl FnOnce(&Config) -> crate::Result<Source> + Send + 'static) -> Window {
+pub fn window_on(open: impl Fn(&Config) -> crate::Result<Source> + Send + Sync + 'static) -> Window {
     window_with(open, &["viewer.autosave_s=0", "viewer.autosave_folder=no such folder"])
 }
 
 fn window_with(
-    open: impl FnOnce(&Config) -> crate::Result<Source> + Send + 'static,
+    open: impl Fn(&Config) -> crate::Result<Source> + Send + Sync + 'static,
     settings: &[&str],
 ) -> Window {
     let config = config(&[&["volume.voxel_m=0.02"], settings].concat());
-    let build = |context: &mut eframe::CreationContext| Viewer::new(context, open, &config).unwrap();
-    Harness::builder().with_size([1100.0, 860.0]).wgpu().build_eframe(build)
+    window_of(Origin::new("test", open), config, Files::default())
+}
+
+fn window_of(origin: Origin, config: Config, files: Files) -> Window {
+    let build = |context: &mut eframe::CreationContext| Viewer::new(context, origin, config, files).unwrap();
+    Harness::builder().with_size([1220.0, 760.0]).wgpu().build_eframe(build)
 }
 
 fn window(frames: usize) -> Window {
@@ -49,15 +57,13 @@ pub fn click(window: &mut Window, label: &str) {
 
 fn answer_dialog(window: &mut Window, button: &str, path: &Path) {
     click(window, &format!("{button}…"));
-    window.get_by_role(Role::TextInput).focus();
-    window.key_press_modifiers(Modifiers::COMMAND, Key::A);
-    window.run_steps(2);
     window.get_by_role(Role::TextInput).type_text(path.to_str().unwrap());
-    click(window, button);
+    window.key_press(Key::Enter);
+    window.run_steps(3);
 }
 
 fn choose_overlay(window: &mut Window, name: &str) {
-    window.get_by_role(Role::ComboBox).click();
+    window.get_by_role_and_label(Role::ComboBox, "Overlay").click();
     window.run_steps(3);
     click(window, name);
 }
@@ -70,22 +76,25 @@ fn finished(frames: usize) -> Window {
             && !snapshot.is_behind
             && snapshot.scan.raycast.is_some()
     });
+    window.run_steps(10);
     window
 }
 
 /// The colours of the model in a view.
 fn model_pixels(window: &mut Window, label: &str) -> Vec<[i32; 3]> {
-    let (rect, image) = (window.get_by_label(label).rect().shrink(4.0), window.render().unwrap());
+    let (rect, image) = (window.get_by_label(label).rect(), window.render().unwrap());
+    // Clear of the cards that float over the larger view.
+    let rect = rect.shrink2(vec2(4.0, if rect.height() > 300.0 { 92.0 } else { 4.0 }));
     let inside = image.enumerate_pixels().filter(|(x, y, _)| rect.contains(egui::pos2(*x as f32, *y as f32)));
     inside
-        .filter(|(.., pixel)| pixel.0[..3].iter().any(|&level| level > 40))
+        .filter(|(.., pixel)| pixel.0[..3].iter().any(|&level| level > 82))
         .map(|(.., pixel)| [0, 1, 2].map(|i| i32::from(pixel[i])))
         .collect()
 }
 
 /// The share of the model's pixels, in each of the two views, that pass `test`.
 fn shares(window: &mut Window, test: fn(&[i32; 3]) -> bool) -> [f32; 2] {
-    ["Point cloud view", "Raycast view"].map(|label| {
+    ["Model view", "Raycast view"].map(|label| {
         let pixels = model_pixels(window, label);
         assert!(pixels.len() > 20_000, "{label} shows {} pixels", pixels.len());
         pixels.iter().filter(|pixel| test(pixel)).count() as f32 / pixels.len() as f32
@@ -109,7 +118,7 @@ fn pause_step_play_and_reset_control_the_scan() {
     click(&mut window, "Reset");
     wait_for(&mut window, |snapshot| snapshot.scan.frames == 0);
     assert!(
-        window.state().snapshot.scan.parts.is_empty() && model_pixels(&mut window, "Raycast view").is_empty()
+        window.state().snapshot.scan.parts.is_empty() && model_pixels(&mut window, "Model view").is_empty()
     );
     window.key_press(Key::Space);
     wait_for(&mut window, |snapshot| snapshot.scan.frames > 2);
@@ -123,7 +132,7 @@ fn shading_and_the_weight_overlay_change_both_views() {
     let grey = |[red, _, blue]: &[i32; 3]| (red - blue).abs() < 14;
     let on_the_map = |pixel: &[i32; 3]| {
         let near = |colour: egui::Color32| (0..3).all(|i| (i32::from(colour[i]) - pixel[i]).abs() < 8);
-        (0..=100u8).any(|step| near(display::mapped(f32::from(step) / 100.0)))
+        (0..=100u8).any(|step| near(theme::mapped(f32::from(step) / 100.0)))
     };
     assert!(shares(&mut window, reddish).iter().all(|&share| share > 0.15));
     click(&mut window, "Shaded");
@@ -142,17 +151,23 @@ fn shading_and_the_weight_overlay_change_both_views() {
         let shares = shares(&mut window, on_the_map);
         assert!(shares.iter().all(|share| expected.contains(share)), "{opacity}: {shares:?}");
     }
-    click(&mut window, "Raycast");
-    assert!(
-        window.get_by_label("Raycast view").rect().width()
-            > window.get_by_label("Point cloud view").rect().width()
-    );
+    let as_mesh = model_pixels(&mut window, "Model view").len() as f32;
+    for form in ["Point cloud", "Raycast"] {
+        click(&mut window, form);
+        wait_for(&mut window, |snapshot| {
+            form != "Raycast" || snapshot.scan.raycast.as_ref().unwrap().camera.width > 800
+        });
+        assert!(
+            (model_pixels(&mut window, "Model view").len() as f32 / as_mesh - 1.0).abs() < 0.15,
+            "{form}"
+        );
+    }
 }
 
 #[test]
 fn the_pointer_orbits_pans_and_zooms_the_cloud() {
     let mut window = finished(3);
-    let (pos, start) = (window.get_by_label("Point cloud view").rect().center(), window.state().model.orbit);
+    let (pos, start) = (window.get_by_label("Model view").rect().center(), window.state().view.rig.orbit);
     let mut drag = |button| {
         let press = |pos, pressed| Event::PointerButton { pos, button, pressed, modifiers: Modifiers::NONE };
         let end = pos + vec2(90.0, 0.0);
@@ -160,7 +175,7 @@ fn the_pointer_orbits_pans_and_zooms_the_cloud() {
             .into_iter()
             .for_each(|event| window.event(event));
         window.run_steps(2);
-        window.state().model.orbit
+        window.state().view.rig.orbit
     };
     let (turned, panned) = (drag(PointerButton::Primary), drag(PointerButton::Secondary));
     assert!(turned.yaw > start.yaw + 0.3 && panned.yaw == turned.yaw);
@@ -174,13 +189,14 @@ fn the_pointer_orbits_pans_and_zooms_the_cloud() {
         source: egui::MouseWheelSource::Wheel,
     });
     window.run_steps(6);
-    assert!(window.state().model.orbit.distance_m < 0.8 * panned.distance_m);
+    assert!(window.state().view.rig.orbit.distance_m < 0.8 * panned.distance_m);
 }
 
 #[test]
 fn export_writes_into_the_typed_folder() {
     let (mut window, folder) = (finished(3), tempfile::tempdir().unwrap());
-    answer_dialog(&mut window, "Export", &folder.path().join("my scan"));
+    click(&mut window, "4  Export");
+    answer_dialog(&mut window, "Trajectory and report", &folder.path().join("my scan"));
     wait_for(&mut window, |snapshot| !snapshot.messages.is_empty());
     window.get_by_label_contains("Exported");
     assert_eq!(
@@ -195,8 +211,12 @@ fn export_writes_into_the_typed_folder() {
 fn a_failure_shows_in_the_window() {
     let mut window = window_on(|config| Source::open("no such folder", config));
     wait_for(&mut window, |snapshot| snapshot.playback == Playback::Failed);
-    window.get_by_label_contains("cannot open no such folder");
+    window.get_by_label_contains("Cannot open no such folder");
     window.get_by_label("Stopped");
+    window.state_mut().settings.config.set(["source.frames=2"]).unwrap();
+    click(&mut window, "1  Source");
+    click(&mut window, "room");
+    wait_for(&mut window, |snapshot| snapshot.scan.frames == 2);
 }
 
 #[test]
@@ -205,7 +225,7 @@ fn a_camera_previews_takes_controls_records_and_outlasts_its_cable() {
     let (state, path) = (camera.state.clone(), folder.path().join("a.mcap"));
     let mut window = window_on(move |config| camera.open("", config));
     wait_for(&mut window, |snapshot| snapshot.scan.input.is_some());
-    window.get_by_label_contains("Preview");
+    window.get_by_label_contains("press Start");
     click(&mut window, "Emitter");
     wait_for(&mut window, |_| locked(&state).controls.as_ref().is_some_and(|controls| !controls.emitter));
 
@@ -232,7 +252,7 @@ fn a_camera_previews_takes_controls_records_and_outlasts_its_cable() {
 fn the_surf_panel_shows_matches_and_its_controls_act_at_once() {
     let mut window = window_on(|config| Ok(room([320, 240], 8).source(config)));
     wait_for(&mut window, |snapshot| snapshot.playback == Playback::Finished);
-    click(&mut window, "SURF features");
+    click(&mut window, "SURF");
     wait_for(&mut window, |snapshot| snapshot.scan.features.is_some());
     let first = window.state().snapshot.scan.features.clone().unwrap();
     let inliers = first.matches.iter().filter(|(_, agrees)| *agrees).count();
@@ -251,7 +271,7 @@ fn the_surf_panel_shows_matches_and_its_controls_act_at_once() {
         keypoints.len() < first.keypoints.len() / 2
             && keypoints.iter().all(|keypoint| keypoint.angle == 270.0)
     });
-    click(&mut window, "SURF features");
+    click(&mut window, "SURF");
     wait_for(&mut window, |snapshot| snapshot.scan.features.is_none());
 }
 
@@ -273,46 +293,6 @@ fn triangles(snapshot: &Snapshot) -> usize {
 
 fn settled(snapshot: &Snapshot) -> bool {
     !snapshot.is_behind && snapshot.working.is_none() && triangles(snapshot) > 0
-}
-
-#[test]
-fn a_scan_is_measured_finished_exported_saved_and_reopened() {
-    let (mut window, folder) = (finished(6), tempfile::tempdir().unwrap());
-    let whole = triangles(&window.state().snapshot);
-    for label in ["Mesh", "Finish", "Measure"] {
-        click(&mut window, label);
-    }
-    assert!(model_pixels(&mut window, "Mesh view").len() > 20_000);
-    for (count, shift) in [(1, -60.0), (2, 60.0)] {
-        let pos = window.get_by_label("Mesh view").rect().center() + vec2(shift, -30.0);
-        let press = |pressed| Event::PointerButton {
-            pos,
-            button: PointerButton::Primary,
-            pressed,
-            modifiers: Modifiers::NONE,
-        };
-        [Event::PointerMoved(pos), press(true), press(false)]
-            .into_iter()
-            .for_each(|event| window.event(event));
-        wait_for(&mut window, |snapshot| snapshot.scan.picks.len() == count);
-    }
-    let picks = window.state().snapshot.scan.picks.clone();
-    window.get_by_label(&format!("Distance {:.3} m", (picks[0] - picks[1]).norm()));
-
-    click(&mut window, "Crop");
-    window.get_by_role_and_label(Role::SpinButton, "Right").set_value_accesskit(0.0);
-    wait_for(&mut window, |snapshot| snapshot.scan.is_preview && triangles(snapshot) < whole * 2 / 3);
-    let cropped = triangles(&window.state().snapshot);
-    click(&mut window, "STL");
-    answer_dialog(&mut window, "Export model", &folder.path().join("half"));
-    wait_for(&mut window, |snapshot| !snapshot.messages.is_empty());
-    assert_eq!(folder.path().join("half.stl").metadata().unwrap().len() as usize, 84 + 50 * cropped);
-
-    answer_dialog(&mut window, "Save", &folder.path().join("mine"));
-    wait_for(&mut window, |snapshot| !snapshot.scan.is_unsaved);
-    answer_dialog(&mut window, "Open", &folder.path().join("mine.dlscan"));
-    wait_for(&mut window, |snapshot| snapshot.can_undo && settled(snapshot));
-    assert_eq!(triangles(&window.state().snapshot), whole);
 }
 
 #[test]
@@ -386,7 +366,7 @@ fn evidence_overlays_show_their_numbers_and_the_weight_threshold_hides_surface()
             .flat_map(|part| &part.surface.points)
             .all(|point| point.weight <= 0.9951)
     );
-    window.event(Event::PointerMoved(window.get_by_label("Raycast view").rect().center()));
+    window.event(Event::PointerMoved(window.get_by_label("Model view").rect().center()));
     wait_for(&mut window, |snapshot| snapshot.scan.pointed.is_some());
     window.run_steps(8);
     window.get_by_label_contains("Mean intensity");
@@ -397,8 +377,8 @@ fn evidence_overlays_show_their_numbers_and_the_weight_threshold_hides_surface()
         snapshot.scan.parts.iter().flat_map(|part| &part.surface.points).all(|point| point.weight > 0.0)
             && settled(snapshot)
     });
-    let before = model_pixels(&mut window, "Point cloud view").len();
+    let before = model_pixels(&mut window, "Model view").len();
     window.get_by_role_and_label(Role::Slider, "Least weight").set_value_accesskit(1.0);
     window.run_steps(3);
-    assert!(model_pixels(&mut window, "Point cloud view").len() < before / 2);
+    assert!(model_pixels(&mut window, "Model view").len() < before / 2);
 }

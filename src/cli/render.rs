@@ -1,0 +1,56 @@
+//! `depthloom render`.
+
+use std::io::{Write, stdout};
+use std::path::PathBuf;
+
+use crate::render::{Film, Ground, Look, Orbit, Renderer, Shading};
+use crate::threads::guarded;
+use crate::volume::Part;
+use crate::{Config, Scanner, files};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A .dlscan file
+    pub scan: PathBuf,
+    /// The .png picture or .gif turntable to write
+    file: PathBuf,
+    /// In pixels
+    #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "960x720", value_parser = size)]
+    size: [usize; 2],
+    /// How the surface is coloured
+    #[arg(long, default_value = "colour")]
+    shading: Shading,
+    /// On a light background
+    #[arg(long)]
+    light: bool,
+}
+
+fn size(text: &str) -> Result<[usize; 2], &'static str> {
+    let side = |word: &str| word.trim().parse().ok().filter(|side| (16..=8000).contains(side));
+    let sides = text.split_once(['x', 'X']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    sides.ok_or("give two numbers from 16 to 8000, as in 1280x720")
+}
+
+pub fn run(
+    &Arguments { ref scan, ref file, size, shading, light }: &Arguments,
+    config: &Config,
+) -> anyhow::Result<()> {
+    Film::is_animation(file)?;
+    files::refuse_same(scan, file)?;
+    let (renderer, mut scanner) =
+        (guarded("renderer", Renderer::without_window)?, Scanner::open(scan, config)?);
+    let mesh = scanner.mesh()?;
+    let (parts, mut ground, mut orbit) = (Part::split(&mesh), Ground::default(), Orbit::default());
+    let sample = Part::sample(&parts);
+    ground.put_under(&sample, scanner.mapping.outline().is_upright);
+    orbit.fit(&sample);
+    let look = Look::plain(shading, light, config.settings.volume.voxel_m);
+    let film = Film { parts: parts.into(), size, orbit, ground, look };
+    let median_ms = guarded("renderer", || film.write(&renderer, file))?.as_secs_f64() * 1e3;
+    Ok(writeln!(
+        stdout(),
+        "{} triangles; {median_ms:.1} ms a frame (median); written to {}",
+        mesh.triangles.len(),
+        file.display()
+    )?)
+}

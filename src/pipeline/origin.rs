@@ -1,0 +1,32 @@
+//! A source by name, which the scanner thread opens, and opens again when its settings change.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use crate::threads::locked;
+use crate::{Config, Result, Source};
+
+type Opener = dyn Fn(&Config) -> Result<Source> + Send + Sync;
+
+#[derive(Clone)]
+pub struct Origin {
+    pub name: PathBuf,
+    /// It plays only because nothing was chosen, so its scan is nobody's work.
+    pub is_backdrop: bool,
+    pub open: Arc<Opener>,
+}
+
+impl Origin {
+    pub fn new(
+        name: impl Into<PathBuf>,
+        open: impl Fn(&Config) -> Result<Source> + Send + Sync + 'static,
+    ) -> Self {
+        Self { name: name.into(), is_backdrop: false, open: Arc::new(open) }
+    }
+
+    /// A source that is `opened` already serves the first time.
+    pub fn named(name: &Path, opened: Option<Source>) -> Self {
+        let (path, opened) = (name.to_owned(), Mutex::new(opened));
+        Self::new(name, move |config| locked(&opened).take().map_or_else(|| Source::open(&path, config), Ok))
+    }
+}
