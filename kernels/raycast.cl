@@ -74,17 +74,19 @@ INLINE bool settle(Reader *reader, float3 origin, float3 direction, float *t, Hi
     return false;
 }
 
-// Finds the first surface that faces the camera along a pixel's ray.
+// Finds the first surface that faces the camera along a pixel's ray. A surface at `expected_m`, if that is
+// positive, saves the march.
 INLINE bool cast(Reader *reader, global const float2 *bounds, Pose world_from_camera, Camera camera, Grid grid,
-                 int2 pixel, Hit *hit) {
+                 int2 pixel, float expected_m, Hit *hit) {
     float2 span = bounds[pixel.y * TILES_Y / camera.height * TILES_X + pixel.x * TILES_X / camera.width];
     if (span.y == 0.0f) return false;
     float3 ray = turn(world_from_camera, ray_through(camera, pixel.x, pixel.y));
     float length = native_sqrt(ray.x * ray.x + ray.y * ray.y + ray.z * ray.z), per_metre = length / grid.voxel_m;
     float3 origin = origin_of(world_from_camera) / grid.voxel_m, direction = ray / length;
-    // `t` is in voxels along the ray. `outside` is the distance read at the step before, if it was positive.
-    float t = span.x * per_metre, end = span.y * per_metre + 1.0f, outside = 0.0f, step = 0.0f;
-    for (; t < end; t += step) {
+    // `t` and `found` are in voxels along the ray. `outside` is the distance read at the step before, if it was positive.
+    float t = span.x * per_metre, end = span.y * per_metre + 1.0f, outside = 0.0f, step = 0.0f, found = expected_m * per_metre;
+    bool is_hit = expected_m > 0.0f && settle(reader, origin, direction, &found, hit);
+    for (; t < end && !is_hit; t += step) {
         float3 point = origin + direction * t;
         int3 nearest = floor_of(point + 0.5f);
         int at = locate(reader, nearest);
@@ -98,18 +100,15 @@ INLINE bool cast(Reader *reader, global const float2 *bounds, Pose world_from_ca
         float distance = DISTANCE_OF(voxel);
         // A shallow negative with nothing before it is a surface at the edge of what has been seen.
         if (distance < 0.0f && (outside > 0.0f || distance > -1.0f)) {
-            float found = outside > 0.0f ? t + step * distance / (outside - distance) : t + distance;
-            if (settle(reader, origin, direction, &found, hit)) {
-                hit->depth_m = found / per_metre;
-                hit->point = origin + direction * found;
-                return found > 0.0f;
-            }
+            found = outside > 0.0f ? t + step * distance / (outside - distance) : t + distance;
+            is_hit = settle(reader, origin, direction, &found, hit);
         }
         // Aiming a voxel past the surface ends most rays at the next step, and stays inside the band.
         step = distance > 0.0f ? MIN(distance + 1.0f, grid.truncation_voxels) : 1.5f;
         outside = WEIGHT_OF(voxel) > 0 && distance >= 0.0f ? distance + 1e-4f : 0.0f;
     }
-    return false;
+    hit->depth_m = found / per_metre, hit->point = origin + direction * found;
+    return is_hit && found > 0.0f;
 }
 
 // Red, green and blue over the corners that have a colour, and in w the share that those make up.
@@ -123,17 +122,18 @@ INLINE float4 cell_colour(const Cell *cell, global const int *colours) {
 }
 
 // For tracking: seven planes of `plane` floats, in the camera's frame. They are the point (z = 0 where the ray
-// met nothing), the unit normal and the intensity.
+// met nothing), the unit normal and the intensity. `seen` has the depth of a frame at this pose, if `is_seen`.
 kernel void raycast_maps(global const int4 *table, global const int *voxels, global const int *colours, Grid grid,
                          global const float2 *bounds, Pose world_from_camera, Camera camera, int plane,
-                         global float *maps) {
+                         global const float2 *seen, int is_seen, global float *maps) {
     int2 pixel = pixel_of_item(camera);
     if (pixel.x >= camera.width || pixel.y >= camera.height) return;
     Reader reader = reader_of(table, voxels, grid);
     Hit hit;
     float3 point = 0.0f, normal = 0.0f;
     float intensity = NO_INTENSITY;
-    if (cast(&reader, bounds, world_from_camera, camera, grid, pixel, &hit)) {
+    float expected_m = is_seen ? seen[pixel.y * camera.width + pixel.x].x : 0.0f;
+    if (cast(&reader, bounds, world_from_camera, camera, grid, pixel, expected_m, &hit)) {
         point = ray_through(camera, pixel.x, pixel.y) * hit.depth_m;
         normal = turn_back(world_from_camera, hit.gradient);
         normal *= native_rsqrt(normal.x * normal.x + normal.y * normal.y + normal.z * normal.z);
@@ -153,7 +153,7 @@ kernel void raycast_view(global const int4 *table, global const int *voxels, glo
     Reader reader = reader_of(table, voxels, grid);
     Hit hit;
     int4 out = 0;
-    if (cast(&reader, bounds, world_from_camera, camera, grid, pixel, &hit)) {
+    if (cast(&reader, bounds, world_from_camera, camera, grid, pixel, 0.0f, &hit)) {
         float3 gradient = smooth_gradient(&reader, hit.point);
         float4 colour = cell_colour(&hit.cell, colours);
         int3 rgb = convert_int3(colour.xyz + 0.5f);

@@ -1,11 +1,14 @@
 //! Reading text as people save it, and writing files atomically.
 
-use std::fs::File;
+use std::fs::{DirEntry, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
+use std::time::Duration;
 
 use crate::{Error, Result};
 
+/// Six random letters follow.
+const DRAFT_PREFIX: &str = ".depthloom-draft-";
 /// Largest list, calibration or settings file: a frame list for several days at 30 Hz.
 const MAX_TEXT_BYTES: u64 = 512 << 20;
 
@@ -34,13 +37,35 @@ pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+/// A process that is killed while it writes leaves its draft, which can be large. One in use is locked.
+fn remove_abandoned_drafts(folder: &Path) {
+    let is_draft = |entry: &DirEntry| {
+        entry
+            .file_name()
+            .to_str()
+            .and_then(|name| name.strip_prefix(DRAFT_PREFIX))
+            .is_some_and(|rest| rest.len() == 6)
+    };
+    for draft in folder.read_dir().into_iter().flatten().flatten().filter(is_draft) {
+        let age = draft.metadata().and_then(|file| file.modified()).ok().and_then(|then| then.elapsed().ok());
+        if age > Some(Duration::from_secs(60))
+            && File::open(draft.path()).is_ok_and(|file| file.try_lock().is_ok())
+        {
+            let _ = std::fs::remove_file(draft.path());
+        }
+    }
+}
+
 /// Writes beside `path` and renames, so that `path` is either as it was or complete.
 pub fn write_atomically(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    remove_abandoned_drafts(folder_of(path));
     let write = || {
         // Opened by `File`, so that the result has the usual permissions and not a private file's.
         let mut draft = tempfile::Builder::new()
-            .prefix(".depthloom-")
+            .prefix(DRAFT_PREFIX)
             .make_in(folder_of(path), |at| File::create_new(at))?;
+        // Not every file system has locks.
+        let _ = draft.as_file().try_lock();
         let mut writer = BufWriter::with_capacity(1 << 18, draft.as_file_mut());
         fill(&mut writer)?;
         writer.into_inner()?.sync_all()?;

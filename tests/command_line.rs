@@ -112,7 +112,7 @@ fn ctrl_c_writes_what_there_is() {
     assert!(lines.any(|line| line.unwrap().starts_with("scanning on")));
     std::thread::sleep(std::time::Duration::from_millis(400));
     assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", scan.id())]).status().unwrap().success());
-    assert!(scan.wait().unwrap().success());
+    assert!(scan.wait().unwrap().success(), "{:?}", lines.collect::<Vec<_>>());
     let report = report(folder.path());
     assert!(report["interrupted"] == true && report["frames"].as_u64() < Some(720), "{report}");
     assert_eq!(report["tracked"], rows(&folder.path().join("trajectory.txt")).len());

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::{SOURCE_HELP, feed};
 use crate::features::{Options, Surf};
-use crate::gpu::{Gpu, choose_device};
+use crate::gpu::{Floor, Gpu, Traffic, choose_device};
 use crate::scanner::Spread;
 use crate::surface::Neighbours;
 use crate::{Config, Frame, Scanner};
@@ -66,22 +66,41 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
         "{} frames of {width}x{height}, {tracked} tracked; {blocks} blocks of {voxel_m} m voxels",
         frames.len()
     )?;
-    writeln!(out, "{:<12}{:>11}{:>11}{:>11}{:>10}", "stage", "median ms", "mean ms", "p99 ms", "launches")?;
-    let mut row = |name: &str, Spread { median, mean, p99 }, launches: f64| {
-        writeln!(out, "{name:<12}{median:>11.3}{mean:>11.3}{p99:>11.3}{launches:>10.1}")
-    };
-    let mut all_launches = 0.0;
-    for stage in scanner.stopwatch.stages.iter().flatten() {
-        let launches = f64::from(stage.launches.iter().sum::<f32>()) / frames.len() as f64;
-        all_launches += launches;
-        row(stage.name, Spread::of(&stage.times_ms), launches)?;
-    }
-    row("frame", whole, all_launches)?;
+    print_stages(&scanner, whole, frames.len())?;
     writeln!(out, "longest frame: {longest_ms:.1} ms; the model was corrected {corrections} times")?;
     if config.settings.features.enabled {
         time_surf(&scanner, &frames, &config)?;
     }
     Ok(())
+}
+
+fn print_stages(scanner: &Scanner, whole: Spread, frames: usize) -> anyhow::Result<()> {
+    let (mut out, floor, mut all) = (stdout(), Floor::measure(&scanner.gpu)?, Traffic::default());
+    let heads = ["median ms", "mean ms", "p99 ms", "launches", "reads", "KB moved", "least ms"];
+    writeln!(out, "{:<10}{}", "stage", heads.map(|head| format!("{head:>10}")).concat())?;
+    let mut row = |name: &str, Spread { median, mean, p99 }, traffic: Traffic| {
+        let totals = [
+            traffic.launches as f64,
+            traffic.reads as f64,
+            traffic.bytes as f64 / 1e3,
+            floor.least_ms(traffic),
+        ];
+        let [launches, reads, moved, least] = totals.map(|total| total / frames.max(1) as f64);
+        writeln!(
+            out,
+            "{name:<10}{median:>10.3}{mean:>10.3}{p99:>10.3}{launches:>10.1}{reads:>10.1}{moved:>10.1}{least:>10.3}"
+        )
+    };
+    for stage in scanner.stopwatch.stages.iter().flatten() {
+        all.add_since(Traffic::default(), stage.traffic);
+        row(stage.name, Spread::of(&stage.times_ms), stage.traffic)?;
+    }
+    row("frame", whole, all)?;
+    let [launch, read, megabyte] = [floor.launch_ms, floor.read_ms, floor.megabyte_ms].map(|ms| 1e3 * ms);
+    Ok(writeln!(
+        out,
+        "least is for kernels that do nothing: {launch:.1} us a launch, {read:.1} us a read, {megabyte:.0} us a megabyte"
+    )?)
 }
 
 fn scan(scanner: &mut Scanner, frames: &[Frame], is_live: bool, by_stage: bool) -> crate::Result<()> {

@@ -19,13 +19,30 @@ const POLL: Duration = Duration::from_millis(100);
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
-/// Makes Ctrl-C end the feed early. A second one ends the process.
+fn interrupt() {
+    if INTERRUPTED.swap(true, Ordering::Relaxed) {
+        std::process::exit(130);
+    }
+}
+
+/// Makes Ctrl-C end the feed early. A second one ends the process. Call it before any thread starts.
+///
+/// The signals are blocked and waited for, not handled. While PoCL compiles, LLVM puts in a handler of its own,
+/// which deletes the files that the compiler is writing.
+#[cfg(unix)]
 pub fn catch_interrupt() -> anyhow::Result<()> {
-    Ok(ctrlc::set_handler(|| {
-        if INTERRUPTED.swap(true, Ordering::Relaxed) {
-            std::process::exit(130);
-        }
-    })?)
+    use nix::sys::signal::{SigSet, Signal};
+    let signals = SigSet::from_iter([Signal::SIGINT, Signal::SIGTERM]);
+    signals.thread_block()?;
+    std::thread::Builder::new().spawn(move || {
+        std::iter::repeat_with(|| signals.wait()).map_while(Result::ok).for_each(|_| interrupt())
+    })?;
+    Ok(())
+}
+
+#[cfg(not(unix))]
+pub fn catch_interrupt() -> anyhow::Result<()> {
+    Ok(ctrlc::set_handler(interrupt)?)
 }
 
 /// Opens a source and prints its notes.

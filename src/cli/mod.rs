@@ -6,6 +6,7 @@ mod export;
 mod features;
 mod feed;
 mod info;
+mod manual;
 mod options;
 mod record;
 mod render;
@@ -15,7 +16,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::config::PORTRAIT_SETTINGS;
 use crate::{Error, viewer};
@@ -58,6 +59,8 @@ enum Command {
     Devices,
     /// Measure the time of a frame and of each stage
     Bench(bench::Arguments),
+    /// Write the man pages and shell completions
+    Manual(manual::Arguments),
 }
 
 /// Runs the `depthloom` command on the process's arguments. The status is 0 if it is done, 1 if it
@@ -98,6 +101,7 @@ fn run(Arguments { command, mut source, mut resume, kiosk, options }: Arguments)
         Some(Command::Record(arguments)) => record::run(&arguments, &config),
         Some(Command::Info(arguments)) => info::run(&arguments, &config),
         Some(Command::Features(arguments)) => features::run(&arguments, &config),
+        Some(Command::Manual(arguments)) => manual::run(&arguments, Arguments::command()),
         Some(Command::Devices) => devices::run(&config),
         Some(Command::Bench(arguments)) => bench::run(&arguments, &config),
         None if kiosk => {

@@ -11,6 +11,8 @@ use crate::scanner::{Run, refuse_other_file};
 use crate::threads::guarded;
 use crate::{Config, Grade, Scanner, files};
 
+const RESULT_FILES: [&str; 4] = ["trajectory.txt", "mesh.ply", "cloud.ply", "report.json"];
+
 #[derive(clap::Args)]
 pub struct Arguments {
     #[arg(help = SOURCE_HELP)]
@@ -40,6 +42,15 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
         .chain(arguments.save.as_deref().map(files::folder_of))
         .try_for_each(files::prepare_folder)?;
     arguments.save.iter().try_for_each(|path| refuse_other_file(path))?;
+    let written = arguments.out.iter().flat_map(|out| RESULT_FILES.map(|name| out.join(name)));
+    for (output, input) in written.flat_map(|output| {
+        [Some(&arguments.source), arguments.resume.as_ref()]
+            .into_iter()
+            .flatten()
+            .map(move |input| (output.clone(), input))
+    }) {
+        files::refuse_same(input, &output)?;
+    }
     say(&format!("scanning on {}", scanner.gpu.device.name));
 
     let (run, outcome) = feed::feed(&source, |frame| {

@@ -6,7 +6,8 @@ use std::marker::PhantomData;
 use bytemuck::Pod;
 use ocl::core::{self as cl, Event, Mem, MemFlags};
 
-use super::Gpu;
+use super::{Gpu, Traffic};
+use crate::threads::locked;
 use crate::{Error, Result};
 
 const NO_WAIT: Option<&Event> = None;
@@ -89,6 +90,7 @@ impl<T: Pod> Buffer<T> {
     pub fn write_at(&self, first: usize, values: &[T]) -> Result<()> {
         let bytes: &[u8] = bytemuck::cast_slice(values);
         if !bytes.is_empty() {
+            locked(&self.gpu.traffic).bytes += bytes.len() as u64;
             // SAFETY: the call blocks, so `bytes` outlives its use.
             unsafe {
                 cl::enqueue_write_buffer(
@@ -113,6 +115,8 @@ impl<T: Pod> Buffer<T> {
     pub fn read_at(&self, first: usize, values: &mut [T]) -> Result<()> {
         let bytes: &mut [u8] = bytemuck::cast_slice_mut(values);
         if !bytes.is_empty() {
+            locked(&self.gpu.traffic)
+                .add_since(Traffic::default(), Traffic { launches: 0, reads: 1, bytes: bytes.len() as u64 });
             // SAFETY: the call blocks, so `bytes` outlives its use; any bit pattern is a `T`.
             unsafe {
                 cl::enqueue_read_buffer(

@@ -23,6 +23,7 @@ On Windows, OpenCL comes with the graphics driver.";
 pub struct Device {
     pub name: String,
     pub platform: String,
+    pub driver: String,
     pub is_cpu: bool,
     /// Has memory of its own, as a graphics card has.
     pub is_discrete: bool,
@@ -48,6 +49,7 @@ impl Device {
         (info!(Available) && info!(CompilerAvailable)).then_some(Self {
             name: info!(Name).trim().to_owned(),
             platform: cl::get_platform_info(platform_id, PlatformInfo::Name).ok()?.to_string(),
+            driver: info!(DriverVersion),
             is_cpu,
             is_discrete: !is_cpu && !info!(HostUnifiedMemory),
             compute_units: info!(MaxComputeUnits) as usize,

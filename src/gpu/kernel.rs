@@ -5,7 +5,6 @@
 #![expect(unsafe_code, reason = "launching a kernel is an OpenCL call on raw arguments")]
 
 use std::cell::Cell;
-use std::sync::atomic::Ordering;
 
 use bytemuck::Pod;
 use ocl::core::{
@@ -14,6 +13,7 @@ use ocl::core::{
 };
 
 use super::{Buffer, Gpu};
+use crate::threads::locked;
 use crate::{Error, Result};
 
 /// A value that a kernel can take.
@@ -124,7 +124,7 @@ impl Kernel {
             };
             cl::set_kernel_arg(&self.kernel, index, value)?;
         }
-        self.gpu.launches.fetch_add(1, Ordering::Relaxed);
+        locked(&self.gpu.traffic).launches += 1;
         let (queue, all, group) = (&self.gpu.queue, [groups * size, 1, 1], Some([size, 1, 1]));
         // SAFETY: the kernels are the crate's own, and each one's host file sizes the buffers that it is given.
         unsafe {

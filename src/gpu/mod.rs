@@ -4,21 +4,25 @@
 //! which are scalars on a GPU and SIMD vectors on a CPU, and make no assumption about the work-group size.
 
 mod buffer;
+mod cache;
 mod device;
 mod kernel;
+#[cfg(test)]
+mod tests;
+mod traffic;
 mod types;
 
 use std::collections::HashMap;
-use std::ffi::CString;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::ffi::{CStr, CString};
 use std::sync::{Arc, Mutex};
 
-use ocl::core::{self as cl, CommandQueue, Context, ContextProperties};
+use ocl::core::{self as cl, CommandQueue, Context, ContextProperties, ProgramInfo, ProgramInfoResult};
 
 pub use buffer::Buffer;
 pub use device::{Device, choose_device, list_devices};
 pub(crate) use kernel::device_struct;
 pub use kernel::{Argument, Kernel, Program, Value};
+pub use traffic::{Floor, Traffic};
 pub use types::{DeviceCamera, DevicePose, DeviceSensor};
 
 use crate::threads::locked;
@@ -26,6 +30,9 @@ use crate::{Error, Result};
 
 /// The most lanes that a work-item has. Buffers read by lanes are padded to a multiple of it.
 pub const MAX_LANES: usize = 16;
+
+/// `-w`: PoCL prints a count of warnings to the user's terminal.
+const BUILD_OPTIONS: &CStr = c"-cl-std=CL1.2 -cl-mad-enable -cl-kernel-arg-info -w";
 
 /// How work is laid out on a device. Results agree between shapes up to rounding.
 #[derive(Clone, Copy, Debug)]
@@ -60,7 +67,7 @@ pub struct Gpu {
     pub shape: WorkShape,
     context: Context,
     queue: CommandQueue,
-    launches: Arc<AtomicU64>,
+    traffic: Arc<Mutex<Traffic>>,
     /// The programs built in this context, by their text.
     programs: Arc<Mutex<HashMap<String, cl::Program>>>,
 }
@@ -75,7 +82,7 @@ impl Gpu {
             device,
             context,
             queue,
-            launches: Arc::default(),
+            traffic: Arc::default(),
             programs: Arc::default(),
         })
     }
@@ -83,7 +90,7 @@ impl Gpu {
     /// The same context with a queue of its own, for another thread.
     pub fn sibling(&self) -> Result<Self> {
         let queue = cl::create_command_queue(&self.context, self.device.id, None)?;
-        Ok(Self { queue, launches: Arc::default(), ..self.clone() })
+        Ok(Self { queue, traffic: Arc::default(), ..self.clone() })
     }
 
     /// Builds `sources` after the shared headers, with `defines` as macros.
@@ -96,18 +103,40 @@ impl Gpu {
         if let Some(program) = locked(&self.programs).get(&text) {
             return Ok(Program::new(self.clone(), program.clone()));
         }
-        let c_string = |text: String| CString::new(text).map_err(|error| Error::Device(error.to_string()));
-        // `-w`: PoCL prints a count of warnings to the user's terminal.
-        let options = c_string("-cl-std=CL1.2 -cl-mad-enable -cl-kernel-arg-info -w".into())?;
-        let program = cl::create_program_with_source(&self.context, &[c_string(text.clone())?])?;
-        cl::build_program(&program, Some(&[self.device.id]), &options, None, None).map_err(|error| {
-            Error::Device(format!(
-                "{} could not build the kernels. Try another --device, or a newer driver. {error}",
-                self.device.name
-            ))
-        })?;
+        let program = self.compiled(&text)?;
         locked(&self.programs).insert(text, program.clone());
         Ok(Program::new(self.clone(), program))
+    }
+
+    fn compiled(&self, text: &str) -> Result<cl::Program> {
+        let Device { id, name, platform, driver, .. } = &self.device;
+        let build = |program| {
+            cl::build_program(&program, Some(&[*id]), &BUILD_OPTIONS.into(), None, None).map(|()| program)
+        };
+        let key = format!("{name}\n{platform}\n{driver}\n{BUILD_OPTIONS:?}\n{text}");
+        // The tests check arguments against the kernels' declarations, which a binary need not keep.
+        let entry = cache::Entry::usual_folder()
+            .filter(|_| !cfg!(test))
+            .map(|folder| cache::Entry::new(&folder, key));
+        let cached = entry.as_ref().and_then(cache::Entry::load);
+        if let Some(Ok(program)) = cached
+            .map(|binary| cl::create_program_with_binary(&self.context, &[*id], &[&binary]).and_then(build))
+        {
+            return Ok(program);
+        }
+        let source = CString::new(text).map_err(|error| Error::Device(error.to_string()))?;
+        let program = build(cl::create_program_with_source(&self.context, &[source])?).map_err(|error| {
+            Error::Device(format!(
+                "{name} could not build the kernels. Try another --device, or a newer driver. {error}"
+            ))
+        })?;
+        if let Some(entry) = entry
+            && let Ok(ProgramInfoResult::Binaries(binaries)) =
+                cl::get_program_info(&program, ProgramInfo::Binaries)
+        {
+            binaries.iter().filter(|binary| !binary.is_empty()).for_each(|binary| entry.store(binary));
+        }
+        Ok(program)
     }
 
     /// Waits until all that was launched has run.
@@ -115,9 +144,9 @@ impl Gpu {
         Ok(cl::finish(&self.queue)?)
     }
 
-    /// Kernels launched on this queue so far.
-    pub fn launches(&self) -> u64 {
-        self.launches.load(Ordering::Relaxed)
+    /// On this queue so far.
+    pub fn traffic(&self) -> Traffic {
+        *locked(&self.traffic)
     }
 }
 

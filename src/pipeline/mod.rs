@@ -3,6 +3,7 @@
 //! Neither direction waits for the scanner, so the window answers however slow or stuck that is.
 
 mod autosave;
+mod governor;
 mod origin;
 mod session;
 mod snapshot;

@@ -10,7 +10,7 @@ use crate::evidence::Cell;
 use crate::geometry::{ObjectBox, Pose};
 use crate::mapping::{FeatureView, Outline};
 use crate::progress::Progress;
-use crate::scanner::STAGES;
+use crate::scanner::{Effort, STAGES};
 use crate::source::camera::Camera;
 use crate::source::recorder::Tally;
 use crate::store::Usage;
@@ -109,6 +109,7 @@ pub struct ScanState {
     pub object: Option<ObjectBox>,
     /// Up to two points of a measurement.
     pub picks: Vec<Vector3<f32>>,
+    pub effort: Effort,
     pub frame_ms: f32,
     pub frames_per_second: f32,
     pub input: Option<Frame>,

@@ -155,7 +155,7 @@ impl Orbit {
     pub fn fit(&mut self, sample: &Surface) {
         let points: Vec<_> = sample.points.iter().map(|point| point.at().cast()).collect();
         if let Some((middle, radius_m)) = ball_around(&points) {
-            (self.target, self.distance_m) = (middle, (2.3 * FOCAL_RATIO * radius_m).max(0.2));
+            (self.target, self.distance_m) = (middle, (1.95 * FOCAL_RATIO * radius_m).max(0.2));
         }
     }
 }

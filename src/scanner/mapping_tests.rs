@@ -147,7 +147,7 @@ fn a_fragment_is_exported_apart_until_it_joins() {
     assert!(scanner.store.usage().memory_bytes == 0 && scanner.store.usage().disk_bytes > 0);
 
     for frame in facing(&demo, (-10..=75).rev().step_by(5), 43) {
-        assert_eq!(scanner.process(&frame).unwrap(), Grade::Good);
+        assert_eq!(scanner.process(&frame).unwrap(), Grade::Good, "{} {:?}", frame.stamp_s, scanner.fit);
     }
     scanner.finish().unwrap();
     let report = scanner.write_results(folder.path(), Run::default()).unwrap();

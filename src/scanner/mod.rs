@@ -37,6 +37,8 @@ pub(crate) use saving::Backup;
 use timing::Stopwatch;
 pub(crate) use timing::{STAGES, Spread};
 
+const MIN_TRACKED_PIXELS: usize = 4800;
+
 /// Tracks frames and fuses them into a model on one OpenCL device.
 ///
 /// If the camera is lost and carries on somewhere unseen, the scan has several fragments until they overlap.
@@ -63,7 +65,19 @@ pub struct Scanner {
     pub(crate) config: Config,
     /// Frames given to it, those before it was saved included.
     pub(crate) frames: usize,
+    pub(crate) effort: Effort,
     stages: Option<Stages>,
+}
+
+/// How much work a frame gets. Only a live scan in the window is given less than all.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Effort {
+    #[default]
+    Full,
+    /// Tracked at half the width.
+    Reduced,
+    /// That, and only every second frame is fused.
+    Least,
 }
 
 /// The parts whose buffers depend on the source's calibration.
@@ -94,6 +108,7 @@ impl Scanner {
             has_news: false,
             config: config.clone(),
             frames: 0,
+            effort: Effort::Full,
             stages: None,
             store,
             gpu,
@@ -126,20 +141,28 @@ impl Scanner {
         let placed = self.place(stages, frame, later_from_now)?;
         self.stopwatch.lap("track")?;
 
-        if let (Some(track), Placed::First | Placed::Judged(Verdict::Fuse)) = (&self.track, &placed) {
+        let rests = self.effort == Effort::Least && self.frames % 2 == 1;
+        let fuses = placed == Placed::First || (placed == Placed::Judged(Verdict::Fuse) && !rests);
+        if let Some(track) = self.track.as_ref().filter(|_| fuses) {
             self.volume.integrate(&stages.preparer.prepared, &track.motion.pose, 1)?;
             self.stopwatch.lap("integrate")?;
             self.volume.observe(&stages.preparer.prepared, &track.motion.pose, frame.stamp_s, 1)?;
             self.stopwatch.lap("evidence")?;
         }
-        if placed == Placed::Judged(Verdict::Fuse) {
+        if fuses && placed != Placed::First {
             let now = self.frames;
             self.mapping.fused(frame, later_from_now, now, || stages.tracker.thumbnail())?;
         }
-        self.correct(frame.is_live)?;
+        (!rests).then(|| self.correct(frame.is_live)).transpose()?;
         self.stopwatch.lap("map")?;
 
-        self.look(stages)?;
+        match (&self.track, &placed) {
+            (_, Placed::Judged(Verdict::Fuse)) if !fuses => {}
+            (Some(track), _) if fuses => {
+                stages.tracker.look_from_frame(&mut self.volume, &track.motion.pose)?
+            }
+            _ => self.look(stages)?,
+        }
         self.stopwatch.lap("raycast")?;
         Ok(placed)
     }
@@ -183,14 +206,14 @@ impl Scanner {
         {
             return Ok(stages);
         }
+        let mut settings = self.config.settings.clone();
+        if self.effort != Effort::Full {
+            settings.tracking.max_pixels =
+                (settings.tracking.max_pixels.min(calibration.depth.pixels()) / 4).max(MIN_TRACKED_PIXELS);
+        }
         let mut stages = Stages {
             preparer: Preparer::new(&self.gpu, calibration, &self.config.settings.sensor)?,
-            tracker: Tracker::new(
-                &self.gpu,
-                &calibration.depth,
-                calibration.colour.as_ref(),
-                &self.config.settings,
-            )?,
+            tracker: Tracker::new(&self.gpu, &calibration.depth, calibration.colour.as_ref(), &settings)?,
         };
         self.look(&mut stages)?;
         Ok(stages)

@@ -14,6 +14,9 @@ const MIN_STARTING_SHARE: f64 = 0.05;
 /// With less of a frame on the model, the pose is more likely to be wrong than the rest to be moving.
 const MIN_STILL_SHARE: f32 = 0.2;
 
+/// A frame that fits only without something that has just appeared must match the model's colours this well.
+const MIN_SUDDEN_LIKENESS: f32 = 0.85;
+
 /// How a frame was placed.
 #[derive(PartialEq)]
 pub enum Placed {
@@ -29,24 +32,17 @@ impl Scanner {
         frame: &mut Frame,
         later_from_now: Pose,
     ) -> Result<Placed> {
-        let Stages { preparer, tracker } = &mut *stages;
-        tracker.take_frame(&preparer.prepared)?;
+        stages.tracker.take_frame(&stages.preparer.prepared)?;
         let Some(mut track) = self.track.clone() else {
             return self.start_fragment(stages, frame, later_from_now);
         };
-        let mut alignment = tracker.align(&track.motion.predict(frame.stamp_s))?;
-        if alignment.fit.explained >= MIN_STILL_SHARE
-            && let Some(mask) =
-                self.volume.moving(&preparer.prepared, &alignment.world_from_camera, &tracker.raycast())?
-        {
-            preparer.hide(&mask)?;
-            tracker.take_frame(&preparer.prepared)?;
-            (alignment, frame.moving) = (tracker.align(&alignment.world_from_camera)?, Some(mask.into()));
-        }
+        let alignment = stages.tracker.align(&track.motion.predict(frame.stamp_s))?;
+        let mut alignment = self.without_what_moves(stages, frame, alignment)?;
         let (mut recognised, mut is_elsewhere) = (false, false);
         let has_depth = alignment.fit.grade() == Grade::Good || self.can_start_from(frame);
         if has_depth && track.is_in_doubt(&alignment.fit) {
-            let sighting = Sighting { frame: frame.clone(), later_from_now, thumbnail: tracker.thumbnail()? };
+            let sighting =
+                Sighting { frame: frame.clone(), later_from_now, thumbnail: stages.tracker.thumbnail()? };
             let is_lost = track.is_lost() || alignment.fit.grade() == Grade::Lost;
             let found = self.mapping.whereabouts(&sighting, is_lost, self.frames)?;
             if let Some(better) = self.first_convincing(stages, &found.guesses, &alignment)? {
@@ -66,6 +62,35 @@ impl Scanner {
             return self.start_fragment(stages, frame, later_from_now);
         }
         Ok(Placed::Judged(verdict))
+    }
+
+    /// Masks what is moving in the frame, and aligns the rest again.
+    fn without_what_moves(
+        &mut self,
+        Stages { preparer, tracker }: &mut Stages,
+        frame: &mut Frame,
+        whole: Alignment,
+    ) -> Result<Alignment> {
+        // At a wrong pose, all that does not fit seems to move, and the rest fits well. But people come in by degrees.
+        let is_sudden = whole.fit.grade() != Grade::Good && self.moving.is_none();
+        if whole.fit.explained < MIN_STILL_SHARE {
+            return Ok(whole);
+        }
+        let Some(mask) =
+            self.volume.moving(&preparer.prepared, &whole.world_from_camera, &tracker.raycast())?
+        else {
+            return Ok(whole);
+        };
+        preparer.hide(&mask)?;
+        tracker.take_frame(&preparer.prepared)?;
+        let still = tracker.align(&whole.world_from_camera)?;
+        if is_sudden && !(still.fit.is_convincing() && still.fit.likeness >= MIN_SUDDEN_LIKENESS) {
+            preparer.prepare(frame, &self.motion_until_colour(frame))?;
+            tracker.take_frame(&preparer.prepared)?;
+            return Ok(whole);
+        }
+        frame.moving = Some(mask.into());
+        Ok(still)
     }
 
     fn first_convincing(

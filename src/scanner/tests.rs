@@ -167,3 +167,21 @@ fn one_scene_in_three_depth_units_gives_one_model() {
         assert!(pose_error(pose, &scans[0].0).0 < 5e-4 && gap_m < 5e-4 && (ratio - 1.0).abs() < 0.01);
     }
 }
+
+#[test]
+fn less_effort_still_tracks_every_frame_and_the_least_fuses_half() {
+    let (demo, config) = (room([320, 240], 24), Config::default());
+    let mut scanner = Scanner::new(&config).unwrap();
+    for (index, frame) in demo.all_frames().iter().enumerate() {
+        [(4, Effort::Reduced), (12, Effort::Least)]
+            .iter()
+            .filter(|own| own.0 == index)
+            .for_each(|own| scanner.set_effort(own.1));
+        assert_eq!(scanner.process(frame).unwrap(), Grade::Good);
+    }
+    assert_eq!(
+        (scanner.volume.fused_frames, scanner.stages.as_ref().unwrap().tracker.camera().width),
+        (18, 160)
+    );
+    assert!(demo.worst_error_m(&scanner) < 0.01);
+}

@@ -5,7 +5,7 @@ use std::time::Instant;
 use serde::Serialize;
 
 use crate::Result;
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, Traffic};
 
 pub const STAGES: [&str; 6] = ["prepare", "track", "integrate", "evidence", "map", "raycast"];
 
@@ -35,11 +35,11 @@ impl Spread {
     }
 }
 
-/// One stage's time and kernel launches in each frame that ran it.
+/// One stage's time in each frame that ran it, and its traffic in all.
 pub struct Stage {
     pub name: &'static str,
     pub times_ms: Vec<f32>,
-    pub launches: Vec<f32>,
+    pub traffic: Traffic,
 }
 
 pub struct Stopwatch {
@@ -48,7 +48,7 @@ pub struct Stopwatch {
     pub stages: Option<Vec<Stage>>,
     gpu: Gpu,
     frame_start: Instant,
-    lap_start: (Instant, u64),
+    lap_start: (Instant, Traffic),
 }
 
 fn milliseconds_since(start: Instant) -> f32 {
@@ -58,12 +58,18 @@ fn milliseconds_since(start: Instant) -> f32 {
 impl Stopwatch {
     pub fn new(gpu: &Gpu) -> Self {
         let now = Instant::now();
-        Self { frames_ms: Vec::new(), stages: None, gpu: gpu.clone(), frame_start: now, lap_start: (now, 0) }
+        Self {
+            frames_ms: Vec::new(),
+            stages: None,
+            gpu: gpu.clone(),
+            frame_start: now,
+            lap_start: (now, Traffic::default()),
+        }
     }
 
     pub fn start(&mut self) {
         self.frame_start = Instant::now();
-        self.lap_start = (self.frame_start, self.gpu.launches());
+        self.lap_start = (self.frame_start, self.gpu.traffic());
     }
 
     /// Ends the stage `name`.
@@ -71,12 +77,12 @@ impl Stopwatch {
         let Some(stages) = &mut self.stages else { return Ok(()) };
         self.gpu.finish()?;
         let index = stages.iter().position(|stage| stage.name == name).unwrap_or_else(|| {
-            stages.push(Stage { name, times_ms: Vec::new(), launches: Vec::new() });
+            stages.push(Stage { name, times_ms: Vec::new(), traffic: Traffic::default() });
             stages.len() - 1
         });
         stages[index].times_ms.push(milliseconds_since(self.lap_start.0));
-        stages[index].launches.push((self.gpu.launches() - self.lap_start.1) as f32);
-        self.lap_start = (Instant::now(), self.gpu.launches());
+        stages[index].traffic.add_since(self.lap_start.1, self.gpu.traffic());
+        self.lap_start = (Instant::now(), self.gpu.traffic());
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! What the viewer can ask of a scanner between frames.
 
-use super::Scanner;
+use super::{Effort, Scanner};
 use crate::config::Key;
 use crate::evidence::Overlay;
 use crate::features::Options;
@@ -26,6 +26,10 @@ impl Scanner {
         let (later_from_now, thumbnail) = (self.motion_until_colour(frame), stages.tracker.thumbnail()?);
         let sighting = Sighting { frame: frame.clone(), later_from_now, thumbnail };
         self.mapping.feature_view(&sighting, pose, options).map(Some)
+    }
+
+    pub(crate) fn set_effort(&mut self, effort: Effort) {
+        (self.effort, self.stages) = (effort, None);
     }
 
     /// Takes on those of the settings that can change during a scan.

@@ -70,7 +70,13 @@ impl Tracker {
     /// Raycasts the model that the next frames are aligned to.
     pub fn look_from(&mut self, volume: &mut Volume, world_from_camera: &Pose) -> Result<()> {
         self.world_from_model = *world_from_camera;
-        volume.raycast_maps(self.camera(), world_from_camera, &self.pyramids.maps)
+        volume.raycast_maps(self.camera(), world_from_camera, None, &self.pyramids.maps)
+    }
+
+    /// The same but faster, from the pose of the frame that was last taken.
+    pub fn look_from_frame(&mut self, volume: &mut Volume, world_from_camera: &Pose) -> Result<()> {
+        self.world_from_model = *world_from_camera;
+        volume.raycast_maps(self.camera(), world_from_camera, Some(&self.pyramids.live), &self.pyramids.maps)
     }
 
     pub fn raycast(&self) -> Raycast<'_> {

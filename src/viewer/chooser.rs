@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crossbeam_channel::{Receiver, bounded};
-use egui::{Button, Color32, Context, Id, Modal, RichText, Ui, vec2};
+use egui::{Button, Color32, Context, Id, Modal, RichText, ScrollArea, Ui, vec2};
 
 use super::actions::{Action, Actions};
 use crate::source::{camera, demo};
@@ -32,7 +32,7 @@ fn entry(ui: &mut Ui, name: &str, about: &str) -> bool {
     let button = Button::new(name)
         .right_text(RichText::new(about).weak())
         .truncate()
-        .min_size(vec2(ui.available_width(), 28.0));
+        .min_size(vec2(ui.available_width(), 25.0));
     ui.add(button).accessible_name(name).clicked()
 }
 
@@ -61,31 +61,30 @@ impl Chooser {
 
     pub fn show(&mut self, ui: &Ui, recent: &[PathBuf], is_unsaved: bool, actions: &mut Actions) -> Choice {
         let mut chosen = None;
-        let modal = Modal::new(Id::unique("chooser")).backdrop_color(Color32::from_black_alpha(40)).show(
-            ui.ctx(),
-            |ui| {
-                ui.set_width(700.0);
+        // At the side, so that the model grows in plain view.
+        let (id, height) = (Id::unique("chooser"), ui.ctx().content_rect().height() - 190.0);
+        let area = Modal::default_area(id).anchor(egui::Align2::RIGHT_TOP, vec2(-8.0, 48.0));
+        let modal =
+            Modal::new(id).area(area).backdrop_color(Color32::from_black_alpha(16)).show(ui.ctx(), |ui| {
+                ui.set_width(330.0);
                 ui.heading("What would you like to scan?");
-                if is_unsaved {
-                    ui.colored_label(
-                        ui.visuals().warn_fg_color,
-                        "This scan is not saved. Undo brings it back, until you replace another.",
-                    );
-                }
-                ui.spacing_mut().item_spacing.x = 18.0;
-                ui.columns_const(|[left, right]| {
-                    chosen = self.cameras(left).or(files(left, recent, actions));
-                    heading(right, "Demo scenes");
+                ScrollArea::vertical().min_scrolled_height(height).max_height(height).show(ui, |ui| {
+                    if is_unsaved {
+                        ui.colored_label(
+                            ui.visuals().warn_fg_color,
+                            "This scan is not saved. Undo brings it back, until you replace another.",
+                        );
+                    }
+                    ui.spacing_mut().item_spacing.y = 3.0;
+                    chosen = self.cameras(ui).or(files(ui, recent, actions));
+                    heading(ui, "Demo scenes");
                     for (name, about) in demo::SCENES {
-                        chosen = entry(right, name, about)
-                            .then(|| format!("demo:{name}").into())
-                            .or(chosen.take());
+                        chosen =
+                            entry(ui, name, about).then(|| format!("demo:{name}").into()).or(chosen.take());
                     }
                 });
-                ui.add_space(8.0);
-                ui.button("Close").on_hover_text("Carry on with what is behind (Esc)").clicked()
-            },
-        );
+                ui.button("Close").on_hover_text("Carry on with what is on screen (Esc)").clicked()
+            });
         chosen.map_or(
             if modal.inner || modal.should_close() { Choice::Closed } else { Choice::Undecided },
             Choice::Source,

@@ -59,7 +59,6 @@ struct Viewer {
     shown: Shown,
     /// To be sent at the end of this frame.
     commands: Vec<Command>,
-    context: egui::Context,
     graphics: Graphics,
     step: Step,
     pace: Pace,
@@ -96,15 +95,14 @@ impl Viewer {
         config: Config,
         files: Files,
     ) -> anyhow::Result<Self> {
-        let (context, wake) = (creation.egui_ctx.clone(), creation.egui_ctx.clone());
-        theme::install(&context);
+        let (context, graphics) = (&creation.egui_ctx, Graphics::new(creation)?);
+        theme::install(context);
         let memory = files.memory.as_deref().and_then(Memory::load).unwrap_or_default();
         Ok(Self {
-            chooser: origin.is_backdrop.then(|| Chooser::new(&context)),
+            chooser: origin.is_backdrop.then(|| Chooser::new(context)),
             takes_camera: origin.is_backdrop,
             settings: settings_panel::SettingsPanel::new(config.clone(), files.config, &origin.name),
-            pipeline: Pipeline::start(origin, config.clone(), move || wake.request_repaint())?,
-            graphics: Graphics::new(creation)?,
+            pipeline: Pipeline::start(origin, config.clone(), graphics.waker())?,
             snapshot: Snapshot::default(),
             shown: Shown::default(),
             commands: Vec::new(),
@@ -128,7 +126,7 @@ impl Viewer {
             overlays: Default::default(),
             surf: surf_panel::SurfPanel::new(&config.settings.features),
             memory,
-            context,
+            graphics,
         })
     }
 

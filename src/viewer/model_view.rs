@@ -14,7 +14,9 @@ use crate::render::{Chunk, Ground, Look, Model, Picture, Renderer, Shot};
 use crate::volume::{Part, View};
 
 /// Without a graphics card, a picture is anti-aliased only once it has been still for this long.
-const STILL_S: f64 = 0.3;
+const STILL_S: f64 = 0.5;
+/// And it is drawn less often, which leaves the cores to the scanner.
+const SOFTWARE_REST_S: f32 = 0.15;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Form {
@@ -27,6 +29,7 @@ pub enum Form {
 #[derive(Clone)]
 pub struct Graphics {
     pub renderer: Renderer,
+    context: egui::Context,
     state: RenderState,
 }
 
@@ -34,7 +37,18 @@ impl Graphics {
     pub fn new(context: &eframe::CreationContext) -> anyhow::Result<Self> {
         let state =
             context.wgpu_render_state.clone().ok_or_else(|| anyhow::anyhow!("wgpu is not available"))?;
-        Ok(Self { renderer: Renderer::new(&state.adapter, state.device.clone(), state.queue.clone()), state })
+        Ok(Self {
+            renderer: Renderer::new(&state.adapter, state.device.clone(), state.queue.clone()),
+            context: context.egui_ctx.clone(),
+            state,
+        })
+    }
+
+    /// For news from the scanner, and for moves that the user did not make.
+    pub fn waker(&self) -> impl Fn() + Send + Sync + 'static {
+        let (context, delay_s) =
+            (self.context.clone(), if self.renderer.is_software { SOFTWARE_REST_S } else { 0.0 });
+        move || context.request_repaint_after_secs(delay_s)
     }
 }
 
@@ -52,7 +66,7 @@ impl Canvas {
         &mut self,
         ui: &Ui,
         rect: Rect,
-        Graphics { renderer, state }: &Graphics,
+        Graphics { renderer, state, .. }: &Graphics,
         shot: &Shot,
         chunks: &[&Chunk],
     ) {
@@ -164,8 +178,10 @@ impl ModelView {
         let now_s = ui.input(|input| input.time);
         let (eye, has_arrived) = self.rig.advance(scan, self.painted_s.map_or(0.02, |then_s| now_s - then_s));
         self.painted_s = (!has_arrived).then_some(now_s);
-        if !has_arrived {
-            ui.ctx().request_repaint();
+        match (has_arrived, self.rig.is_steered && self.rig.mode == Mode::Orbit) {
+            (true, _) => {}
+            (false, true) => ui.ctx().request_repaint(),
+            (false, false) => graphics.waker()(),
         }
         let camera = eye.camera(pixels(ui, rect, &graphics.renderer));
         let mut shot =

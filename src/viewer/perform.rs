@@ -26,7 +26,8 @@ impl Viewer {
         let (is_free, is_camera) =
             (snapshot.is_alive() && snapshot.working.is_none(), snapshot.camera.is_some());
         let is_enabled = match action {
-            Action::Save | Action::Go(Step::Finish | Step::Export) => is_free && scan.frames > 0,
+            Action::Save => is_free && scan.frames > 0,
+            Action::Go(Step::Finish | Step::Export) => snapshot.is_alive() && scan.frames > 0,
             Action::Turntable => !scan.parts.is_empty() && self.pictures.progress().is_none(),
             Action::Record | Action::Forward => snapshot.has_frames(),
             Action::Play => snapshot.has_frames() || (is_free && !is_camera && scan.moment.is_some()),
@@ -141,8 +142,7 @@ impl Viewer {
         }
         let (origin, config) = (Origin::named(source, None), self.settings.config.clone());
         if self.snapshot.playback == Playback::Failed {
-            let wake = self.context.clone();
-            match Pipeline::start(origin, config, move || wake.request_repaint()) {
+            match Pipeline::start(origin, config, self.graphics.waker()) {
                 Ok(pipeline) => {
                     (self.pipeline, self.shown, self.messages) =
                         (pipeline, Default::default(), Default::default())

@@ -1,7 +1,7 @@
 //! The tracking and performance panels.
 
 use egui::{Color32, Ui};
-use egui_plot::{Line, Plot, VLine};
+use egui_plot::{GridInput, GridMark, Line, Plot, VLine};
 
 use super::theme::{legible, rgb};
 use crate::Grade;
@@ -22,11 +22,31 @@ fn series(snapshot: &Snapshot, value: impl Fn(&Moment) -> Option<f32>) -> Vec<[f
         .collect()
 }
 
+/// Two to four round numbers from 0.
+fn round_marks(GridInput { bounds: (_, most), .. }: GridInput) -> Vec<GridMark> {
+    let decade = 10f64.powf((most.max(1e-3) / 2.0).log10().floor());
+    let step = [1.0, 2.0, 5.0]
+        .map(|digit| digit * decade)
+        .into_iter()
+        .find(|step| 4.0 * step > most)
+        .unwrap_or(10.0 * decade);
+    (0..4u8)
+        .map(|index| GridMark { value: f64::from(index) * step, step_size: most })
+        .filter(|mark| mark.value <= most)
+        .collect()
+}
+
 fn plot(ui: &mut Ui, snapshot: &Snapshot, title: &str, lines: Vec<(&str, Vec<[f64; 2]>)>) {
     let (title, colours) = (ui.weak(title), COLOURS.map(|colour| legible(ui, rgb(colour))));
     let height = ui.available_width() * if lines.len() > 1 { 0.45 } else { 0.28 };
-    let plot =
-        Plot::new(lines[0].0).height(height).include_y(0.0).y_axis_min_width(28.0).grid_spacing(14.0..=120.0);
+    let plot = Plot::new(lines[0].0)
+        .height(height)
+        .include_y(0.0)
+        .y_axis_min_width(28.0)
+        .y_axis_formatter(|mark, _| format!("{}", mark.value as f32))
+        .show_grid([false, true])
+        .grid_color(ui.visuals().window_stroke.color)
+        .y_grid_spacer(round_marks);
     let shown = plot.allow_drag(false).allow_zoom(false).allow_scroll(false).show(ui, |plot| {
         for ((name, points), colour) in lines.into_iter().zip(colours) {
             let peaks = points
@@ -81,13 +101,18 @@ pub fn performance(ui: &mut Ui, snapshot: &Snapshot) {
         .iter()
         .enumerate()
         .map(|(stage, name)| (*name, series(snapshot, |moment| Some(moment.stages_ms?[stage]))));
-    plot(ui, snapshot, "Stages in ms, timed while this is open", stages.collect());
-    ui.horizontal_wrapped(|ui| {
-        STAGES
-            .iter()
-            .zip(COLOURS)
-            .for_each(|(name, colour)| _ = ui.colored_label(legible(ui, rgb(colour)), *name))
-    });
+    let stages: Vec<_> = stages.collect();
+    if stages[0].1.is_empty() {
+        ui.weak("Stages are timed while frames are scanned with this panel open.");
+    } else {
+        plot(ui, snapshot, "Time by stage, in ms", stages);
+        ui.horizontal_wrapped(|ui| {
+            STAGES
+                .iter()
+                .zip(COLOURS)
+                .for_each(|(name, colour)| _ = ui.colored_label(legible(ui, rgb(colour)), *name))
+        });
+    }
     let [used, budget, host, disk] =
         [scan.device_bytes[0], scan.device_bytes[2], scan.stored.memory_bytes as u64, scan.stored.disk_bytes]
             .map(|bytes| bytes >> 20);

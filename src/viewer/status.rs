@@ -8,6 +8,7 @@ use super::theme::grade_colour;
 use crate::Grade;
 use crate::mapping::Outline;
 use crate::pipeline::{Playback, Snapshot};
+use crate::scanner::Effort;
 
 pub fn show(ui: &mut Ui, snapshot: &Snapshot) {
     let (scan, visuals) = (&snapshot.scan, ui.visuals());
@@ -71,6 +72,11 @@ fn facts(snapshot: &Snapshot) -> Vec<String> {
     facts.extend(
         counts.iter().filter(|(_, count)| *count > 0).map(|(name, count)| format!("{name}: {count}")),
     );
+    facts.extend(match scan.effort {
+        Effort::Full => None,
+        Effort::Reduced => Some("To keep up: tracking at half size".into()),
+        Effort::Least => Some("To keep up: tracking at half size, fusing every second frame".into()),
+    });
     facts.extend(scan.is_correcting.then(|| "Correcting the model…".into()));
     facts.extend(snapshot.recording.map(|tally| format!("Recording: {} frames", tally.written)));
     facts.extend((budget > 0).then(|| format!("Voxels: {used} of {budget} MiB")));

@@ -33,6 +33,7 @@ impl SurfPanel {
     }
 
     pub fn show(&mut self, ui: &mut Ui, view: Option<&Arc<FeatureView>>) {
+        ui.set_min_size(ui.available_size());
         ui.add_space(4.0);
         self.controls(ui);
         match view {
@@ -56,6 +57,7 @@ impl SurfPanel {
                     "Higher gives fewer, stronger keypoints. The scan itself uses [features] in the settings",
                 );
             for (count, name) in [(octaves, "Octaves"), (layers, "Layers")] {
+                ui.add_space(8.0);
                 let label = ui.label(name);
                 ui.add(DragValue::new(count).range(1..=8).speed(0.05)).labelled_by(label.id);
             }

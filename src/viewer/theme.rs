@@ -86,6 +86,7 @@ pub fn install(context: &Context) {
             (visuals.selection.bg_fill, visuals.selection.stroke) =
                 (ACCENT, Stroke::new(1.0, Color32::WHITE));
             (visuals.slider_trailing_fill, visuals.menu_corner_radius) = (true, CornerRadius::same(8));
+            visuals.text_edit_bg_color = Some(control);
             let all = &mut visuals.widgets;
             all.noninteractive.bg_stroke.color = line;
             let fills = [

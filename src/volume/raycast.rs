@@ -62,10 +62,12 @@ fn rays(camera: &Intrinsics) -> usize {
 
 impl Volume {
     /// Writes points, normals and intensity in the camera's frame to the seven equal planes of `maps`.
+    /// If the depth that was `seen` from there is known, the surface is looked for at that first.
     pub fn raycast_maps(
         &mut self,
         camera: &Intrinsics,
         world_from_camera: &Pose,
+        seen: Option<&Buffer<[f32; 2]>>,
         maps: &Buffer<f32>,
     ) -> Result<()> {
         self.bring_in_view(camera, world_from_camera)?;
@@ -73,9 +75,22 @@ impl Volume {
         let Pool { table, voxels, colours, grid, .. } = &self.blocks.pool;
         let (pose, lens) = (&DevicePose::from(world_from_camera), &DeviceCamera::from(camera));
         let (bounds, plane) = (&self.raycaster.bounds[1], &(maps.len() as i32 / 7));
-        self.raycaster
-            .raycast_maps
-            .run(rays(camera), &[table, voxels, colours, grid, bounds, pose, lens, plane, maps])
+        self.raycaster.raycast_maps.run(
+            rays(camera),
+            &[
+                table,
+                voxels,
+                colours,
+                grid,
+                bounds,
+                pose,
+                lens,
+                plane,
+                seen.unwrap_or(bounds),
+                &i32::from(seen.is_some()),
+                maps,
+            ],
+        )
     }
 
     /// Renders all of the model that the camera faces, however far away if it is on the device, and reads it back.

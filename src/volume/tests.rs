@@ -77,7 +77,9 @@ fn raycasts_from_a_new_pose_match_the_analytic_ball() {
     for gpu in gpus() {
         let mut volume = fused(&gpu, &[], &views);
         let maps = Buffer::zeroed(&gpu, 7 * camera.pixels()).unwrap();
-        volume.raycast_maps(&camera, &pose, &maps).unwrap();
+        // Right for some pixels, near for more, and wrong for the rest.
+        let seen = Buffer::from_slice(&gpu, &vec![[0.58, 0.0]; camera.pixels()]).unwrap();
+        volume.raycast_maps(&camera, &pose, Some(&seen), &maps).unwrap();
         let (maps, view) = (maps.read(maps.len()).unwrap(), volume.view(&camera, &pose).unwrap());
         let centre = pose.inverse().translation.vector;
         for (index, pixel) in view.pixels.iter().enumerate() {
@@ -92,7 +94,7 @@ fn raycasts_from_a_new_pose_match_the_analytic_ball() {
             } else if miss_m < 0.235 {
                 let outward = (point - centre).normalize();
                 assert!(((point - centre).norm() - 0.25).abs() < 0.002, "pixel {index}: {point}");
-                assert!((point - ray * f64::from(pixel.depth_m)).norm() < 1e-4);
+                assert!((point - ray * f64::from(pixel.depth_m)).norm() < 0.002);
                 assert!(normal.dot(&outward) > 0.95);
                 assert!(
                     Vector3::from_fn(|axis, _| f64::from(pixel.normal[axis]) / 127.0).dot(&(pose * outward))

@@ -12,6 +12,7 @@ use std::time::Instant;
 use crossbeam_channel::{Receiver, at, never, select_biased};
 
 use super::autosave::Autosave;
+use super::governor::Governor;
 use super::snapshot::Mailbox;
 use super::{Command, Moment, Origin, Severity, Shown};
 use crate::progress::Progress;
@@ -52,6 +53,7 @@ struct Session<'a> {
     showing: Showing,
     is_unsaved: bool,
     autosave: Autosave,
+    governor: Governor,
     replaced: Option<keeping::Replaced>,
 }
 
@@ -83,6 +85,7 @@ pub fn run(origin: Origin, config: &Config, commands: &Receiver<Command>, mailbo
         showing: Showing::new(Shown::default()),
         is_unsaved: false,
         autosave,
+        governor: Governor::default(),
         replaced: None,
     };
     session.introduce();
@@ -272,6 +275,13 @@ impl Session<'_> {
         let frame_ms = started.elapsed().as_secs_f32() * 1e3;
         self.run.elapsed += interval.unwrap_or(started.elapsed());
         self.note_scanned(&frame, grade)?;
+        let load = self
+            .source
+            .camera()
+            .map(|camera| frame_ms / 1e3 * camera.rate_hz as f32 / camera.settings.stride as f32);
+        if let Some(effort) = load.and_then(|load| self.governor.judge(load, self.scanner.effort)) {
+            self.scanner.set_effort(effort);
+        }
 
         self.mailbox.update(|snapshot| {
             let scan = &mut snapshot.scan;

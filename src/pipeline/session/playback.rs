@@ -9,7 +9,7 @@ use crate::pipeline::{Moment, Playback};
 use crate::scanner::STAGES;
 use crate::source::recorder::Recorder;
 use crate::threads::locked;
-use crate::{Frame, Grade};
+use crate::{Frame, Grade, Result};
 
 /// A longer gap between a recording's stamps is not waited out.
 const MAX_WAIT_S: f64 = 0.5;
@@ -54,17 +54,20 @@ impl Session<'_> {
     }
 
     /// Goes on through frames that were scanned, and shows the one that was asked for.
-    pub(super) fn advance_review(&mut self) {
+    pub(super) fn advance_review(&mut self) -> Result<()> {
         if let Some(index) = self.reviewed.filter(|_| self.playing && Instant::now() >= self.due) {
             self.review(index + 1);
+            if self.reviewed.is_none() && self.frames.is_none() && self.shown().pace.loops {
+                return self.restart();
+            }
         }
         if !std::mem::take(&mut self.showing.input_is_stale) {
-            return;
+            return Ok(());
         }
         let Some(frame) =
             self.reviewed.or(self.position.checked_sub(1)).and_then(|index| self.source.frame(index))
         else {
-            return;
+            return Ok(());
         };
         self.keep_pace(frame.stamp_s);
         self.showing.show_input(&frame);
@@ -72,6 +75,7 @@ impl Session<'_> {
             snapshot.scan.input = Some(frame);
             self.describe(&mut snapshot.scan);
         });
+        Ok(())
     }
 
     /// The frame on screen.

@@ -157,14 +157,14 @@ impl Session<'_> {
             scanner.track.as_ref().map_or(0.0, |track| track.motion.over(0.01).rotation.angle() / 0.01);
         (scan.device_bytes, scan.stored) = (scanner.volume.device_bytes(), scanner.store.usage());
         (scan.frames, scan.voxel_m) = (scanner.frames, Some(scanner.config.settings.volume.voxel_m));
-        scan.world_from_camera = self.shown_pose();
+        (scan.world_from_camera, scan.effort) = (self.shown_pose(), scanner.effort);
         (scan.outline, scan.object) =
             (Arc::new(scanner.mapping.outline()), scanner.mapping.record.atlas.object);
     }
 
     /// While frames are coming, only for a viewer that is looking.
     pub(super) fn refresh(&mut self) -> Result<()> {
-        self.advance_review();
+        self.advance_review()?;
         let (busy, shown) = (self.is_busy(), self.shown());
         if self.showing.pointed.is_due(busy) {
             let cell = self.pointed_cell()?;

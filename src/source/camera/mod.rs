@@ -55,7 +55,7 @@ pub fn driver() -> Result<Arc<dyn Driver>> {
     return Ok(Arc::new(realsense::Sdk::new()?));
     #[cfg(not(feature = "realsense"))]
     Err(Error::Camera(
-        "this build has no camera support. Run `scripts/run camera`, which installs librealsense and builds with it".into(),
+        "this build has no camera support. In the source folder, run `scripts/run camera`, which installs librealsense and builds with it".into(),
     ))
 }
 

@@ -142,8 +142,8 @@ impl Kiosk {
     }
 
     fn tick(&mut self, ui: &Ui) -> f64 {
-        let (context, now_s) = (ui.ctx(), ui.input(|input| input.time));
-        if self.visitors.update(context, now_s) | self.attract.update(context, now_s) {
+        let now_s = ui.input(|input| input.time);
+        if self.visitors.update(now_s) | self.attract.update(now_s) {
             self.enter(Phase::Attract, if self.phase == Phase::Attract { self.since_s } else { now_s });
         }
         let is_press = |event: &Event| {
@@ -178,6 +178,6 @@ impl eframe::App for Kiosk {
         let elapsed_s = self.tick(ui);
         self.screen(ui, elapsed_s);
         ui.ctx().set_cursor_icon(egui::CursorIcon::None);
-        ui.ctx().request_repaint_after_secs(0.03);
+        self.graphics.waker()();
     }
 }

@@ -2,8 +2,6 @@
 
 use std::io::Write;
 
-use egui::Context;
-
 use crate::Config;
 use crate::pipeline::{Command, Origin, Pipeline, Playback, Severity, Shown, Snapshot};
 
@@ -42,7 +40,7 @@ impl Station {
     }
 
     /// Returns whether a new pipeline has started.
-    pub fn update(&mut self, context: &Context, now_s: f64) -> bool {
+    pub fn update(&mut self, now_s: f64) -> bool {
         self.snapshot = self.pipeline.as_ref().map(Pipeline::latest).unwrap_or_default();
         self.log();
         if let Some(failed) =
@@ -55,9 +53,8 @@ impl Station {
         if self.pipeline.is_some() || now_s < self.started_s + RETRY_S {
             return false;
         }
-        let wake = context.clone();
-        self.pipeline =
-            Pipeline::start(self.origin.clone(), self.config.clone(), move || wake.request_repaint()).ok();
+
+        self.pipeline = Pipeline::start(self.origin.clone(), self.config.clone(), || ()).ok();
         (self.started_s, self.starts, self.shown, self.heard) = (now_s, self.starts + 1, Shown::default(), 0);
         true
     }

@@ -155,7 +155,7 @@ fn the_window_answers_while_the_scanner_is_stalled() {
     click(&mut window, "Cancel");
     assert!(window.state().view.rig.orbit.yaw > yaw);
     drop(release);
-    wait_for(&mut window, |snapshot| snapshot.working.is_none());
+    wait_for(&mut window, |snapshot| !snapshot.messages.is_empty());
     window.get_by_label("Cancelled");
     assert_eq!(window.state().snapshot.scan.frames, 3);
 }

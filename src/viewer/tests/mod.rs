@@ -39,9 +39,10 @@ fn window(frames: usize) -> Window {
     window_on(move |config| Ok(room([160, 120], frames).source(config)))
 }
 
+#[track_caller]
 pub fn wait_for(window: &mut Window, reached: impl Fn(&Snapshot) -> bool) {
     // Only so that a hang fails the test rather than stalling the suite.
-    let deadline = Instant::now() + Duration::from_secs(180);
+    let deadline = Instant::now() + Duration::from_secs(90);
     while !reached(&window.state().snapshot) {
         assert!(Instant::now() < deadline, "stuck: {:?}", window.state().snapshot.messages);
         std::thread::sleep(Duration::from_millis(20));
