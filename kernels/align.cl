@@ -88,8 +88,9 @@ INLINE void add_pixels(vfloat *sums, int at, global const float *maps, int plane
                        Level level, Sensor sensor, Step step, Pose live_from_model, float3 light) {
     Camera camera = level.camera;
     Vec p = vec(LOAD(maps + at), LOAD(maps + plane + at), LOAD(maps + 2 * plane + at));
+    Vec n = vec(LOAD(maps + 3 * plane + at), LOAD(maps + 4 * plane + at), LOAD(maps + 5 * plane + at));
     vint valid = p.z > 0.0f;
-    vfloat own_depth, own_intensity;
+    vfloat a = LOAD(maps + 6 * plane + at), own_depth, own_intensity;
     gather_pair(live + at, IOTA, &own_depth, &own_intensity);
     sums[SUM_LIVE] += own_depth > 0.0f ? (vfloat)(1.0f) : 0.0f;
     if (!ANY(valid)) return;
@@ -109,7 +110,7 @@ INLINE void add_pixels(vfloat *sums, int at, global const float *maps, int plane
 
     vfloat noise = NOISE_M(sensor, p.z), pixel_m = p.z * (1.0f / camera.fx);
     valid = valid && depth.least > 0.0f && depth.most - depth.least < 6.0f * (pixel_m + noise);
-    Vec n = vec_turn(live_from_model, vec(LOAD(maps + 3 * plane + at), LOAD(maps + 4 * plane + at), LOAD(maps + 5 * plane + at)));
+    n = vec_turn(live_from_model, n);
     // The live point q is on the ray through p.
     Vec ray = vec(right, down, 1.0f), q = vec_scale(ray, depth.value);
     vfloat facing = vec_dot(n, ray), gap = p.z - depth.value, residual = facing * gap;
@@ -137,7 +138,7 @@ INLINE void add_pixels(vfloat *sums, int at, global const float *maps, int plane
     sums[SUM_CENTRE] += one * q.x, sums[SUM_CENTRE + 1] += one * q.y, sums[SUM_CENTRE + 2] += one * q.z;
     sums[SUM_SPREAD] += one * vec_dot(q, q);
 
-    vfloat a = LOAD(maps + 6 * plane + at), b = shade.value, likeness = 1.0f;
+    vfloat b = shade.value, likeness = 1.0f;
     vint coloured = valid && a >= 0.0f && shade.least >= 0.0f;
     if (step.colour_weight > 0.0f && ANY(coloured)) {
         vfloat difference = b - (light.x * a + light.y), steepness = shade.along_x * shade.along_x + shade.along_y * shade.along_y;
@@ -171,6 +172,7 @@ INLINE void add_parts(local Shared *shared, int columns) {
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int k = get_local_id(0); k < SUMS; k += get_local_size(0)) {
         float sum = 0.0f;
+#pragma unroll 16
         for (int i = 0; i < columns; i++) sum += shared->parts[k][i];
         shared->estimate.sums[k] = sum;
     }
@@ -310,13 +312,16 @@ kernel void refine(global const float *maps, int plane, global const float2 *liv
     bool was_idle = index == 0 || (last->settled && last->level_first == level_before);
 
     global const float *earlier = partials + (index + 1) % 2 * MAX_TEAMS * SUMS;
-    int columns = min((int)get_local_size(0), teams_before);
+    int columns = was_idle ? 0 : min((int)get_local_size(0), teams_before);
     if (item < columns) {
-        for (int k = 0; k < SUMS; k++) {
-            float sum = 0.0f;
-            for (int t = item; t < teams_before && !was_idle; t += columns) sum += earlier[k * MAX_TEAMS + t];
-            shared.parts[k][item] = sum;
+        // Unrolled, so that a GPU waits for all of the reads at once.
+        float sums[SUMS] = {0.0f};
+        for (int t = item; t < teams_before; t += columns) {
+#pragma unroll
+            for (int k = 0; k < SUMS; k++) sums[k] += earlier[k * MAX_TEAMS + t];
         }
+#pragma unroll
+        for (int k = 0; k < SUMS; k++) shared.parts[k][item] = sums[k];
     }
     add_parts(&shared, columns);
     if (item == 0) {

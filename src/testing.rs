@@ -143,7 +143,7 @@ pub fn still(_time_s: f64) -> Pose {
 }
 
 pub fn prepared(gpu: &Gpu, frame: &Frame) -> Preparer {
-    let preparer = Preparer::new(gpu, &frame.calibration, &settings().sensor).unwrap();
+    let mut preparer = Preparer::new(gpu, &frame.calibration, &settings().sensor).unwrap();
     preparer.prepare(frame, &Pose::identity()).unwrap();
     preparer
 }

@@ -113,5 +113,6 @@ fn no_command_overwrites_its_input_and_a_recording_that_is_cut_in_playback_gives
     std::fs::remove_file(folder.join("a.mcap")).unwrap();
     assert!(said.filter(|line| line.contains("skipped a frame") && line.contains("a.mcap")).count() > 0);
     assert!(child.wait().unwrap().success());
-    assert!((15..=21).contains(&report(&folder.join("out"))["tracked"].as_u64().unwrap()));
+    let report = report(&folder.join("out"));
+    assert!(report["tracked"].as_u64() >= Some(15) && report["skipped"].as_u64() >= Some(5), "{report}");
 }

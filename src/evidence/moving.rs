@@ -16,8 +16,6 @@ const MIN_IMAGE_SHARE: f32 = 0.002;
 const MIN_OWN_SHARE: f32 = 0.05;
 /// It reaches no further than this from its part in free space, so that it does not take in a floor that is new too.
 const MAX_REACH_M: f64 = 0.6;
-/// And this far over the model, where someone who has just set off still overlaps their own old surface.
-const MAX_KNOWN_REACH_M: f64 = 0.3;
 /// Neighbours are on one thing if their depths differ by less than this share.
 const MAX_STEP: f32 = 0.05;
 /// Between frames, by less than this.
@@ -60,11 +58,12 @@ impl Mover {
         if last.is_empty() && ((0..labels.len()).filter(|&at| is_free(at)).count() as f32) < least {
             return None;
         }
-        let touching = |at: usize| {
-            around(at, size)
-                .filter(move |&other| (depth_m(other) - depth_m(at)).abs() < MAX_STEP * depth_m(at))
+        let joined = |at: usize| {
+            let labels = &labels;
+            around(at, size).filter(move |&other| {
+                labels[other] & 3 != KNOWN && (depth_m(other) - depth_m(at)).abs() < MAX_STEP * depth_m(at)
+            })
         };
-        let joined = |at: usize| touching(at).filter(|&other| labels[other] & 3 != KNOWN);
         let point = |at: usize| {
             camera.ray((at % size[0] * spacing) as f64, (at / size[0] * spacing) as f64)
                 * f64::from(depth_m(at))
@@ -89,9 +88,8 @@ impl Mover {
             let mut front: VecDeque<_> = seeds.map(|&at| (at, point(at))).collect();
             front.iter().for_each(|&(at, _)| moving[at] = Some((depth_m(at), oldest)));
             while let Some((at, seed)) = front.pop_front() {
-                for other in touching(at) {
-                    let reach_m = if labels[other] & 3 == KNOWN { MAX_KNOWN_REACH_M } else { MAX_REACH_M };
-                    if moving[other].is_none() && (point(other) - seed).norm() < reach_m {
+                for other in joined(at) {
+                    if moving[other].is_none() && (point(other) - seed).norm() < MAX_REACH_M {
                         moving[other] = Some((depth_m(other), oldest));
                         front.push_back((other, seed));
                     }

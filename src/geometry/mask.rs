@@ -25,6 +25,11 @@ impl Mask {
         self.spacing.clamp(1, 1 << 14)
     }
 
+    /// Of the image.
+    pub fn share(&self) -> f32 {
+        self.runs.iter().skip(1).step_by(2).sum::<u32>() as f32 / self.runs.iter().sum::<u32>() as f32
+    }
+
     /// For an image of `size`.
     pub fn squares(&self, size: [usize; 2]) -> Image<bool> {
         let size = size.map(|side| side.div_ceil(self.spacing()));

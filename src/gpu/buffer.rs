@@ -15,7 +15,7 @@ const NO_WAIT: Option<&Event> = None;
 /// `len` elements on the device. It may be empty. OpenCL checks the range of every transfer.
 pub struct Buffer<T> {
     pub(super) memory: Mem,
-    gpu: Gpu,
+    pub(super) gpu: Gpu,
     len: usize,
     element: PhantomData<T>,
 }

@@ -11,6 +11,7 @@ mod kernel;
 mod tests;
 mod traffic;
 mod types;
+mod upload;
 
 use std::collections::HashMap;
 use std::ffi::{CStr, CString};
@@ -24,6 +25,7 @@ pub(crate) use kernel::device_struct;
 pub use kernel::{Argument, Kernel, Program, Value};
 pub use traffic::{Floor, Traffic};
 pub use types::{DeviceCamera, DevicePose, DeviceSensor};
+pub use upload::Uploader;
 
 use crate::threads::locked;
 use crate::{Error, Result};

@@ -19,6 +19,8 @@ use crate::threads::{Worker, guarded, locked};
 use crate::{Error, Result};
 
 const MAX_PENDING: usize = 8;
+/// With more keyframes than this unanswered, a recording waits for the first, due or not.
+const MAX_UNANSWERED: usize = 4;
 /// The keyframes just before a new one are tied to it by tracking already.
 const RECENT_KEYFRAMES: usize = 4;
 /// A link to a keyframe that is more edges away than this closes a loop.
@@ -118,7 +120,9 @@ impl Closer {
     /// Without, takes one only if it is ready.
     pub fn reply(&mut self, frame: Option<usize>) -> Result<Option<Outcome>> {
         let is_ready = !self.early.is_empty() || !self.replies.is_empty();
-        if self.due.pop_front_if(|due| frame.map_or(is_ready, |frame| *due <= frame)).is_none() {
+        let is_crowded = self.due.len() > MAX_UNANSWERED;
+        if self.due.pop_front_if(|due| frame.map_or(is_ready, |frame| is_crowded || *due <= frame)).is_none()
+        {
             return Ok(None);
         }
         self.early.pop_front().unwrap_or_else(|| self.replies.recv().map_err(|_| stopped())?).map(Some)

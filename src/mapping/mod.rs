@@ -45,8 +45,8 @@ const KEPT_CHANGE: f64 = 0.03;
 const STILL_FRAMES: [usize; 2] = [8, 256];
 /// The most frames that one kept frame counts for.
 const MAX_REPEATS: usize = 16;
-/// A recording takes a keyframe's outcome this many frames later, by when it is usually ready.
-const REPLY_FRAMES: usize = 6;
+/// A recording takes a keyframe's outcome this many frames later, by when it is ready even on a fast GPU.
+const REPLY_FRAMES: usize = 24;
 /// In voxels: the model is fused again at once if it is torn by this much at a link.
 const URGENT_VOXELS: f64 = 10.0;
 /// By this much, it is fused again once the path has grown by a quarter, which keeps the total cost linear.

@@ -25,7 +25,8 @@ pub const FEW_LANDMARKS: usize = 40;
 /// The landmarks of each keyframe that the viewer is given.
 const SHOWN_LANDMARKS: usize = 60;
 
-static PROJECTIONS: LazyLock<Vec<[f32; DESCRIPTOR_VALUES]>> = LazyLock::new(|| {
+/// For each value of a descriptor, its weight in each projection.
+static PROJECTIONS: LazyLock<[[f32; 128]; DESCRIPTOR_VALUES]> = LazyLock::new(|| {
     let mut random = fastrand::Rng::with_seed(1);
     // Cells that a half turn swaps get opposite weights, which cancels what all descriptors have in common.
     let mut projection = |_| {
@@ -41,20 +42,22 @@ static PROJECTIONS: LazyLock<Vec<[f32; DESCRIPTOR_VALUES]>> = LazyLock::new(|| {
         }
         weights
     };
-    (0..128).map(&mut projection).collect()
+    let all: Vec<[f32; DESCRIPTOR_VALUES]> = (0..128).map(&mut projection).collect();
+    std::array::from_fn(|value| std::array::from_fn(|bit| all[bit][value]))
 });
 
 fn signature(landmark: &Landmark) -> u128 {
-    let values = landmark.descriptor.map(f32::from);
-    let is_positive = |weights: &[f32; DESCRIPTOR_VALUES]| {
-        // Eight running sums, which the compiler keeps in vector registers.
-        let mut sums = [0.0; 8];
-        for (weights, values) in weights.as_chunks::<8>().0.iter().zip(values.as_chunks::<8>().0) {
-            sums = std::array::from_fn(|lane| sums[lane] + weights[lane] * values[lane]);
+    // 32 running sums stay in vector registers.
+    let quarter = |first: usize| {
+        let mut sums = [0f32; 32];
+        for (weights, &value) in PROJECTIONS.iter().zip(&landmark.descriptor) {
+            sums.iter_mut()
+                .zip(&weights[first..first + 32])
+                .for_each(|(sum, weight)| *sum += weight * f32::from(value));
         }
-        sums.iter().sum::<f32>() > 0.0
+        sums.iter().fold(0u32, |bits, &sum| bits << 1 | u32::from(sum > 0.0))
     };
-    PROJECTIONS.iter().fold(0, |bits, weights| bits << 1 | u128::from(is_positive(weights)))
+    [0, 32, 64, 96].into_iter().fold(0, |bits, first| bits << 32 | u128::from(quarter(first)))
 }
 
 fn words(signature: u128, laplacian: i32) -> impl Iterator<Item = u32> {

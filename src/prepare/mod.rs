@@ -12,7 +12,7 @@ use crate::geometry::{
     Calibration, ColourCamera, Depth, Distortion, Frame, Intrinsics, Mask, ObjectBox, Pose,
 };
 use crate::gpu::{
-    Buffer, DeviceCamera, DevicePose, DeviceSensor, Gpu, Kernel, MAX_LANES, device_struct, float,
+    Buffer, DeviceCamera, DevicePose, DeviceSensor, Gpu, Kernel, MAX_LANES, Uploader, device_struct, float,
 };
 
 /// Zeros around each plane, in pixels; also half the baseline over which a normal is measured.
@@ -74,6 +74,8 @@ pub struct Preparer {
     to_box: DevicePose,
     lanes: usize,
     colour_camera: DeviceColourCamera,
+    /// For the depth and the colour.
+    uploaders: [Uploader; 2],
     raw: Buffer<u8>,
     /// Empty unless the depth lens distorts.
     sources: Buffer<i32>,
@@ -117,6 +119,7 @@ impl Preparer {
             sensor: *sensor,
             to_box: DevicePose::zeroed(),
             lanes: gpu.shape.lanes,
+            uploaders: Default::default(),
             // The last lanes read past the last pixel, and a colour is read as four bytes.
             raw: Buffer::zeroed(gpu, size_of::<f32>() * (camera.pixels() + MAX_LANES))?,
             sources: Buffer::from_slice(gpu, &sources)?,
@@ -166,11 +169,11 @@ impl Preparer {
     }
 
     /// `later_from_now` is how the depth camera moved by the time that the colour image was taken.
-    pub fn prepare(&self, frame: &Frame, later_from_now: &Pose) -> Result<()> {
-        self.raw.write(frame.depth.bytes())?;
+    pub fn prepare(&mut self, frame: &Frame, later_from_now: &Pose) -> Result<()> {
+        self.uploaders[0].write(&self.raw, frame.depth.bytes())?;
         let mut colour_camera = DeviceColourCamera::zeroed();
         if let (Some(colour), Some(mounted)) = (&frame.colour, &self.calibration.colour) {
-            self.rgb.write(&colour.image.pixels)?;
+            self.uploaders[1].write(&self.rgb, colour.image.pixels.as_flattened())?;
             let from_depth = (&(mounted.colour_from_depth * later_from_now)).into();
             colour_camera = DeviceColourCamera { from_depth, ..self.colour_camera };
         }

@@ -49,7 +49,7 @@ fn scan_crowd(demo: &Demo, assignments: &[&str]) -> Outcome {
     });
     let (error_m, tracked) = (demo.aligned_error_m(&scanner), scanner.trajectory().len());
     println!(
-        "{assignments:?}: error {error_m:.4} m, {tracked} tracked, {:.2}% astray, box {box_points:?}, surprise {surprise:?}",
+        "{assignments:?}: error {error_m:.5} m, {tracked} tracked, {:.2}% astray, box {box_points:?}, surprise {surprise:?}",
         100.0 * astray
     );
     Outcome { error_m, tracked, astray, box_points, surprise }

@@ -17,6 +17,9 @@ const MIN_STILL_SHARE: f32 = 0.2;
 /// A frame that fits only without something that has just appeared must match the model's colours this well.
 const MIN_SUDDEN_LIKENESS: f32 = 0.85;
 
+/// The robust weights are enough for something that covers less of the image than this.
+const MAX_SLIGHT_SHARE: f32 = 0.04;
+
 /// How a frame was placed.
 #[derive(PartialEq)]
 pub enum Placed {
@@ -83,7 +86,8 @@ impl Scanner {
         };
         preparer.hide(&mask)?;
         tracker.take_frame(&preparer.prepared)?;
-        let still = tracker.align(&whole.world_from_camera)?;
+        let is_slight = mask.share() < MAX_SLIGHT_SHARE;
+        let still = if is_slight { whole } else { tracker.align(&whole.world_from_camera)? };
         if is_sudden && !(still.fit.is_convincing() && still.fit.likeness >= MIN_SUDDEN_LIKENESS) {
             preparer.prepare(frame, &self.motion_until_colour(frame))?;
             tracker.take_frame(&preparer.prepared)?;

@@ -26,7 +26,8 @@ fn a_saved_scan_opens_the_same_and_goes_on_from_anywhere_in_it() {
     let mut second = Scanner::open(&path, &config).unwrap();
     assert!(second.trajectory() == first.trajectory() && second.mesh().unwrap() == first.mesh().unwrap());
     frames[10..].iter().for_each(|frame| _ = second.process(frame).unwrap());
-    assert!(second.trajectory().len() == 90 && second.recoveries == 1 && demo.worst_error_m(&second) < 0.01);
+    let worst_m = demo.worst_error_m(&second);
+    assert_eq!((second.trajectory().len(), second.recoveries, worst_m < 0.01), (90, 1, true), "{worst_m}");
 
     let triangles = |scanner: &mut Scanner| scanner.mesh().unwrap().triangles.len() as f32;
     let finer = triangles(&mut Scanner::open(&path, &Config::default()).unwrap()) / triangles(&mut first);

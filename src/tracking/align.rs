@@ -11,7 +11,7 @@ use crate::geometry::{ColourCamera, Pose};
 use crate::gpu::{Buffer, DevicePose, Gpu, Kernel, Program, device_struct};
 
 /// Every team sums all teams' partial sums, so more would cost more than they gain.
-const MAX_TEAMS: usize = 128;
+const MAX_TEAMS: usize = 256;
 /// Gauss-Newton steps on the finest level, the next, and each coarser one.
 const STEPS: [usize; 3] = [3, 4, 6];
 /// The turn between the starts of the search. One start converges from about half of this.

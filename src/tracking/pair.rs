@@ -29,32 +29,42 @@ impl Thumbnail {
         depths.get(depths.len() / 2).map_or(1.0, |&z| f64::from(z))
     }
 
-    /// The point and normal of a pixel that has neighbours on its own surface.
-    fn surface(&self, x: usize, y: usize) -> Option<[Vector3<f64>; 2]> {
-        let Intrinsics { width, height, fx, .. } = self.camera;
-        let point = |x: usize, y: usize| {
-            let z = (x < width && y < height).then(|| f64::from(self.pixels[y * width + x][0]))?;
-            (z > 0.0).then(|| self.camera.ray(x as f64, y as f64) * z)
-        };
-        let centre = point(x, y)?;
-        let near = |x, y| {
-            point(x, y).filter(|other| (other.z - centre.z).abs() < 6.0 * centre.z / fx).unwrap_or(centre)
-        };
-        let (right, down) =
-            (near(x + 1, y) - near(x.wrapping_sub(1), y), near(x, y + 1) - near(x, y.wrapping_sub(1)));
-        Some([centre, down.cross(&right).try_normalize(0.0)?])
-    }
-
     /// Seven planes of `plane` values, as a raycast of `size` would give them.
     fn maps(&self, [width, height]: [usize; 2], plane: usize) -> Vec<f32> {
-        let mut maps = vec![0.0; 7 * plane];
-        for at in 0..width * height {
-            let (x, y) = (at % width * self.camera.width / width, at / width * self.camera.height / height);
-            if let Some([point, normal]) = self.surface(x, y) {
-                for (index, &value) in point.iter().chain(&normal).enumerate() {
-                    maps[index * plane + at] = value as f32;
+        let (camera, mut maps) = (&self.camera, vec![0.0; 7 * plane]);
+        let rights: Vec<f32> = (0..camera.width).map(|x| camera.ray(x as f64, 0.0).x as f32).collect();
+        let downs: Vec<f32> = (0..camera.height).map(|y| camera.ray(0.0, y as f64).y as f32).collect();
+        let point = |x: usize, y: usize| {
+            Vector3::new(rights[x], downs[y], 1.0) * self.pixels[y * camera.width + x][0]
+        };
+        let (columns, steepest) =
+            (Vec::from_iter((0..width).map(|x| x * camera.width / width)), 6.0 / camera.fx as f32);
+        for (row, y) in (0..height).map(|row| (row, row * camera.height / height)) {
+            for (at, &x) in (row * width..).zip(&columns) {
+                // The normal comes from those of its neighbours that are on its own surface.
+                let centre = point(x, y);
+                let near = |other: Vector3<f32>| {
+                    if (other.z - centre.z).abs() < steepest * centre.z { other } else { centre }
+                };
+                let right =
+                    near(point((x + 1).min(camera.width - 1), y)) - near(point(x.saturating_sub(1), y));
+                let down =
+                    near(point(x, (y + 1).min(camera.height - 1))) - near(point(x, y.saturating_sub(1)));
+                if let Some(normal) = down.cross(&right).try_normalize(0.0) {
+                    let values = [
+                        centre.x,
+                        centre.y,
+                        centre.z,
+                        normal.x,
+                        normal.y,
+                        normal.z,
+                        self.pixels[y * camera.width + x][1],
+                    ];
+                    values
+                        .into_iter()
+                        .enumerate()
+                        .for_each(|(index, value)| maps[index * plane + at] = value);
                 }
-                maps[6 * plane + at] = self.pixels[y * self.camera.width + x][1];
             }
         }
         maps

@@ -29,7 +29,7 @@ fn any_jump_of_up_to_seven_degrees_and_eight_centimetres_is_recovered() {
     let start = demo.true_pose(20);
     for gpu in gpus() {
         let (mut tracker, mut random) = (tracker_at(&gpu, &demo, &start, &[]), fastrand::Rng::with_seed(8));
-        let preparer = prepared(&gpu, &demo.frame_from(&start));
+        let mut preparer = prepared(&gpu, &demo.frame_from(&start));
         for _ in 0..8 {
             let mut jump = random_pose(&mut random, 0.08, 1.0);
             jump.rotation = jump.rotation.powf(7f64.to_radians() / jump.rotation.angle());

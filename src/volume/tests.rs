@@ -17,7 +17,7 @@ fn fused(gpu: &Gpu, assignments: &[&str], views: &[(Frame, Pose)]) -> Volume {
 
 fn fuse(volume: &mut Volume, views: &[(Frame, Pose)]) {
     let Some(first) = views.first() else { return };
-    let preparer = prepared(&volume.gpu, &first.0);
+    let mut preparer = prepared(&volume.gpu, &first.0);
     for (frame, pose) in views {
         preparer.prepare(frame, &Pose::identity()).unwrap();
         volume.integrate(&preparer.prepared, pose, 1).unwrap();

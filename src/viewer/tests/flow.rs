@@ -151,7 +151,8 @@ fn the_window_answers_while_the_scanner_is_stalled() {
     window.key_press(Key::ArrowRight);
     click(&mut window, "Help");
     window.get_by_label("Shortcuts");
-    click(&mut window, "Close");
+    window.key_press(Key::Escape);
+    window.run_steps(3);
     click(&mut window, "Cancel");
     assert!(window.state().view.rig.orbit.yaw > yaw);
     drop(release);
