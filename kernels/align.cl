@@ -148,10 +148,9 @@ INLINE void add_pixels(vfloat *sums, int at, global const float *maps, int plane
         vfloat weight = share * robust(difference * difference * per_variance * (1.0f / 9.0f)) * per_variance;
         vfloat to_x = shade.along_x * camera.fx * per_z, to_y = shade.along_y * camera.fy * per_z;
         Vec pull = vec(to_x, to_y, -to_x * right - to_y * down);
-        // Colour is placed by depth, so it fades with range. It fades more slowly than shape, so that a far
-        // background is not outweighed by something near that has started to move.
+        // Colour is placed by depth, and fades with range as depth does: the balance is the same near and far.
         vfloat range = NOISE_M(sensor, 1.0f) / noise;
-        weight = steepness > MIN_GRADIENT * MIN_GRADIENT ? weight * range * (step.colour_weight * light.z) : 0.0f;
+        weight = steepness > MIN_GRADIENT * MIN_GRADIENT ? weight * range * range * (step.colour_weight * light.z) : 0.0f;
         add_residual(sums, pull, vec_cross(p, pull), difference, weight);
 
         sums[SUM_LIGHT] += share, sums[SUM_LIGHT + 1] += share * a, sums[SUM_LIGHT + 2] += share * b;

@@ -310,7 +310,7 @@ kernel void read_cells(global const int4 *cells, int count, Grid grid, global co
 kernel void label_pixels(global const float2 *shades, Sampling frame, Grid grid, global const int4 *table,
                          global const half *halves, Grid model_grid, global const int4 *model_table,
                          global const int *voxels, global const float *raycast_m, int first, Camera raycast,
-                         Pose raycast_from_world, global int *labels) {
+                         Pose raycast_from_world, global int *labels, global uint *free_count) {
     float3 ray;
     float2 shade;
     if (!sample_of(&frame, shades, &ray, &shade)) return;
@@ -337,5 +337,6 @@ kernel void label_pixels(global const float2 *shades, Sampling frame, Grid grid,
             if (at < 0 || HALF(at, HELD_S) < JUST_COME_S) label = LABEL_FREE;
         }
     }
+    if (label == LABEL_FREE) atomic_inc(free_count);
     labels[get_global_id(0)] = (as_int(shade.x) & ~3) | label;
 }

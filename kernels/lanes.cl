@@ -51,7 +51,10 @@ typedef JOIN(uint, LANES) vuint;
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define CLAMP(a, low, high) MIN(MAX(a, low), high)
+// Oclgrind cannot run what inlining leaves behind, so it is given -DINLINE=static.
+#ifndef INLINE
 #define INLINE static inline __attribute__((always_inline))
+#endif
 
 #define ELEMENT(base, i) (base)[i]
 INLINE vint gather_int(global const int *base, vint index) {

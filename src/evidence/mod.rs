@@ -126,6 +126,8 @@ pub struct Evidence {
     /// All zero between frames.
     sums: Buffer<u32>,
     labels: Buffer<u32>,
+    /// Samples found in free space in all frames so far, on the device and as last read. It may wrap.
+    free_count: (Buffer<u32>, u32),
     mover: moving::Mover,
     request_cells: Kernel,
     inherit: Kernel,
@@ -152,6 +154,7 @@ impl Evidence {
             passed: 0,
             sums: Buffer::zeroed(gpu, 0)?,
             labels: Buffer::undefined(gpu, 0)?,
+            free_count: (Buffer::zeroed(gpu, 1)?, 0),
             mover: moving::Mover::default(),
             request_cells: program.kernel("request_cells")?,
             inherit: program.kernel("inherit")?,
@@ -289,8 +292,13 @@ impl Evidence {
                 lens,
                 raycast_from_world,
                 &self.labels,
+                &self.free_count.0,
             ],
         )?;
+        let total = self.free_count.0.read(1)?[0];
+        if self.mover.is_quiet(total.wrapping_sub(std::mem::replace(&mut self.free_count.1, total)), *count) {
+            return Ok(None);
+        }
         Ok(self.mover.find(self.labels.read(*count)?, &frame.camera, spacing))
     }
 

@@ -36,10 +36,19 @@ fn around(at: usize, [width, height]: [usize; 2]) -> impl Iterator<Item = usize>
         .filter_map(|(other, exists)| exists.then_some(other))
 }
 
+fn least_free(samples: usize) -> f32 {
+    (MIN_IMAGE_SHARE * samples as f32).max(4.0)
+}
+
 impl Mover {
+    /// Whether there can be nothing to find, with so many of the samples in free space.
+    pub fn is_quiet(&self, free: u32, samples: usize) -> bool {
+        self.0.is_empty() && (free as f32) < least_free(samples)
+    }
+
     /// `labels` are of every `spacing`-th pixel of `camera`.
     pub fn find(&mut self, labels: Vec<u32>, camera: &Intrinsics, spacing: usize) -> Option<Mask> {
-        let (last, least) = (std::mem::take(&mut self.0), (MIN_IMAGE_SHARE * labels.len() as f32).max(4.0));
+        let (last, least) = (std::mem::take(&mut self.0), least_free(labels.len()));
         let (size, depth_m) =
             (camera.size().map(|side| side.div_ceil(spacing)), |at: usize| f32::from_bits(labels[at]));
         // The fringe of a still thing's silhouette is off the model too, but is thin.

@@ -141,6 +141,11 @@ impl Gpu {
         Ok(program)
     }
 
+    /// Makes sure that all that was launched starts.
+    pub fn flush(&self) -> Result<()> {
+        Ok(cl::flush(&self.queue)?)
+    }
+
     /// Waits until all that was launched has run.
     pub fn finish(&self) -> Result<()> {
         Ok(cl::finish(&self.queue)?)

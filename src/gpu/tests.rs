@@ -1,22 +1,23 @@
 use crate::evidence::Overlay;
-use crate::features::Options;
+use crate::features::{Matcher, Options, Surf};
 use crate::geometry::{Image, Mask, Pose};
 use crate::surface::Finishing;
 use crate::testing::*;
 use crate::{Grade, Scanner};
 
-/// It is small enough for `oclgrind --data-races`.
+/// It is small enough for `oclgrind --data-races`, which also needs all launches to come from one thread.
 #[test]
 fn a_tiny_scan_runs_every_kernel_in_every_shape() {
-    let config =
-        config(&["volume.voxel_m=0.1", "sensor.max_depth_m=3", "features.octaves=2", "features.layers=1"]);
+    let config = config(&["volume.voxel_m=0.1", "sensor.max_depth_m=3", "features.enabled=false"]);
     let (frames, mut counts) = (room([67, 49], 2).all_frames(), Vec::new());
     for gpu in gpus().into_iter().skip(1) {
         let mut scanner = Scanner::on(gpu.clone(), &config).unwrap();
         assert!(frames.iter().all(|frame| scanner.process(frame).unwrap() == Grade::Good));
         let (frame, pose) = (&frames[1], scanner.trajectory()[1].world_from_camera);
-        let options = Options::from(&config.settings.features);
-        assert!(!scanner.feature_view(frame, &pose, &options).unwrap().unwrap().matches.is_empty());
+        let (image, options) =
+            (&frame.colour.as_ref().unwrap().image, Options::from(&config.settings.features));
+        let features = Surf::new(&gpu).unwrap().find(image, Some(&image.map(|_| true)), &options).unwrap();
+        assert!(Matcher::new(&gpu).unwrap().matches(&features, &features).unwrap().len() > 1);
         let used = scanner.volume.blocks.pool.used as i32;
         scanner.volume.blocks.pool.remove(vec![0, used / 2]).unwrap();
         scanner.volume.blocks.step_aside().unwrap();

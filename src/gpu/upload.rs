@@ -94,6 +94,6 @@ impl Uploader {
             )?;
         }
         self.0.insert(pinned).in_flight = Some(write);
-        Ok(cl::flush(&gpu.queue)?)
+        gpu.flush()
     }
 }

@@ -155,7 +155,10 @@ impl Orbit {
     pub fn fit(&mut self, sample: &Surface) {
         let points: Vec<_> = sample.points.iter().map(|point| point.at().cast()).collect();
         if let Some((middle, radius_m)) = ball_around(&points) {
-            (self.target, self.distance_m) = (middle, (1.95 * FOCAL_RATIO * radius_m).max(0.2));
+            // A wide model can fill a wide view, but a tall one needs more room.
+            let half_height_m = quantile(points.iter().map(|point| (point.y - middle.y).abs()), 0.995);
+            (self.target, self.distance_m) =
+                (middle, (FOCAL_RATIO * (1.95 * radius_m).max(2.6 * half_height_m)).max(0.2));
         }
     }
 }

@@ -124,7 +124,7 @@ impl Scanner {
         self.moving = frame.moving;
         self.stages = Some(stages);
         self.frames += 1;
-        self.stopwatch.stop()?;
+        self.stopwatch.stop();
         Ok(match placed? {
             Placed::First | Placed::Judged(Verdict::Fuse) => Grade::Good,
             Placed::Judged(Verdict::Follow) => Grade::Poor,
@@ -146,8 +146,6 @@ impl Scanner {
         if let Some(track) = self.track.as_ref().filter(|_| fuses) {
             self.volume.integrate(&stages.preparer.prepared, &track.motion.pose, 1)?;
             self.stopwatch.lap("integrate")?;
-            self.volume.observe(&stages.preparer.prepared, &track.motion.pose, frame.stamp_s, 1)?;
-            self.stopwatch.lap("evidence")?;
         }
         if fuses && placed != Placed::First {
             let now = self.frames;
@@ -163,7 +161,15 @@ impl Scanner {
             }
             _ => self.look(stages)?,
         }
+        self.gpu.finish()?;
         self.stopwatch.lap("raycast")?;
+
+        // The device works through this while the next frame is copied to it.
+        if let Some(track) = self.track.as_ref().filter(|_| fuses) {
+            self.volume.observe(&stages.preparer.prepared, &track.motion.pose, frame.stamp_s, 1)?;
+            self.gpu.flush()?;
+            self.stopwatch.lap("evidence")?;
+        }
         Ok(placed)
     }
 

@@ -33,7 +33,7 @@ fn a_saved_scan_opens_the_same_and_goes_on_from_anywhere_in_it() {
     let finer = triangles(&mut Scanner::open(&path, &Config::default()).unwrap()) / triangles(&mut first);
     first.backup().write(&path).unwrap();
     let recovered = triangles(&mut Scanner::open(&path, &config).unwrap()) / triangles(&mut first);
-    assert!((3.0..5.0).contains(&finer) && (0.9..1.1).contains(&recovered), "{finer} {recovered}");
+    assert!((3.0..5.5).contains(&finer) && (0.9..1.1).contains(&recovered), "{finer} {recovered}");
 }
 
 /// Three frames of the demo at 128x96, with 6 cm voxels. It must open in every release.

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::Result;
 use crate::gpu::{Gpu, Traffic};
 
-pub const STAGES: [&str; 6] = ["prepare", "track", "integrate", "evidence", "map", "raycast"];
+pub const STAGES: [&str; 6] = ["prepare", "track", "integrate", "map", "raycast", "evidence"];
 
 /// A summary of times in milliseconds; all zero when there are none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -86,11 +86,8 @@ impl Stopwatch {
         Ok(())
     }
 
-    /// Ends the frame, once the device has finished it.
-    pub fn stop(&mut self) -> Result<()> {
-        self.gpu.finish()?;
+    pub fn stop(&mut self) {
         self.frames_ms.push(milliseconds_since(self.frame_start));
-        Ok(())
     }
 }
 

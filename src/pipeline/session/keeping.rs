@@ -64,8 +64,8 @@ impl Session<'_> {
         (self.reviewed, self.truth, self.showing) = (None, None, Showing::new(self.shown()));
         if self.scanner.track.is_some() {
             self.showing.model_changed();
-            self.showing.input_is_stale = true;
         }
+        self.showing.input_is_stale = true;
         if self.is_unsaved {
             self.autosave.scan_changed();
         }

@@ -64,12 +64,15 @@ impl Session<'_> {
         if !std::mem::take(&mut self.showing.input_is_stale) {
             return Ok(());
         }
-        let Some(frame) =
-            self.reviewed.or(self.position.checked_sub(1)).and_then(|index| self.source.frame(index))
+        let Some(frame) = self
+            .reviewed
+            .or(self.position.checked_sub(1))
+            .or(self.frames.as_ref().map(|_| 0))
+            .and_then(|index| self.source.frame(index))
         else {
             return Ok(());
         };
-        self.keep_pace(frame.stamp_s);
+        self.reviewed.is_some().then(|| self.keep_pace(frame.stamp_s));
         self.showing.show_input(&frame);
         self.mailbox.update(|snapshot| {
             snapshot.scan.input = Some(frame);
