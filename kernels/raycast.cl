@@ -69,6 +69,8 @@ INLINE bool settle(Reader *reader, float3 origin, float3 direction, float *t, Hi
         float step = field.w / -approach;
         *t += CLAMP(step, -1.5f, 1.5f);
         hit->gradient = field.xyz;
+        // So that colour is read where the ray ends.
+        hit->cell.fraction = CLAMP(hit->cell.fraction + direction * step, (float3)(0.0f), (float3)(1.0f));
         if (fabs(step) < 0.4f) return true;
     }
     return false;

@@ -24,6 +24,9 @@ const BATCH: usize = 1024;
 /// Room made beyond what is needed, so that the table is not rebuilt for every frame. It takes about 3 ms.
 const MAX_SLACK: usize = 384;
 
+/// In eighths of a block: how far round the view is brought in, so that the next few views need no search.
+const VIEW_MARGIN: f64 = 24.0;
+
 pub struct Blocks {
     pub pool: Pool,
     shelf: Shelf,
@@ -32,11 +35,20 @@ pub struct Blocks {
     ball_of: fn(&Place) -> Ball,
     /// Blocks that changed before they were shelved.
     changed: HashSet<Place>,
+    /// No shelved block is in it.
+    resident: Option<Frustum>,
 }
 
 impl Blocks {
     pub fn new(pool: Pool, ball_of: fn(&Place) -> Ball, store: &Store) -> Self {
-        Self { pool, shelf: Shelf::default(), store: store.clone(), ball_of, changed: HashSet::new() }
+        Self {
+            pool,
+            shelf: Shelf::default(),
+            store: store.clone(),
+            ball_of,
+            changed: HashSet::new(),
+            resident: None,
+        }
     }
 
     /// On the device or not.
@@ -71,6 +83,16 @@ impl Blocks {
 
     /// False if they cannot all fit.
     pub fn bring_in_view(&mut self, frustum: &Frustum) -> Result<bool> {
+        if self.shelf.len() == 0 || self.resident.as_ref().is_some_and(|resident| resident.contains(frustum))
+        {
+            return Ok(true);
+        }
+        let wider = frustum.widened(VIEW_MARGIN);
+        self.resident = self.bring_in_reached(&wider)?.then_some(wider);
+        Ok(self.resident.is_some() || self.bring_in_reached(frustum)?)
+    }
+
+    fn bring_in_reached(&mut self, frustum: &Frustum) -> Result<bool> {
         let near = self
             .shelf
             .blocks(|region| frustum.reaches(((self.ball_of)(&shelf::middle_of(region)).0, REGION_REACH)));
@@ -126,6 +148,7 @@ impl Blocks {
                 packed.push((places[index as usize], self.store.put(shelf::pack(&words))));
             }
         }
+        self.resident = None;
         self.pool.remove(indices)?;
         packed.into_iter().for_each(|(place, blob)| self.shelf.put(place, blob));
         Ok(())
@@ -174,6 +197,7 @@ impl Blocks {
         if is_sound {
             self.shelf.put(place, self.store.put(packed));
             self.changed.insert(place);
+            self.resident = None;
         }
         is_sound
     }

@@ -8,7 +8,12 @@ use crate::{Grade, Scanner};
 /// It is small enough for `oclgrind --data-races`, which also needs all launches to come from one thread.
 #[test]
 fn a_tiny_scan_runs_every_kernel_in_every_shape() {
-    let config = config(&["volume.voxel_m=0.1", "sensor.max_depth_m=3", "features.enabled=false"]);
+    let config = config(&[
+        "volume.voxel_m=0.1",
+        "sensor.max_depth_m=3",
+        "volume.device_budget_mb=2",
+        "features.enabled=false",
+    ]);
     let (frames, mut counts) = (room([67, 49], 2).all_frames(), Vec::new());
     for gpu in gpus().into_iter().skip(1) {
         let mut scanner = Scanner::on(gpu.clone(), &config).unwrap();

@@ -65,6 +65,7 @@ fn has_camera() -> bool {
 
 /// Visitors scan `source` with the settings `visitors`. A camera need not be plugged in yet.
 pub fn run_kiosk(source: Option<PathBuf>, mut visitors: Config, attract: Config) -> anyhow::Result<()> {
+    super::kiosk::return_freed_memory();
     let settings = visitors.settings.kiosk.clone();
     let demo = if settings.portrait { "demo:portrait" } else { "demo" };
     let name = source.unwrap_or_else(|| if has_camera() { "camera" } else { demo }.into());

@@ -64,13 +64,13 @@ pub fn read_logo(name: &str) -> Result<Option<ColorImage>> {
 
 /// Left alone, glibc keeps freed images in a heap for each thread, and scan after scan fragments those, so that
 /// memory keeps growing. With one heap, and large blocks mapped on their own, memory goes back to the system.
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-#[expect(unsafe_code, reason = "the allocator's options are a C call")]
-fn return_freed_memory() {
-    use nix::libc::{M_ARENA_MAX, M_MMAP_THRESHOLD, mallopt};
-    for (option, value) in [(M_ARENA_MAX, 1), (M_MMAP_THRESHOLD, 128 << 10)] {
+/// Call it before other threads start.
+#[cfg_attr(target_env = "gnu", expect(unsafe_code, reason = "the allocator's options are a C call"))]
+pub fn return_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    for (option, value) in [(nix::libc::M_ARENA_MAX, 1), (nix::libc::M_MMAP_THRESHOLD, 128 << 10)] {
         // SAFETY: it takes two integers, and the allocator's own lock.
-        unsafe { mallopt(option, value) };
+        unsafe { nix::libc::mallopt(option, value) };
     }
 }
 
@@ -85,8 +85,6 @@ impl Kiosk {
         attract: (Origin, Config),
         logo: Option<ColorImage>,
     ) -> anyhow::Result<Self> {
-        #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        return_freed_memory();
         let context = &creation.egui_ctx;
         theme::install(context);
         context.set_theme(egui::Theme::Dark);

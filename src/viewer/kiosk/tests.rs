@@ -102,6 +102,7 @@ fn it_waits_for_a_camera_and_for_a_key() {
 #[cfg(target_os = "linux")]
 #[ignore = "takes minutes, and measures the whole process: run it alone. It gives the figures in docs/performance.md"]
 fn two_hundred_cycles_leak_nothing() {
+    return_freed_memory();
     let camera = Fake::new();
     let (mut screen, mut readings) = (kiosk(camera.clone(), &[]), Vec::new());
     for number in 1..=200 {
