@@ -43,6 +43,7 @@ pub enum Error {
     #[error("{0}")]
     Recording(String),
     /// The user stopped the work, which left nothing half done.
+    #[doc(hidden)]
     #[error("cancelled")]
     Cancelled,
     /// A thread could not start, or stopped on a bug.

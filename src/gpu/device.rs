@@ -11,11 +11,11 @@ use ocl::core::{self as cl, DeviceId, DeviceInfo, DeviceInfoResult, DeviceType, 
 use crate::threads::locked;
 use crate::{Error, Result};
 
-const NO_DEVICE: &str = "no OpenCL device was found. Install a driver:
+const NO_DEVICE: &str = "no OpenCL device was found, or none with version 1.2. Install a driver:
   no GPU   sudo apt install pocl-opencl-icd (Fedora: pocl, Arch: pocl)
   NVIDIA   the NVIDIA driver, with its OpenCL part (Debian: nvidia-opencl-icd)
   Intel    sudo apt install intel-opencl-icd
-  AMD      sudo apt install mesa-opencl-icd, or ROCm's OpenCL runtime
+  AMD      ROCm's OpenCL runtime, or mesa-opencl-icd with RUSTICL_ENABLE=radeonsi set
 On Windows, OpenCL comes with the graphics driver.";
 
 /// An OpenCL device that can build and run kernels.
@@ -46,7 +46,8 @@ impl Device {
             };
         }
         let is_cpu = info!(Type).contains(DeviceType::CPU);
-        (info!(Available) && info!(CompilerAvailable)).then_some(Self {
+        // Mesa's older driver, Clover, stops at 1.1.
+        (info!(Available) && info!(CompilerAvailable) && info!(Version) >= [1, 2].into()).then_some(Self {
             name: info!(Name).trim().to_owned(),
             platform: cl::get_platform_info(platform_id, PlatformInfo::Name).ok()?.to_string(),
             driver: info!(DriverVersion),

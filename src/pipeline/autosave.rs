@@ -90,6 +90,16 @@ impl Autosave {
         self.due = self.due.or_else(|| (!self.interval.is_zero()).then(|| Instant::now() + self.rest));
     }
 
+    /// When to poll next: for a save that is due, or to hear how one went.
+    pub fn wakes_at(&self) -> Option<Instant> {
+        self.writing
+            .as_ref()
+            .map(|_| Instant::now() + Duration::from_secs(1))
+            .into_iter()
+            .chain(self.due)
+            .min()
+    }
+
     /// Starts a save if one is due. Returns the failure of this one or of the last.
     pub fn poll(&mut self, backup: impl FnOnce() -> Backup) -> Result<()> {
         if let Some((outcome, _)) = self.writing.take_if(|(outcome, _)| !outcome.is_empty()) {

@@ -13,6 +13,8 @@ pub struct Origin {
     pub name: PathBuf,
     /// It plays only because nothing was chosen, so its scan is nobody's work.
     pub is_backdrop: bool,
+    /// It gives no frames: a saved scan is only being looked at.
+    pub is_silent: bool,
     pub open: Arc<Opener>,
 }
 
@@ -21,7 +23,7 @@ impl Origin {
         name: impl Into<PathBuf>,
         open: impl Fn(&Config) -> Result<Source> + Send + Sync + 'static,
     ) -> Self {
-        Self { name: name.into(), is_backdrop: false, open: Arc::new(open) }
+        Self { name: name.into(), is_backdrop: false, is_silent: false, open: Arc::new(open) }
     }
 
     /// A source that is `opened` already serves the first time.

@@ -65,6 +65,8 @@ pub struct Snapshot {
     /// Part of the surface is still to be extracted.
     pub is_behind: bool,
     pub can_undo: bool,
+    /// What Undo brings back is not saved, and was not cleared on purpose.
+    pub hides_unsaved: bool,
     /// An autosave that a crash left.
     pub recoverable: Option<PathBuf>,
     pub frame_count: Option<usize>,

@@ -116,3 +116,19 @@ fn cancelled_work_leaves_the_scan_and_the_earlier_file() {
     assert!(matches!(progress.watch(|| scanner.save(&path)), Err(Error::Cancelled)));
     assert!(std::fs::read(&path).unwrap() == bytes && scanner.mesh().unwrap() == mesh);
 }
+
+#[test]
+fn a_scan_that_is_put_aside_counts_as_unsaved_and_no_demo_gets_into_an_opened_one() {
+    let pipeline = start(100_000);
+    let obey = |command, reached: &dyn Fn(&Snapshot) -> bool| {
+        assert!(pipeline.send(command));
+        wait_for(&pipeline, reached)
+    };
+    wait_for(&pipeline, |snapshot| snapshot.scan.frames > 2);
+    obey(Command::Open(crate::testing::fixture("version1.dlscan")), &|snapshot| snapshot.hides_unsaved);
+    let frames = wait_for(&pipeline, |snapshot| snapshot.playback == Playback::Finished).scan.frames;
+    obey(Command::Reset, &|snapshot| snapshot.scan.frames == 0 && snapshot.playback == Playback::Paused);
+    obey(Command::Undo, &|snapshot| {
+        snapshot.scan.frames == frames && snapshot.playback == Playback::Finished
+    });
+}

@@ -247,7 +247,7 @@ impl Scanner {
     }
 
     /// Clears the model and the trajectory.
-    pub fn reset(&mut self) -> Result<()> {
+    pub(crate) fn reset(&mut self) -> Result<()> {
         *self = Self { stages: self.stages.take(), ..Self::on(self.gpu.clone(), &self.config)? };
         Ok(())
     }

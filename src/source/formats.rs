@@ -95,7 +95,15 @@ fn open_folder(path: &Path, settings: &SourceSettings) -> Result<Contents> {
             Container::starting_with(&(is_named_so && path.is_file()).then(|| head(&path))?.ok()?)?;
         Some((path, container))
     };
-    let mut files: Vec<_> = entries.filter_map(bag).collect();
+    let entries: Vec<PathBuf> = entries.collect();
+    // `ros2 bag record --compression-mode file` packs each part.
+    let is_packed = |path: &&PathBuf| {
+        path.extension().is_some_and(|own| own == "zstd") && !path.with_extension("").exists()
+    };
+    if let Some(packed) = entries.iter().find(is_packed) {
+        return Err(Error::input(packed, format!("this is {UNPACK}")));
+    }
+    let mut files: Vec<_> = entries.into_iter().filter_map(bag).collect();
     files.sort_by(|a, b| a.0.cmp(&b.0));
     // The parts of a split bag are `name_0`, `name_1` and so on.
     let family = |file: &(PathBuf, Container)| {

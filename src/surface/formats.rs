@@ -68,8 +68,13 @@ fn encode_stl(surface: &Surface, out: &mut dyn Write) -> io::Result<()> {
 
 fn write_obj(path: &Path, surface: &Surface, texture: Option<&Texture>) -> Result<()> {
     // A name in an OBJ file ends at a space or a comment.
-    let stem =
-        path.file_stem().unwrap_or_default().to_string_lossy().replace(|c: char| !c.is_alphanumeric(), "_");
+    let stem = path
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .replace(|c: char| !c.is_alphanumeric() && !"-.".contains(c), "_")
+        .trim_start_matches('-')
+        .to_owned();
     let [library, image] = [".mtl", "_texture.png"].map(|ending| format!("{stem}{ending}"));
     if let Some(texture) = texture {
         files::write_atomically(&path.with_file_name(&image), |out| images::encode_png(&texture.atlas, out))?;

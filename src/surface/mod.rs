@@ -1,5 +1,6 @@
 //! Meshes and point clouds in host memory, finishing them, and their files.
 
+pub(crate) mod cases;
 mod clean;
 mod finishing;
 mod formats;

@@ -12,7 +12,7 @@ use super::neighbours::Neighbours;
 use super::{Surface, SurfacePoint};
 use crate::Result;
 use crate::progress::reached;
-use crate::volume::cases;
+use crate::surface::cases;
 
 /// A larger scan gets larger cells. Each takes 13 bytes.
 const MAX_CELLS: f32 = 2e7;

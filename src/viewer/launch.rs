@@ -42,10 +42,10 @@ pub fn run(
     config: Config,
     config_file: Option<PathBuf>,
 ) -> anyhow::Result<()> {
-    let is_backdrop = source.is_none() && resume.is_none();
+    let is_named = source.is_some();
     let name =
         source.unwrap_or_else(|| if resume.is_some() && has_camera() { "camera" } else { "demo" }.into());
-    let origin = Origin { is_backdrop, ..opened(&name, &config)? };
+    let origin = Origin { is_backdrop: !is_named && name.as_os_str() == "demo", ..opened(&name, &config)? };
     open_window(ViewportBuilder::default(), |context| {
         let mut viewer = Viewer::new(
             context,
@@ -53,6 +53,7 @@ pub fn run(
             config,
             Files { config: config_file, memory: Memory::usual_file() },
         )?;
+        viewer.chooser.take_if(|_| resume.is_some());
         viewer.commands.extend(resume.map(Command::Resume));
         viewer.send(viewer.shown);
         Ok(viewer)

@@ -34,7 +34,7 @@ impl Drop for Pictures {
 }
 
 fn saved(path: PathBuf) -> String {
-    format!("Saved {}", std::path::absolute(&path).unwrap_or(path).display())
+    format!("Saved {}", files::in_full(&path).display())
 }
 
 impl Pictures {

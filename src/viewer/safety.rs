@@ -18,7 +18,8 @@ pub enum Quitting {
 
 impl Quitting {
     pub fn show(&mut self, ui: &Ui, snapshot: &Snapshot) -> Vec<Command> {
-        let at_risk = snapshot.scan.is_unsaved && snapshot.playback != Playback::Failed;
+        let at_risk =
+            (snapshot.scan.is_unsaved || snapshot.hides_unsaved) && snapshot.playback != Playback::Failed;
         let (last_message, mut commands) =
             (snapshot.messages.last().map_or(0, |last| last.number), Vec::new());
         if ui.input(|input| input.viewport().close_requested()) && at_risk && !matches!(self, Self::Yes) {
@@ -28,7 +29,7 @@ impl Quitting {
         }
         match self {
             Self::No => {}
-            Self::Asking => commands.extend(self.ask(ui)),
+            Self::Asking => commands.extend(self.ask(ui, !snapshot.scan.is_unsaved)),
             Self::Naming(dialog) => match PathDialog::show(dialog, ui) {
                 Some(path) => {
                     commands.push(Command::Save(path));
@@ -38,7 +39,11 @@ impl Quitting {
                 None => {}
             },
             Self::Saving(before) if last_message > *before => {
-                *self = if at_risk { Self::No } else { Self::Yes }
+                *self = match (snapshot.scan.is_unsaved, at_risk) {
+                    (true, _) => Self::No,
+                    (_, true) => Self::Asking,
+                    _ => Self::Yes,
+                }
             }
             Self::Saving(_) => {}
             Self::Yes => ui.ctx().send_viewport_cmd(ViewportCommand::Close),
@@ -46,16 +51,23 @@ impl Quitting {
         commands
     }
 
-    fn ask(&mut self, ui: &Ui) -> Option<Command> {
+    /// The unsaved scan `is_hidden` if it is the one that Undo brings back.
+    fn ask(&mut self, ui: &Ui, is_hidden: bool) -> Option<Command> {
+        let (why, first) = match is_hidden {
+            true => ("The scan from before this one was not saved.", "Bring it back"),
+            false => ("It has changed since it was last saved.", "Save and quit…"),
+        };
         let answer = Modal::new(Id::unique("quit")).show(ui.ctx(), |ui| {
             ui.heading("Save the scan before quitting?");
-            ui.label("It has changed since it was last saved.");
-            ui.horizontal(|ui| {
-                ["Save and quit…", "Quit without saving", "Cancel"].map(|name| ui.button(name).clicked())
-            })
-            .inner
+            ui.label(why);
+            ui.horizontal(|ui| [first, "Quit without saving", "Cancel"].map(|name| ui.button(name).clicked()))
+                .inner
         });
         match answer.inner {
+            [true, ..] if is_hidden => {
+                *self = Self::No;
+                return Some(Command::Undo);
+            }
             [true, ..] => *self = Self::Naming(Some(PathDialog::new(&SAVE, "dlscan"))),
             [_, true, _] => *self = Self::Yes,
             [.., cancelled] if cancelled || answer.should_close() => *self = Self::No,

@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::{Range, RangeInclusive};
 
-use super::{BLOCK_SIDE, Volume, cases};
+use super::{BLOCK_SIDE, Volume};
 use crate::Result;
 use crate::blocks::region_of;
 use crate::blocks::{Place, Pool};
 use crate::gpu::{Buffer, Gpu, Kernel, Program};
-use crate::surface::{Surface, SurfacePoint};
+use crate::surface::{Surface, SurfacePoint, cases};
 
 /// Bits in a point's name within its block.
 pub const NAME_BITS: u16 = 11;

@@ -3,7 +3,6 @@
 //! `kernels/blocks.cl` describes the storage. A block's place in the pool depends on thread timing, but its
 //! contents do not, and everything that leaves the volume is ordered by position. So results repeat exactly.
 
-pub mod cases;
 mod extract;
 mod guidance;
 mod integrate;

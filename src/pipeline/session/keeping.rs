@@ -9,9 +9,9 @@ use super::Session;
 use super::showing::Showing;
 use crate::pipeline::autosave::Autosave;
 use crate::pipeline::{Moment, Origin, ScanState, Severity, visitors};
-use crate::scanner::{Export, Run};
+use crate::scanner::{Export, Run, refuse_other_file};
 use crate::surface::Finishing;
-use crate::{Config, Result, Scanner, Source, files};
+use crate::{Config, Error, Result, Scanner, Source, files};
 
 /// A scan that is not the one on screen.
 pub struct Replaced {
@@ -22,15 +22,13 @@ pub struct Replaced {
     run: Run,
     position: usize,
     is_unsaved: bool,
-}
-
-fn in_full(path: &Path) -> String {
-    std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).display().to_string()
+    /// The user cleared it, as opposed to opening something else.
+    was_reset: bool,
 }
 
 impl Session<'_> {
     fn fresh(&self, scanner: Scanner) -> Replaced {
-        let (origin, source) = (self.origin.clone(), self.source.clone());
+        let (origin, source) = (Origin { is_silent: false, ..self.origin.clone() }, self.source.clone());
         Replaced {
             origin,
             source,
@@ -39,6 +37,7 @@ impl Session<'_> {
             run: Run::default(),
             position: 0,
             is_unsaved: false,
+            was_reset: false,
         }
     }
 
@@ -49,7 +48,7 @@ impl Session<'_> {
             self.stop_recording();
             self.frames = None;
         }
-        if self.frames.is_none() {
+        if self.frames.is_none() && !new.origin.is_silent {
             self.frames = Some(new.source.frames_from(new.position)?);
         }
         new.source.camera().iter().for_each(|camera| camera.dropped.store(0, Relaxed));
@@ -66,24 +65,24 @@ impl Session<'_> {
             self.showing.model_changed();
         }
         self.showing.input_is_stale = true;
-        if self.is_unsaved {
-            self.autosave.scan_changed();
-        }
+        // Until this scan changes, the autosave stays that of the other.
+        self.autosave.due = None;
+        self.set_unsaved(self.is_unsaved);
         self.mailbox.update(|snapshot| snapshot.scan = ScanState::default());
         self.introduce();
         Ok(new)
     }
 
     /// Keeps the old scan for undoing.
-    fn replace(&mut self, new: Replaced) -> Result<()> {
-        let mut old = self.exchange(new)?;
+    fn replace(&mut self, new: Replaced, was_reset: bool) -> Result<()> {
+        let mut old = Replaced { was_reset, ..self.exchange(new)? };
         // A second press of Reset must not cost the scan that the first one put aside.
         if old.scanner.track.is_none() || old.origin.is_backdrop {
             return Ok(());
         }
-        self.mailbox.update(|snapshot| snapshot.can_undo = true);
         let moved = old.scanner.volume.blocks.step_aside();
         self.replaced = Some(old);
+        self.introduce();
         moved
     }
 
@@ -95,8 +94,14 @@ impl Session<'_> {
             (snapshot.source_name, snapshot.frame_count) =
                 (self.origin.name.clone(), self.source.frame_count());
             (snapshot.camera, snapshot.can_undo) = (self.source.camera().cloned(), self.replaced.is_some());
+            snapshot.hides_unsaved = self.hides_unsaved();
             self.describe(&mut snapshot.scan);
         });
+    }
+
+    /// The scan that Undo brings back is work that would be missed.
+    pub(super) fn hides_unsaved(&self) -> bool {
+        self.replaced.as_ref().is_some_and(|old| old.is_unsaved && !old.was_reset)
     }
 
     pub(super) fn tell_notes(&self) {
@@ -108,7 +113,7 @@ impl Session<'_> {
     }
 
     pub(super) fn reset(&mut self) -> Result<()> {
-        self.replace(self.empty()?)
+        self.replace(self.empty()?, true)
     }
 
     /// For a loop. A scan of the recording alone can be made again, so it is not kept.
@@ -126,8 +131,10 @@ impl Session<'_> {
     }
 
     pub(super) fn load(&mut self, origin: Option<Origin>, config: &Config) -> Result<()> {
-        let (origin, had_camera) =
-            (origin.unwrap_or_else(|| self.origin.clone()), self.source.camera().is_some());
+        let (origin, had_camera) = (
+            origin.unwrap_or_else(|| Origin { is_silent: false, ..self.origin.clone() }),
+            self.source.camera().is_some(),
+        );
         // A camera can be open only once.
         self.frames.take_if(|_| had_camera);
         let opened = self.working("Opening…", |_| {
@@ -139,13 +146,15 @@ impl Session<'_> {
         }
         let (source, scanner) = opened?;
         self.playing = source.camera().is_none();
-        self.replace(Replaced { origin, source, ..self.fresh(scanner) }).map(|()| self.tell_notes())
+        self.replace(Replaced { origin, source, ..self.fresh(scanner) }, false).map(|()| self.tell_notes())
     }
 
     /// Undoing again brings the other scan back.
     pub(super) fn undo(&mut self) -> Result<()> {
         self.pause();
-        self.replaced.take().map_or(Ok(()), |replaced| self.replace(replaced))
+        let Some(mut replaced) = self.replaced.take() else { return Ok(()) };
+        replaced.scanner.adjust(&self.scanner.config)?;
+        self.replace(replaced, false)
     }
 
     pub(super) fn open(&mut self, path: &Path, keeps_settings: bool) -> Result<()> {
@@ -154,12 +163,12 @@ impl Session<'_> {
         if !keeps_settings {
             config.adopt_scan(path)?;
         }
-        let scanner = self.working("Opening…", |_| Scanner::open(path, &config))?;
-        let origin = Origin { name: path.to_owned(), is_backdrop: false, ..self.origin.clone() };
-        self.replace(Replaced { origin, ..self.fresh(scanner) })?;
-        // The demo plays only because nothing else was named, and has no part in anyone's scan.
-        self.frames.take_if(|_| self.source.is_demo());
-        Ok(())
+        let mut scanner = self.working("Opening…", |_| Scanner::open(path, &config))?;
+        scanner.adjust(&self.scanner.config)?;
+        // A demo has no part in anyone's scan, unless it was named to go on with.
+        let is_silent = self.source.is_demo() && (self.origin.is_backdrop || !keeps_settings);
+        let origin = Origin { name: path.to_owned(), is_backdrop: false, is_silent, ..self.origin.clone() };
+        self.replace(Replaced { origin, ..self.fresh(scanner) }, false)
     }
 
     pub(super) fn answer_recovery(&mut self, orphan: &Path, recovers: bool) -> Result<()> {
@@ -170,23 +179,34 @@ impl Session<'_> {
         } else {
             Autosave::discard(orphan);
         }
-        let next = self.autosave.orphan();
+        // Recovering another would take this one's place on the disk.
+        let next = self.autosave.orphan().filter(|_| !recovers);
         self.mailbox.update(|snapshot| snapshot.recoverable = next);
         Ok(())
     }
 
-    fn set_unsaved(&mut self, is_unsaved: bool) {
+    pub(super) fn set_unsaved(&mut self, is_unsaved: bool) {
         self.is_unsaved = is_unsaved;
+        if is_unsaved {
+            self.autosave.scan_changed();
+        }
         self.mailbox.update(|snapshot| snapshot.scan.is_unsaved = is_unsaved);
     }
 
     pub(super) fn save(&mut self, path: &Path) -> Result<()> {
         files::prepare_folder(files::folder_of(path))?;
-        self.finish()?;
-        self.working("Saving…", |session| session.scanner.save(path))?;
-        self.autosave.forget();
+        match self.finish().and_then(|()| self.working("Saving…", |session| session.scanner.save(path))) {
+            // The kept frames are on the host, and opening fuses them again.
+            Err(Error::Device(_)) => {
+                refuse_other_file(path).and_then(|()| self.scanner.backup().write(path))?
+            }
+            outcome => outcome?,
+        }
+        if !self.hides_unsaved() {
+            self.autosave.forget();
+        }
         self.set_unsaved(false);
-        self.tell(Severity::Note, format!("Saved the scan to {}", in_full(path)));
+        self.tell(Severity::Note, format!("Saved the scan to {}", files::in_full(path).display()));
         Ok(())
     }
 
@@ -197,7 +217,10 @@ impl Session<'_> {
         self.finish()?;
         let report = self.working("Exporting…", |session| session.scanner.write_results(folder, run))?;
         report.warnings.into_iter().for_each(|warning| self.tell(Severity::Warning, warning));
-        self.tell(Severity::Note, format!("Exported {} triangles to {}", report.triangles, in_full(folder)));
+        self.tell(
+            Severity::Note,
+            format!("Exported {} triangles to {}", report.triangles, files::in_full(folder).display()),
+        );
         Ok(())
     }
 
@@ -206,7 +229,10 @@ impl Session<'_> {
         self.finish()?;
         let finished = self.working("Exporting…", |session| session.scanner.export(path, export))?;
         finished.warnings.into_iter().for_each(|warning| self.tell(Severity::Warning, warning));
-        self.tell(Severity::Note, format!("Exported {} to {}", finished.surface.summary(), in_full(path)));
+        self.tell(
+            Severity::Note,
+            format!("Exported {} to {}", finished.surface.summary(), files::in_full(path).display()),
+        );
         Ok(())
     }
 
@@ -219,7 +245,7 @@ impl Session<'_> {
 
     pub(super) fn fuse_again(&mut self, voxel_m: f32) -> Result<()> {
         self.working("Fusing again…", |session| session.scanner.fuse_again(voxel_m))?;
-        self.is_unsaved = true;
+        self.set_unsaved(true);
         self.showing.model_changed();
         self.introduce();
         Ok(())

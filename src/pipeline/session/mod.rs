@@ -93,7 +93,7 @@ pub fn run(origin: Origin, config: &Config, commands: &Receiver<Command>, mailbo
     session.publish_playback();
     while session.turn(commands) {}
     session.stop_recording();
-    if !session.is_unsaved {
+    if !session.is_unsaved && !session.hides_unsaved() {
         session.autosave.forget();
     }
     Ok(())
@@ -110,7 +110,7 @@ impl Session<'_> {
         let early = !is_live && self.is_busy() && self.playing && Instant::now() < self.due;
         let catch_up = self.showing.due().filter(|_| !self.is_busy());
         let waits = early || (self.playing && self.reviewed.is_some());
-        let timer = [waits.then_some(self.due), catch_up, self.autosave.due]
+        let timer = [waits.then_some(self.due), catch_up, self.autosave.wakes_at()]
             .into_iter()
             .flatten()
             .min()
@@ -134,10 +134,10 @@ impl Session<'_> {
             self.pause();
             self.showing.give_up();
             self.complain(&error);
-            self.mailbox.update(|snapshot| snapshot.has_faulted |= !matches!(error, Error::Cancelled));
         }
         if let Err(error) = self.autosave.poll(|| self.scanner.backup()) {
             self.tell(Severity::Warning, format!("The autosave failed: {error}"));
+            self.set_unsaved(self.is_unsaved);
         }
         self.publish_playback();
         true
@@ -153,13 +153,19 @@ impl Session<'_> {
             Command::Adjust(config) => self.adjust(&config)?,
             Command::Clear => self.clear()?,
             Command::Keep(folder, quota_bytes, finishing) => self.keep(&folder, quota_bytes, finishing)?,
-            Command::Reset => self.reset()?,
+            // Paused, so that a second click finds no new scan to put in the old one's place.
+            Command::Reset => {
+                self.pause();
+                self.reset()?
+            }
             Command::Undo => self.undo()?,
             Command::Save(path) => self.save(&path)?,
             Command::Open(path) => self.open(&path, false)?,
             Command::Resume(path) => self.open(&path, true)?,
             Command::Recover(orphan, recovers) => self.answer_recovery(&orphan, recovers)?,
-            Command::Abandon => (self.playing, self.steps, self.is_unsaved) = (false, 0, false),
+            Command::Abandon => {
+                (self.playing, self.steps, self.is_unsaved, self.replaced) = (false, 0, false, None)
+            }
             Command::ExportResults(folder) => self.export_results(&folder)?,
             Command::ExportModel(path, export) => self.export_model(&path, &export)?,
             Command::Preview(finishing) => self.preview(&finishing)?,
@@ -180,6 +186,7 @@ impl Session<'_> {
                 .for_each(|camera| *locked(&camera.controls) = config.settings.camera.clone());
         }
         self.autosave.adjust(&config.settings.viewer);
+        self.set_unsaved(self.is_unsaved);
         self.scanner.adjust(config).map(|()| self.introduce())
     }
 
@@ -207,7 +214,7 @@ impl Session<'_> {
     fn stop_recording(&mut self) {
         self.source.camera().iter().for_each(|camera| *locked(&camera.recorder) = None);
         let Some(recorder) = self.recorder.take() else { return };
-        let path = std::path::absolute(&recorder.path).unwrap_or_else(|_| recorder.path.clone());
+        let path = crate::files::in_full(&recorder.path);
         match recorder.finish() {
             Ok(tally) => self.tell(
                 if tally.dropped > 0 { Severity::Warning } else { Severity::Note },
@@ -310,8 +317,7 @@ impl Session<'_> {
         self.showing.show_input(frame);
         self.note_moment(frame, grade);
         if grade == Grade::Good && !self.origin.is_backdrop {
-            self.is_unsaved = true;
-            self.autosave.scan_changed();
+            self.set_unsaved(true);
         }
         self.way_back = match self.way_back.take() {
             _ if grade != Grade::Lost => None,
@@ -328,6 +334,8 @@ impl Session<'_> {
     }
 
     fn complain(&self, error: &Error) {
+        self.mailbox
+            .update(|snapshot| snapshot.has_faulted |= matches!(error, Error::Device(_) | Error::Thread(_)));
         match error {
             Error::Cancelled => self.tell(Severity::Note, "Cancelled".into()),
             _ => self.tell(Severity::Error, error.to_string()),

@@ -29,6 +29,7 @@ use crate::{Error, Frame, Result};
 
 /// Modes with colour that are tried before scanning goes without.
 const COLOUR_ATTEMPTS: usize = 3;
+const FIRST_FRAMES: Duration = Duration::from_secs(3);
 /// The share of each new reading in the accelerometer's running mean, which evens out a hand's tremor.
 const ACCELERATION_SHARE: f64 = 0.1;
 /// A set of frames repeats the last colour image while that stream is stalled. An older one is not used.
@@ -149,7 +150,12 @@ impl Sdk {
             config.enable_stream(Rs2StreamKind::Accel, None, 0, 0, Rs2Format::MotionXyz32F, 0)?;
         }
         // The bindings ask `can_resolve` first, so this does not wait 15 s for a camera that has gone.
-        InactivePipeline::try_from(&*locked(&self.0))?.start(Some(config))
+        let mut pipeline = InactivePipeline::try_from(&*locked(&self.0))?.start(Some(config))?;
+        // The SDK gives nothing until every stream has delivered, and an accelerometer can start and stay silent.
+        if with_accelerometer {
+            pipeline.wait(Some(FIRST_FRAMES))?;
+        }
+        Ok(pipeline)
     }
 }
 

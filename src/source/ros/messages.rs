@@ -82,13 +82,18 @@ impl Message {
         let (frame, size, model) = (fields.header()?.frame, fields.size()?, fields.text()?);
         let distortion = (0..fields.u32()?).map(|_| fields.f64()).collect::<Parsed<_>>()?;
         let (k, _rotation, p) = (fields.f64s::<9>()?, fields.f64s::<9>()?, fields.f64s::<12>()?);
+        // The calibration is of the whole sensor, and the images are of this window. Binning only resizes them.
+        let (_binning, left, top, window) =
+            ([fields.u32()?, fields.u32()?], fields.u32()?, fields.u32()?, fields.size()?);
+        let (size, [left, top]) =
+            if window.contains(&0) { (size, [0.0; 2]) } else { (window, [left, top].map(f64::from)) };
         Ok(CameraInfo {
             frame,
             size,
             model,
             distortion,
-            raw: [k[0], k[4], k[2], k[5]],
-            rectified: [p[0], p[5], p[2], p[6]],
+            raw: [k[0], k[4], k[2] - left, k[5] - top],
+            rectified: [p[0], p[5], p[2] - left, p[6] - top],
         })
     }
 

@@ -49,7 +49,9 @@ fn camera(bag: &Bag, image: &Topic) -> (Parsed<Lens>, String) {
         .ok()
         .filter(|frame| !frame.is_empty());
     let frame = frame.or(info.as_ref().ok().map(|info| info.frame.clone())).unwrap_or_default();
-    let rectified = image.name.split(['/', '_']).any(|word| word == "rect" || word == "rectified");
+    // realsense-ros calls a D405's colour `image_rect_raw`, though it has the distortion that its info states.
+    let rectified = image.name.split(['/', '_']).any(|word| word == "rect" || word == "rectified")
+        && !image.name.contains("/color/image_rect_raw");
     (info.and_then(|info| info.lens(rectified)), frame)
 }
 

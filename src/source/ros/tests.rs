@@ -222,3 +222,19 @@ fn the_sdks_synthetic_samples_decode_exactly() {
         assert!((1000..).zip(&all).all(|(units, frame)| frame.depth.units() == vec![units; 320 * 240]));
     }
 }
+
+#[test]
+fn a_region_of_interest_moves_the_principal_point() {
+    let words = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>();
+    let mut matrices = [0f64; 30];
+    matrices[..6].copy_from_slice(&[500.0, 0.0, 320.0, 0.0, 500.0, 240.0]);
+    // A header with no frame, the size, no model or distortion; the matrices; binning and the region.
+    let bytes = [
+        words(&[0, 0, 0, 0, 480, 640, 0, 0]),
+        bytemuck::cast_slice(&matrices).to_vec(),
+        words(&[0, 0, 100, 40, 240, 320]),
+        vec![0],
+    ];
+    let info = messages::Message::new(messages::Wire::Ros1, bytes.concat()).unwrap().camera_info().unwrap();
+    assert_eq!((info.size, info.raw), ([320, 240], [500.0, 500.0, 220.0, 200.0]));
+}

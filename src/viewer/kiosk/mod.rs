@@ -21,8 +21,8 @@ use station::Station;
 const QUIT: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND.plus(Modifiers::SHIFT), Key::Q);
 /// A key that is pressed twice does not skip the result.
 const MIN_SHOWCASE_S: f64 = 2.0;
-/// Finishing a model takes a second or two. Much longer means that something is wrong.
-const MAX_FINISHING_S: f64 = 60.0;
+/// Clearing or finishing a model takes a second or two. Much longer means that something is wrong.
+const MAX_WAIT_S: f64 = 60.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Phase {
@@ -115,7 +115,7 @@ impl Kiosk {
             Phase::Attract => (is_ready && (is_pressed || (*attract_s > 0.0 && elapsed_s >= *attract_s)))
                 .then_some(Phase::Countdown),
             _ if !snapshot.is_alive() => Some(Phase::Attract),
-            Phase::Countdown if !is_ready => Some(Phase::Attract),
+            Phase::Countdown if !is_ready || elapsed_s > countdown_s + MAX_WAIT_S => Some(Phase::Attract),
             Phase::Countdown => (elapsed_s >= *countdown_s && scan.frames == 0).then_some(Phase::Scan),
             // What was scanned before a cable was pulled is still shown.
             Phase::Scan if elapsed_s < *scan_s && is_ready && snapshot.playback != Playback::Finished => None,
@@ -123,7 +123,7 @@ impl Kiosk {
             Phase::Finishing if scan.is_preview => {
                 Some(if scan.parts.is_empty() { Phase::Attract } else { Phase::Showcase })
             }
-            Phase::Finishing => (elapsed_s > MAX_FINISHING_S).then_some(Phase::Attract),
+            Phase::Finishing => (elapsed_s > MAX_WAIT_S).then_some(Phase::Attract),
             Phase::Showcase if is_pressed && is_ready && elapsed_s > MIN_SHOWCASE_S => Some(Phase::Countdown),
             Phase::Showcase => (elapsed_s >= *showcase_s).then_some(Phase::Attract),
         }
@@ -155,8 +155,11 @@ impl Kiosk {
 
     fn tick(&mut self, ui: &Ui) -> f64 {
         let now_s = ui.input(|input| input.time);
-        if self.visitors.update(now_s) | self.attract.update(now_s) {
+        if self.visitors.update(now_s) {
             self.enter(Phase::Attract, if self.phase == Phase::Attract { self.since_s } else { now_s });
+        }
+        if self.attract.update(now_s) && self.phase != Phase::Attract {
+            self.attract.send([Command::Pause]);
         }
         let is_press = |event: &Event| {
             matches!(
