@@ -163,9 +163,11 @@ fn face(in: Vertex) -> @location(0) vec4<f32> {
 fn occlusion(at: vec2<i32>) -> f32 {
     let size = vec2<i32>(textureDimensions(depth_layer));
     let own = textureLoad(depth_layer, at, 0).x;
+    // Neighbouring pixels look in other directions, or an edge would leave six sharp ghosts.
+    let jitter = fract(dot(vec2<f32>(at), vec2(0.7549, 0.5698)));
     var sum = 0.0;
     for (var pair = 0; pair < 6; pair++) {
-        let angle = f32(pair) * 1.1;
+        let angle = f32(pair) * 1.1 + 3.14 * jitter;
         let reach = f32(size.y) * 0.0017 * f32(pair + 1);
         let aside = vec2<i32>(round(vec2(cos(angle), sin(angle)) * reach));
         let a = textureLoad(depth_layer, clamp(at + aside, vec2(0), size - 1), 0).x;

@@ -12,9 +12,6 @@ use crate::geometry::{Calibration, Colour, ColourCamera, Depth, Distortion, Fram
 use crate::threads::guarded;
 use crate::{Error, Result};
 
-/// Frames that are looked at on opening, spread over the recording.
-const SAMPLE_FRAMES: usize = 12;
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stream {
     Depth,
@@ -40,6 +37,10 @@ pub trait Streams: Send + Sync {
     /// Where the camera really was at a depth image.
     fn true_position(&self, index: usize) -> Option<Vector3<f64>> {
         Truth::beside(self.depth_file(index)?)
+    }
+    /// How many frames are looked at on opening, spread over the recording.
+    fn sample_frames(&self) -> usize {
+        12
     }
     /// Why the listings' times were made up, if they were.
     fn assumed_times(&self) -> Option<String> {
@@ -115,7 +116,7 @@ impl Recording {
         let (mut reel, mut assumed, mut notes) = Reel::new(name, contents, settings)?;
         // From all of the frames, so that the calibration does not depend on which of them are played.
         let count = reel.depth.stamps_s.len();
-        let spread = (0..count).step_by(count.div_ceil(SAMPLE_FRAMES));
+        let spread = (0..count).step_by(count.div_ceil(reel.streams.sample_frames()));
         let decode = |index| Some(guarded("decoder", || reel.frame(index)).ok()?.frame);
         let sample: Vec<Frame> = spread.filter_map(decode).collect();
 

@@ -46,6 +46,7 @@ fn plot(ui: &mut Ui, snapshot: &Snapshot, title: &str, lines: Vec<(&str, Vec<[f6
         .y_axis_formatter(|mark, _| format!("{}", mark.value as f32))
         .show_grid([false, true])
         .grid_color(ui.visuals().window_stroke.color)
+        .x_grid_spacer(round_marks)
         .y_grid_spacer(round_marks);
     let shown = plot.allow_drag(false).allow_zoom(false).allow_scroll(false).show(ui, |plot| {
         for ((name, points), colour) in lines.into_iter().zip(colours) {

@@ -144,6 +144,11 @@ impl Streams for Demo {
         })
     }
 
+    /// They are slow to make, and hold no surprise.
+    fn sample_frames(&self) -> usize {
+        1
+    }
+
     fn true_position(&self, index: usize) -> Option<Vector3<f64>> {
         // A scan of what turns before a fixed camera has a world of its own.
         (self.true_pose(0) != self.true_pose(1)).then(|| self.true_pose(index).translation.vector)
