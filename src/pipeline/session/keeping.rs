@@ -65,7 +65,6 @@ impl Session<'_> {
             self.showing.model_changed();
         }
         self.showing.input_is_stale = true;
-        // Until this scan changes, the autosave stays that of the other.
         self.autosave.due = None;
         self.set_unsaved(self.is_unsaved);
         self.mailbox.update(|snapshot| snapshot.scan = ScanState::default());
@@ -82,6 +81,7 @@ impl Session<'_> {
         }
         let moved = old.scanner.volume.blocks.step_aside();
         self.replaced = Some(old);
+        self.set_unsaved(self.is_unsaved);
         self.introduce();
         moved
     }
@@ -102,6 +102,14 @@ impl Session<'_> {
     /// The scan that Undo brings back is work that would be missed.
     pub(super) fn hides_unsaved(&self) -> bool {
         self.replaced.as_ref().is_some_and(|old| old.is_unsaved && !old.was_reset)
+    }
+
+    /// It holds the scan on screen, unless only the hidden one is unsaved.
+    pub(super) fn poll_autosave(&mut self) -> Result<()> {
+        let is_hidden = !self.is_unsaved && self.hides_unsaved();
+        let scanner =
+            self.replaced.as_mut().filter(|_| is_hidden).map_or(&mut self.scanner, |old| &mut old.scanner);
+        self.autosave.poll(|| scanner.backup())
     }
 
     pub(super) fn tell_notes(&self) {
@@ -187,7 +195,7 @@ impl Session<'_> {
 
     pub(super) fn set_unsaved(&mut self, is_unsaved: bool) {
         self.is_unsaved = is_unsaved;
-        if is_unsaved {
+        if is_unsaved || self.hides_unsaved() {
             self.autosave.scan_changed();
         }
         self.mailbox.update(|snapshot| snapshot.scan.is_unsaved = is_unsaved);
@@ -202,9 +210,7 @@ impl Session<'_> {
             }
             outcome => outcome?,
         }
-        if !self.hides_unsaved() {
-            self.autosave.forget();
-        }
+        self.autosave.forget();
         self.set_unsaved(false);
         self.tell(Severity::Note, format!("Saved the scan to {}", files::in_full(path).display()));
         Ok(())

@@ -135,7 +135,7 @@ impl Session<'_> {
             self.showing.give_up();
             self.complain(&error);
         }
-        if let Err(error) = self.autosave.poll(|| self.scanner.backup()) {
+        if let Err(error) = self.poll_autosave() {
             self.tell(Severity::Warning, format!("The autosave failed: {error}"));
             self.set_unsaved(self.is_unsaved);
         }

@@ -342,6 +342,16 @@ fn an_unsaved_scan_is_recovered_and_quitting_asks_first() {
     wait_for(&mut next, |snapshot| snapshot.recoverable.is_none() && settled(snapshot));
     assert!(next.state().snapshot.scan.is_unsaved && next.state().snapshot.can_undo);
     answer_dialog(&mut next, "Save", &folder.path().join("kept.dlscan"));
+    wait_for(&mut next, |snapshot| !snapshot.scan.is_unsaved);
+    next.input_mut()
+        .viewports
+        .entry(egui::ViewportId::ROOT)
+        .or_default()
+        .events
+        .push(egui::ViewportEvent::Close);
+    next.run_steps(3);
+    next.get_by_label("The scan from before this one was not saved.");
+    click(&mut next, "Quit without saving");
     drop(next);
     assert_eq!(saves().map(|file| file.file_name()).collect::<Vec<_>>(), ["kept.dlscan"]);
 }
