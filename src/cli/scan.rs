@@ -7,11 +7,9 @@ use std::time::Instant;
 use anyhow::Context;
 
 use super::{SOURCE_HELP, feed, say};
-use crate::scanner::{Run, refuse_other_file};
+use crate::scanner::{Run, refuse_other_file, result_files};
 use crate::threads::guarded;
 use crate::{Config, Grade, Scanner, files};
-
-const RESULT_FILES: [&str; 4] = ["trajectory.txt", "mesh.ply", "cloud.ply", "report.json"];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -42,14 +40,9 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
         .chain(arguments.save.as_deref().map(files::folder_of))
         .try_for_each(files::prepare_folder)?;
     arguments.save.iter().try_for_each(|path| refuse_other_file(path))?;
-    let written = arguments.out.iter().flat_map(|out| RESULT_FILES.map(|name| out.join(name)));
-    for (output, input) in written.flat_map(|output| {
-        [Some(&arguments.source), arguments.resume.as_ref()]
-            .into_iter()
-            .flatten()
-            .map(move |input| (output.clone(), input))
-    }) {
-        files::refuse_same(input, &output)?;
+    for output in arguments.out.iter().flat_map(|out| result_files(out)) {
+        files::refuse_same(&arguments.source, &output)?;
+        arguments.resume.iter().try_for_each(|scan| files::refuse_same(scan, &output))?;
     }
     say(&format!("scanning on {}", scanner.gpu.device.name));
 

@@ -10,7 +10,7 @@ use super::{Gpu, Traffic};
 use crate::threads::locked;
 use crate::{Error, Result};
 
-const NO_WAIT: Option<&Event> = None;
+pub(super) const NO_WAIT: Option<&Event> = None;
 
 /// `len` elements on the device. It may be empty. OpenCL checks the range of every transfer.
 pub struct Buffer<T> {

@@ -4,11 +4,10 @@
 use bytemuck::Pod;
 use ocl::core::{self as cl, CommandQueue, Event, MapFlags, Mem, MemFlags, MemMap};
 
+use super::buffer::NO_WAIT;
 use super::{Buffer, Gpu};
 use crate::Result;
 use crate::threads::locked;
-
-const NO_WAIT: Option<&Event> = None;
 
 struct Pinned {
     queue: CommandQueue,

@@ -32,7 +32,7 @@ use crate::{Config, Grade, Result, StampedPose, Surface};
 pub(crate) use container::{is_scan, refuse_other_file};
 pub(crate) use export::Export;
 use recovery::Placed;
-pub(crate) use results::Run;
+pub(crate) use results::{Run, result_files};
 pub(crate) use saving::Backup;
 use timing::Stopwatch;
 pub(crate) use timing::{STAGES, Spread};

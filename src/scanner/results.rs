@@ -11,6 +11,7 @@ use crate::geometry::write_trajectory;
 use crate::volume::{Guidance, Wanting};
 use crate::{Result, Scanner, Surface, files};
 
+const REPORT_FILE: &str = "report.json";
 const COVERAGE_POINTS: usize = 50_000;
 
 /// What the driver of a scan knows and the scanner does not.
@@ -61,9 +62,14 @@ fn fragment_files(folder: &Path, number: usize) -> [PathBuf; 3] {
         .map(|(stem, kind)| folder.join(format!("{stem}{suffix}.{kind}")))
 }
 
+/// Those that every scan writes.
+pub fn result_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    fragment_files(folder, 1).into_iter().chain([folder.join(REPORT_FILE)])
+}
+
 /// How many fragments the scan that is being replaced had, by its own report.
 fn earlier_fragments(folder: &Path) -> usize {
-    let report = files::read(&folder.join("report.json"), 1 << 20).ok();
+    let report = files::read(&folder.join(REPORT_FILE), 1 << 20).ok();
     let report = report.and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
     report.and_then(|report| report["fragments"].as_u64()).map_or(0, |count| count.min(100_000) as usize)
 }
@@ -161,7 +167,7 @@ impl Scanner {
             frame_ms: Spread::of(&self.stopwatch.frames_ms),
             warnings,
         };
-        files::write_atomically(&folder.join("report.json"), |out| {
+        files::write_atomically(&folder.join(REPORT_FILE), |out| {
             serde_json::to_writer_pretty(&mut *out, &report)?;
             writeln!(out)
         })?;
