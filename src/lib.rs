@@ -18,37 +18,33 @@
 //! # Ok::<(), depthloom::Error>(())
 //! ```
 
-mod blocks;
 mod cli;
 mod config;
 mod error;
-mod evidence;
-mod features;
+mod export;
 mod files;
+mod finish;
 mod geometry;
 mod gpu;
 mod images;
-mod mapping;
-mod pipeline;
-mod prepare;
+mod map;
+mod model;
+mod odometry;
 mod progress;
 mod render;
 mod scanner;
+mod session;
 mod source;
 mod store;
-mod surface;
 #[cfg(test)]
 mod testing;
 mod threads;
-mod tracking;
 mod viewer;
-mod volume;
 
 pub use cli::run_command_line;
 pub use config::Config;
 pub use error::{Error, Result};
-pub use geometry::{Frame, StampedPose};
+pub use geometry::{Frame, StampedPose, Surface, SurfacePoint};
+pub use odometry::Grade;
 pub use scanner::Scanner;
 pub use source::{Frames, Source};
-pub use surface::{Surface, SurfacePoint};
-pub use tracking::Grade;

@@ -7,7 +7,7 @@ use nalgebra::Vector3;
 use crate::config::Settings;
 use crate::geometry::{Calibration, Depth, Frame, Image, Intrinsics, Pose};
 use crate::gpu::{Gpu, WorkShape, choose_device};
-use crate::prepare::Preparer;
+use crate::odometry::prepare::Preparer;
 use crate::source::demo::{Demo, Paint, Scene, Solid, looking};
 use crate::{Config, Scanner, Source};
 

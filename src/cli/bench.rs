@@ -8,10 +8,10 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::{SOURCE_HELP, feed};
-use crate::features::{Options, Surf};
+use crate::finish::Neighbours;
 use crate::gpu::{Floor, Gpu, Traffic, choose_device};
+use crate::map::features::{Options, Surf};
 use crate::scanner::Spread;
-use crate::surface::Neighbours;
 use crate::{Config, Frame, Scanner};
 
 /// Unless `--frames` says otherwise. They are all held in memory.

@@ -4,7 +4,7 @@ use std::io::{Write, stdout};
 
 use crate::Config;
 use crate::gpu::{choose_device, list_devices};
-use crate::source::camera;
+use crate::source::live;
 
 pub fn run(config: &Config) -> anyhow::Result<()> {
     let (chosen, mut out) = (choose_device(&config.settings.device.name), stdout());
@@ -20,10 +20,10 @@ pub fn run(config: &Config) -> anyhow::Result<()> {
         )?;
     }
     writeln!(out, "Cameras:")?;
-    match camera::driver().map(|driver| driver.attached()) {
-        Ok(cameras) if cameras.is_empty() => writeln!(out, "  {}", camera::why_none())?,
+    match live::driver().map(|driver| driver.attached()) {
+        Ok(cameras) if cameras.is_empty() => writeln!(out, "  {}", live::why_none())?,
         Ok(cameras) => {
-            for camera::Attached { name, serial, usb } in cameras {
+            for live::Attached { name, serial, usb } in cameras {
                 writeln!(
                     out,
                     "  camera:{serial}: {name}{}",

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use nalgebra::Vector3;
 
 use super::say;
+use crate::finish::{Finishing, MAX_NEIGHBOURS};
+use crate::geometry::Extent;
 use crate::scanner::Export;
-use crate::surface::{Extent, Finishing, MAX_NEIGHBOURS};
 use crate::{Config, Scanner, files};
 
 #[derive(clap::Args)]

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::features::{Keypoint, Options, Surf, draw};
 use crate::gpu::{Gpu, choose_device};
+use crate::map::features::{Keypoint, Options, Surf, draw};
 use crate::{Config, Error, files, images};
 
 #[derive(clap::Args)]

@@ -3,9 +3,9 @@
 use std::io::{Write, stdout};
 use std::path::PathBuf;
 
+use crate::model::volume::Part;
 use crate::render::{Film, Ground, Look, Orbit, Renderer, Shading};
 use crate::threads::guarded;
-use crate::volume::Part;
 use crate::{Config, Scanner, files};
 
 #[derive(clap::Args)]

@@ -4,17 +4,22 @@
 //! pixel is (0, 0). A pose is named for what it maps: `world_from_camera * point_in_camera`.
 
 mod camera;
+pub mod cases;
 mod distortion;
+mod extent;
 mod frame;
 mod mask;
 mod object;
 mod pose;
+mod surface;
 mod trajectory;
 
 pub use camera::{Calibration, ColourCamera, Intrinsics, check_image_size};
 pub use distortion::Distortion;
+pub use extent::Extent;
 pub use frame::{Colour, Depth, Frame, Image};
 pub use mask::Mask;
 pub use object::ObjectBox;
 pub use pose::{GRAVITY_M_S2, Pose, down_from, pose_from_columns, scaled_motion};
+pub use surface::{Surface, SurfacePoint};
 pub use trajectory::{StampedPose, write_trajectory};

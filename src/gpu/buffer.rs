@@ -13,6 +13,8 @@ use crate::{Error, Result};
 pub(super) const NO_WAIT: Option<&Event> = None;
 
 /// `len` elements on the device. It may be empty. OpenCL checks the range of every transfer.
+/// A clone is another handle to the same memory.
+#[derive(Clone)]
 pub struct Buffer<T> {
     pub(super) memory: Mem,
     pub(super) gpu: Gpu,

@@ -1,7 +1,7 @@
-use crate::evidence::Overlay;
-use crate::features::{Matcher, Options, Surf};
+use crate::finish::Finishing;
 use crate::geometry::{Image, Mask, Pose};
-use crate::surface::Finishing;
+use crate::map::features::{Matcher, Options, Surf};
+use crate::model::evidence::Overlay;
 use crate::testing::*;
 use crate::{Grade, Scanner};
 
@@ -25,7 +25,7 @@ fn a_tiny_scan_runs_every_kernel_in_every_shape() {
         assert!(Matcher::new(&gpu).unwrap().matches(&features, &features).unwrap().len() > 1);
         let used = scanner.volume.blocks.pool.used as i32;
         scanner.volume.blocks.pool.remove(vec![0, used / 2]).unwrap();
-        scanner.volume.blocks.step_aside().unwrap();
+        scanner.volume.blocks.page_out_all().unwrap();
         let view = scanner
             .view(&frame.calibration.depth, &(pose * Pose::translation(0.1, 0.0, 0.0)), Overlay::Occupancy)
             .unwrap();

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::{Ground, Look, Model, Orbit, Picture, Renderer, Shot};
-use crate::volume::Part;
+use crate::model::volume::Part;
 use crate::{Error, Result, files, images, progress};
 
 /// A turn takes 6 s. A GIF counts time in hundredths of a second.

@@ -78,7 +78,7 @@ impl Renderer {
     pub fn new(adapter: &wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
         let source = format!(
             "const NO_VALUE = {:e};\nconst COLOUR_STOPS = {};\nconst POINTS_PER_ROW = {}u;\nconst SHADING_COLOUR = {}u;\nconst SHADING_NORMALS = {}u;\n{}",
-            crate::evidence::Overlay::NONE / 2.0,
+            crate::model::evidence::Overlay::NONE / 2.0,
             COLOUR_MAP.len(),
             model::POINTS_PER_ROW,
             Shading::Colour as u32,

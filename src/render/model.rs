@@ -11,7 +11,7 @@ use wgpu::{BufferUsages, TextureFormat, TextureUsages, TextureView};
 use super::Renderer;
 use super::picture::descriptor;
 use crate::geometry::{Intrinsics, Pose};
-use crate::volume::{Part, View};
+use crate::model::volume::{Part, View};
 use crate::{Surface, SurfacePoint};
 
 pub const POINTS_PER_ROW: usize = 512;

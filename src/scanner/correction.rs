@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::Scanner;
 use crate::Result;
-use crate::mapping::{Correction, Refusion};
-use crate::volume::Volume;
+use crate::map::{Correction, Refusion};
+use crate::model::volume::Volume;
 
 /// What a live scan spends on the new volume after each frame: a quarter of the time between two.
 const LIVE_SLICE: Duration = Duration::from_millis(8);
@@ -59,7 +59,7 @@ impl Scanner {
     fn refusion_of(&mut self, step: usize, correction: Correction, is_live: bool) -> Result<Refusion> {
         let mut volume = Volume::new(&self.gpu, &self.config.settings, &self.store)?;
         if !is_live || !self.volume.has_room_for_another() {
-            self.volume.blocks.step_aside()?;
+            self.volume.blocks.page_out_all()?;
         }
         if is_live {
             volume.leave_room_for_another();

@@ -5,8 +5,10 @@ use std::path::Path;
 use nalgebra::{Isometry3, Vector3};
 
 use super::Scanner;
-use crate::mapping::change_of_view;
-use crate::surface::{Finishing, Format, Neighbours, Photo, Surface};
+use crate::export::Format;
+use crate::finish::{Finishing, Neighbours, Photo};
+use crate::geometry::Surface;
+use crate::map::change_of_view;
 use crate::threads::{InOrder, spare_cores};
 use crate::{Error, Result, SurfacePoint, files, progress};
 
@@ -157,7 +159,7 @@ impl Scanner {
         surfaces: impl Iterator<Item = &'a Surface> + Clone,
         ray: [Vector3<f32>; 2],
     ) -> Result<Option<Vector3<f32>>> {
-        crate::surface::pick(
+        crate::finish::pick(
             surfaces,
             ray,
             self.config.settings.volume.voxel_m,

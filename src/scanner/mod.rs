@@ -23,11 +23,11 @@ use nalgebra::Vector3;
 
 use crate::geometry::{Calibration, Frame, Mask, ObjectBox, Pose};
 use crate::gpu::{Gpu, choose_device};
-use crate::mapping::{Mapping, Refusion};
-use crate::prepare::Preparer;
+use crate::map::{Mapping, Refusion};
+use crate::model::volume::Volume;
+use crate::odometry::prepare::Preparer;
+use crate::odometry::{Fit, Track, Tracker, Verdict};
 use crate::store::Store;
-use crate::tracking::{Fit, Track, Tracker, Verdict};
-use crate::volume::Volume;
 use crate::{Config, Grade, Result, StampedPose, Surface};
 pub(crate) use container::{is_scan, refuse_other_file};
 pub(crate) use export::Export;
@@ -149,7 +149,7 @@ impl Scanner {
         }
         if fuses && placed != Placed::First {
             let now = self.frames;
-            self.mapping.fused(frame, later_from_now, now, || stages.tracker.thumbnail())?;
+            self.mapping.fused(frame, later_from_now, now, || stages.tracker.thumbnail_reader().read())?;
         }
         (!rests).then(|| self.correct(frame.is_live)).transpose()?;
         self.stopwatch.lap("map")?;

@@ -3,7 +3,7 @@
 use nalgebra::Point3;
 
 use super::*;
-use crate::evidence::Overlay;
+use crate::model::evidence::Overlay;
 use crate::source::demo::{Demo, crowd};
 use crate::testing::*;
 

@@ -4,8 +4,8 @@ use nalgebra::{UnitQuaternion, Vector3};
 
 use super::{Scanner, Stages};
 use crate::geometry::{Frame, Pose};
-use crate::mapping::Sighting;
-use crate::tracking::{Alignment, Track, Verdict};
+use crate::map::Sighting;
+use crate::odometry::{Alignment, Track, Verdict};
 use crate::{Grade, Result};
 
 /// A fragment is started only from a frame with depth in this share of its pixels, so that it can be tracked.
@@ -15,7 +15,7 @@ const MIN_STARTING_SHARE: f64 = 0.05;
 const MIN_STILL_SHARE: f32 = 0.2;
 
 /// A frame that fits only without something that has just appeared must match the model's colours this well.
-const MIN_SUDDEN_LIKENESS: f32 = 0.85;
+const MIN_SUDDEN_SIMILARITY: f32 = 0.85;
 
 /// The robust weights are enough for something that covers less of the image than this.
 const MAX_SLIGHT_SHARE: f32 = 0.04;
@@ -44,8 +44,11 @@ impl Scanner {
         let (mut recognised, mut is_elsewhere) = (false, false);
         let has_depth = alignment.fit.grade() == Grade::Good || self.can_start_from(frame);
         if has_depth && track.is_in_doubt(&alignment.fit) {
-            let sighting =
-                Sighting { frame: frame.clone(), later_from_now, thumbnail: stages.tracker.thumbnail()? };
+            let sighting = Sighting {
+                frame: frame.clone(),
+                later_from_now,
+                thumbnail: stages.tracker.thumbnail_reader().read()?,
+            };
             let is_lost = track.is_lost() || alignment.fit.grade() == Grade::Lost;
             let found = self.mapping.whereabouts(&sighting, is_lost, self.frames)?;
             if let Some(better) = self.first_convincing(stages, &found.guesses, &alignment)? {
@@ -88,7 +91,7 @@ impl Scanner {
         tracker.take_frame(&preparer.prepared)?;
         let is_slight = mask.share() < MAX_SLIGHT_SHARE;
         let still = if is_slight { whole } else { tracker.align(&whole.world_from_camera)? };
-        if is_sudden && !(still.fit.is_convincing() && still.fit.likeness >= MIN_SUDDEN_LIKENESS) {
+        if is_sudden && !(still.fit.is_convincing() && still.fit.similarity >= MIN_SUDDEN_SIMILARITY) {
             preparer.prepare(frame, &self.motion_until_colour(frame))?;
             tracker.take_frame(&preparer.prepared)?;
             return Ok(whole);
@@ -124,8 +127,11 @@ impl Scanner {
         }
         self.volume.clear()?;
         self.volume.share_budget_with(None);
-        let sighting =
-            Sighting { frame: frame.clone(), later_from_now, thumbnail: stages.tracker.thumbnail()? };
+        let sighting = Sighting {
+            frame: frame.clone(),
+            later_from_now,
+            thumbnail: stages.tracker.thumbnail_reader().read()?,
+        };
         self.mapping.start_fragment(sighting, upright(frame), self.frames)?;
         self.track = Some(Track::starting_at(upright(frame), frame.stamp_s));
         Ok(Placed::First)

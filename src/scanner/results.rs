@@ -6,9 +6,9 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::Spread;
-use crate::evidence::Overlay;
 use crate::geometry::write_trajectory;
-use crate::volume::{Guidance, Wanting};
+use crate::model::evidence::Overlay;
+use crate::model::volume::{Guidance, Wanting};
 use crate::{Result, Scanner, Surface, files};
 
 const REPORT_FILE: &str = "report.json";
@@ -112,7 +112,8 @@ impl Scanner {
         let (started, fragments) = (std::time::Instant::now(), self.mapping.record.atlas.fragments());
         files::prepare_folder(folder)?;
         // Before extraction moves blocks about.
-        let (paged_out, [_, allocated_bytes, _]) = (self.volume.blocks.shelved(), self.volume.device_bytes());
+        let (paged_out, [_, allocated_bytes, _]) =
+            (self.volume.blocks.paged_out(), self.volume.device_bytes());
         let earlier = earlier_fragments(folder);
         let Written { tracked, triangles, points, blocks, coverage } =
             self.write_fragment(folder, 1, fragments.first().copied())?;

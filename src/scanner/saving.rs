@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Scanner;
 use super::container::{Reader, refuse_other_file, write_header, write_record};
-use crate::blocks::Blocks;
 use crate::gpu::{Gpu, choose_device};
-use crate::mapping::{Correction, Mapping, SavedMapping};
-use crate::tracking::Track;
-use crate::volume::Volume;
+use crate::map::{Correction, Mapping, SavedMapping};
+use crate::model::blocks::Blocks;
+use crate::model::volume::Volume;
+use crate::odometry::Track;
 use crate::{Config, Result, files, progress};
 
 /// The first record.

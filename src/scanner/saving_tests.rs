@@ -6,8 +6,8 @@ use nalgebra::Point3;
 
 use super::tests::scan_all;
 use super::*;
+use crate::finish::Finishing;
 use crate::source::demo::{Demo, Paint, Solid, looking};
-use crate::surface::Finishing;
 use crate::testing::*;
 
 fn refusal(path: &Path) -> String {
@@ -198,7 +198,7 @@ fn the_corridor_keeps_to_its_budgets() {
         "{most:?} bytes; {:?}; {} blocks, {} paged out",
         scanner.store.usage(),
         scanner.volume.blocks.count(),
-        scanner.volume.blocks.shelved()
+        scanner.volume.blocks.paged_out()
     );
     println!(
         "{} tracked, error {} m, {} corrections",

@@ -2,11 +2,11 @@
 
 use super::{Effort, Scanner};
 use crate::config::Key;
-use crate::evidence::Overlay;
-use crate::features::Options;
 use crate::geometry::{Intrinsics, Pose};
-use crate::mapping::{FeatureView, Sighting};
-use crate::volume::View;
+use crate::map::features::Options;
+use crate::map::{FeatureView, Sighting};
+use crate::model::evidence::Overlay;
+use crate::model::volume::View;
 use crate::{Config, Frame, Result};
 
 impl Scanner {
@@ -23,7 +23,8 @@ impl Scanner {
         options: &Options,
     ) -> Result<Option<FeatureView>> {
         let Some(stages) = &self.stages else { return Ok(None) };
-        let (later_from_now, thumbnail) = (self.motion_until_colour(frame), stages.tracker.thumbnail()?);
+        let (later_from_now, thumbnail) =
+            (self.motion_until_colour(frame), stages.tracker.thumbnail_reader().read()?);
         let sighting = Sighting { frame: frame.clone(), later_from_now, thumbnail };
         self.mapping.feature_view(&sighting, pose, options).map(Some)
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 
-use super::camera::Camera;
+use super::live::Camera;
 use super::recording::Recording;
 use crate::threads::{InOrder, Worker, guarded, spare_cores};
 use crate::{Error, Frame, Result};

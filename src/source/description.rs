@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::camera::Camera;
+use super::live::Camera;
 use super::{Captured, Frames};
 use crate::geometry::{Calibration, Distortion, Intrinsics};
 use crate::{Frame, Result};

@@ -1,13 +1,13 @@
 //! Where frames come from. Units and conventions are settled here, once.
 
 mod bytes;
-pub(crate) mod camera;
 mod capture;
 pub(crate) mod demo;
 mod description;
 mod folder;
 mod formats;
 mod kinect;
+pub(crate) mod live;
 mod pairing;
 mod pixels;
 pub(crate) mod recorder;
@@ -19,11 +19,11 @@ mod truth;
 use std::path::Path;
 use std::sync::Arc;
 
-use camera::Camera;
 pub(crate) use capture::Captured;
 pub use capture::Frames;
 pub(crate) use description::{Description, StreamDescription};
 use formats::cut_off;
+use live::Camera;
 use recording::{Contents, Recording};
 pub(crate) use truth::Truth;
 
@@ -49,7 +49,7 @@ impl Source {
     pub fn open(name: impl AsRef<Path>, config: &Config) -> Result<Self> {
         let name = name.as_ref();
         match name.to_str().map(|text| text.split_once(':').unwrap_or((text, ""))) {
-            Some(("camera", serial)) => Ok(Self::of_camera(Camera::open(camera::driver()?, serial, config)?)),
+            Some(("camera", serial)) => Ok(Self::of_camera(Camera::open(live::driver()?, serial, config)?)),
             Some(("demo", scene)) => Self::of_contents(name, demo::open(scene)?, config),
             _ => Self::of_contents(
                 name,

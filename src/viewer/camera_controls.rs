@@ -3,7 +3,7 @@
 use egui::{CollapsingHeader, ComboBox, Slider, Ui};
 
 use crate::config::CameraPreset;
-use crate::source::camera::Camera;
+use crate::source::live::Camera;
 use crate::threads::locked;
 
 const PRESETS: [(CameraPreset, &str); 5] = [

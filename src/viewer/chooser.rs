@@ -6,11 +6,11 @@ use crossbeam_channel::{Receiver, bounded};
 use egui::{Button, Color32, Context, Id, Modal, RichText, ScrollArea, Ui, vec2};
 
 use super::actions::{Action, Actions};
-use crate::source::{camera, demo};
+use crate::source::{demo, live};
 use crate::threads::guarded;
 
 /// The cameras, or why there are none.
-type Found = Result<Vec<camera::Attached>, String>;
+type Found = Result<Vec<live::Attached>, String>;
 
 pub struct Chooser {
     search: Receiver<Found>,
@@ -41,10 +41,10 @@ impl Chooser {
     pub fn new(context: &Context) -> Self {
         let ((sender, search), context) = (bounded(1), context.clone());
         let find = move || {
-            let found = guarded("camera search", || Ok(camera::driver()?.attached()))
+            let found = guarded("camera search", || Ok(live::driver()?.attached()))
                 .map_err(|error| error.to_string());
             let _ = sender
-                .send(found.and_then(|all| if all.is_empty() { Err(camera::why_none()) } else { Ok(all) }));
+                .send(found.and_then(|all| if all.is_empty() { Err(live::why_none()) } else { Ok(all) }));
             context.request_repaint();
         };
         Self {

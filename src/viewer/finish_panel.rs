@@ -5,9 +5,11 @@ use std::ops::RangeInclusive;
 use egui::emath::Numeric;
 use egui::{Button, DragValue, Slider, Ui, vec2};
 
-use crate::pipeline::{Command, ScanState};
+use crate::export::Format;
+use crate::finish::{Finishing, MAX_NEIGHBOURS};
+use crate::geometry::Extent;
 use crate::scanner::Export;
-use crate::surface::{Extent, Finishing, Format, MAX_NEIGHBOURS};
+use crate::session::{Command, ScanState};
 
 #[derive(Default)]
 pub struct FinishPanel {

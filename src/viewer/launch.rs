@@ -7,7 +7,7 @@ use egui::ViewportBuilder;
 
 use super::kiosk::Kiosk;
 use super::{Files, Memory, Viewer, theme};
-use crate::pipeline::{Command, Origin};
+use crate::session::{Command, Origin};
 use crate::{Config, Source};
 
 fn open_window<A: eframe::App + 'static>(
@@ -61,7 +61,7 @@ pub fn run(
 }
 
 fn has_camera() -> bool {
-    crate::source::camera::driver().is_ok_and(|driver| !driver.attached().is_empty())
+    crate::source::live::driver().is_ok_and(|driver| !driver.attached().is_empty())
 }
 
 /// Visitors scan `source` with the settings `visitors`. A camera need not be plugged in yet.
@@ -72,7 +72,7 @@ pub fn run_kiosk(source: Option<PathBuf>, mut visitors: Config, attract: Config)
     let name = source.unwrap_or_else(|| if has_camera() { "camera" } else { demo }.into());
     let is_camera = name.to_str().is_some_and(|name| name.split(':').next() == Some("camera"));
     let own = if is_camera {
-        crate::source::camera::driver().map(|_| Origin::named(&name, None))?
+        crate::source::live::driver().map(|_| Origin::named(&name, None))?
     } else {
         opened(&name, &visitors)?
     };

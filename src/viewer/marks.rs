@@ -3,10 +3,10 @@
 use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, Ui, Vec2, vec2};
 use nalgebra::{Point3, Vector3};
 
+use crate::geometry::Extent;
 use crate::geometry::{Intrinsics, Pose};
-use crate::pipeline::ScanState;
 use crate::render::Shot;
-use crate::surface::Extent;
+use crate::session::ScanState;
 
 const PATH: Stroke = Stroke { width: 1.5, color: Color32::from_rgb(255, 170, 60) };
 const CAMERA: Stroke = Stroke { width: 2.0, color: Color32::from_rgb(90, 210, 255) };

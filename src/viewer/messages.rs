@@ -2,8 +2,8 @@
 
 use egui::{Align, Layout, Panel, ProgressBar, Ui};
 
-use crate::pipeline::{Severity, Snapshot};
 use crate::progress::Progress;
+use crate::session::{Severity, Snapshot};
 use crate::{Error, Result};
 
 const MAX_SHOWN: usize = 3;

@@ -36,8 +36,8 @@ use std::path::PathBuf;
 use egui::{Align2, CentralPanel, Panel, ScrollArea, Theme, Ui};
 
 use crate::Config;
-use crate::pipeline::{Command, Origin, Pace, Pipeline, Severity, Shown, Snapshot};
 use crate::render::Look;
+use crate::session::{Command, Origin, Pace, Pipeline, Severity, Shown, Snapshot};
 use actions::{Actions, Step};
 use chooser::{Choice, Chooser};
 pub use launch::{run, run_kiosk};

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::marks::Marks;
 use super::rig::{Mode, Rig};
 use crate::Surface;
-use crate::pipeline::{ScanState, Sight};
+use crate::model::volume::{Part, View};
 use crate::render::{Chunk, Ground, Look, Model, Picture, Renderer, Shot};
-use crate::volume::{Part, View};
+use crate::session::{ScanState, Sight};
 
 /// Without a graphics card, a picture is anti-aliased only once it has been still for this long.
 const STILL_S: f64 = 0.5;

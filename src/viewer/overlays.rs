@@ -4,9 +4,9 @@ use egui::{Align2, Color32, ComboBox, Rect, Sense, Slider, TextStyle, Ui, pos2, 
 
 use super::theme::mapped;
 use crate::config::Settings;
-use crate::evidence::{Cell, Need, Overlay};
-use crate::pipeline::ScanState;
+use crate::model::evidence::{Cell, Need, Overlay};
 use crate::render::{Look, Scale};
+use crate::session::ScanState;
 
 /// The bottom of the weight's scale: one view from about 2 m.
 const LEAST_WEIGHT: f32 = 0.1;

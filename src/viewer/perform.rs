@@ -10,10 +10,10 @@ use super::chooser::Chooser;
 use super::memory::Pane;
 use super::model_view::Form;
 use super::path_dialog::{self as dialog, PathDialog, Purpose};
-use crate::pipeline::{Command, Origin, Pipeline, Playback, Severity};
+use crate::finish::Finishing;
 use crate::render::Film;
 use crate::scanner::is_scan;
-use crate::surface::Finishing;
+use crate::session::{Command, Origin, Pipeline, Playback, Severity};
 
 const TURNTABLE_SIZE: [usize; 2] = [800, 600];
 

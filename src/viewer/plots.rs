@@ -5,8 +5,8 @@ use egui_plot::{GridInput, GridMark, Line, Plot, VLine};
 
 use super::theme::{legible, rgb};
 use crate::Grade;
-use crate::pipeline::{Moment, Snapshot};
 use crate::scanner::STAGES;
+use crate::session::{Moment, Snapshot};
 use crate::threads::locked;
 
 /// A longer series is thinned, keeping its peaks.

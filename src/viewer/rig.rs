@@ -2,8 +2,8 @@
 
 use nalgebra::Point3;
 
-use crate::pipeline::ScanState;
 use crate::render::{Eye, Ground, Orbit};
+use crate::session::ScanState;
 
 /// Following looks at a point this far ahead of the sensor, from this far behind that and a little above.
 const AHEAD_M: f64 = 1.2;

@@ -3,7 +3,7 @@
 use egui::{Id, Modal, Panel, Ui, ViewportCommand};
 
 use super::path_dialog::{PathDialog, SAVE};
-use crate::pipeline::{Command, Playback, Snapshot};
+use crate::session::{Command, Playback, Snapshot};
 
 #[derive(Default)]
 pub enum Quitting {

@@ -9,7 +9,7 @@ use toml::Value;
 use super::messages::Messages;
 use crate::Config;
 use crate::config::Key;
-use crate::pipeline::{Command, Snapshot};
+use crate::session::{Command, Snapshot};
 use crate::source::demo;
 
 const EVERYDAY: [(&str, &str); 6] = [

@@ -7,9 +7,9 @@ use super::finish_panel::Wish;
 use super::memory::Pane;
 use super::model_view::Form;
 use super::{Viewer, camera_controls, path_dialog, plots};
-use crate::pipeline::{Command, Shown, Sight};
+use crate::export::Format;
 use crate::render::Ground;
-use crate::surface::Format;
+use crate::session::{Command, Shown, Sight};
 
 const PANES: [(Pane, &str); 5] = [
     (Pane::Settings, "Settings"),

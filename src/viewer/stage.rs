@@ -9,8 +9,8 @@ use super::actions::{Action, Actions, Step};
 use super::model_view::Form;
 use super::rig::Mode;
 use super::{Viewer, overlays, theme};
-use crate::pipeline::{Command, Playback, Shown};
 use crate::render::Shading;
+use crate::session::{Command, Playback, Shown};
 
 const KEY_STEP_POINTS: f32 = 24.0;
 

@@ -6,9 +6,9 @@ use egui::{Align, Color32, Label, Layout, Sense, Ui, vec2};
 
 use super::theme::grade_colour;
 use crate::Grade;
-use crate::mapping::Outline;
-use crate::pipeline::{Playback, Snapshot};
+use crate::map::Outline;
 use crate::scanner::Effort;
+use crate::session::{Playback, Snapshot};
 
 pub fn show(ui: &mut Ui, snapshot: &Snapshot) {
     let (scan, visuals) = (&snapshot.scan, ui.visuals());

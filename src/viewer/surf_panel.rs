@@ -9,8 +9,8 @@ use egui::{
 use super::inputs::colour_texture;
 use super::theme::{legible, rgb};
 use crate::config::FeatureSettings;
-use crate::features::{Keypoint, Options, sign_colour};
-use crate::mapping::FeatureView;
+use crate::map::FeatureView;
+use crate::map::features::{Keypoint, Options, sign_colour};
 
 const INLIER: Color32 = Color32::from_rgb(0, 220, 160);
 const OUTLIER: Color32 = Color32::from_rgb(235, 110, 200);

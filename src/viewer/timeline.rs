@@ -7,7 +7,7 @@ use egui::{
 
 use super::actions::{Action, Actions};
 use super::{marks, theme};
-use crate::pipeline::{Command, Moment, Pace, Snapshot};
+use crate::session::{Command, Moment, Pace, Snapshot};
 use crate::threads::locked;
 
 const SPEEDS: [(f64, &str); 6] =

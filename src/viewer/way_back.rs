@@ -3,7 +3,7 @@
 use egui::{Align2, Area, Frame, Id, Rect, Ui, vec2};
 
 use super::inputs::Inputs;
-use crate::pipeline::ScanState;
+use crate::session::ScanState;
 
 #[derive(Default)]
 pub struct WayBack([Inputs; 2]);

@@ -13,8 +13,8 @@ use super::model_view::{Graphics, ModelView};
 use super::rig::Mode;
 use super::{advice, inputs, theme, way_back};
 use crate::config::KioskSettings;
-use crate::pipeline::{Command, Origin, Pace, Playback, Shown};
-use crate::surface::Finishing;
+use crate::finish::Finishing;
+use crate::session::{Command, Origin, Pace, Playback, Shown};
 use crate::{Config, Result, images};
 use station::Station;
 

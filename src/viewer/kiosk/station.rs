@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use crate::Config;
-use crate::pipeline::{Command, Origin, Pipeline, Playback, Severity, Shown, Snapshot};
+use crate::session::{Command, Origin, Pipeline, Playback, Severity, Shown, Snapshot};
 
 /// Between attempts, so that a device that is gone does not keep a core busy.
 const RETRY_S: f64 = 2.0;

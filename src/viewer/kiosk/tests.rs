@@ -5,8 +5,8 @@ use egui_kittest::kittest::Queryable;
 
 use super::*;
 use crate::config::PORTRAIT_SETTINGS;
-use crate::source::camera::fake::{Fake, State};
 use crate::source::demo::Demo;
+use crate::source::live::fake::{Fake, State};
 use crate::testing::{config, median, room};
 use crate::threads::locked;
 

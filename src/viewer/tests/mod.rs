@@ -11,8 +11,8 @@ use egui_kittest::kittest::Queryable;
 
 use super::*;
 use crate::Source;
-use crate::pipeline::Playback;
-use crate::source::camera::fake::Fake;
+use crate::session::Playback;
+use crate::source::live::fake::Fake;
 use crate::testing::{config, room};
 use crate::threads::locked;
 

@@ -1,0 +1,16 @@
+//! Turning a raw surface into a result: cleaning, levelling, closing and texturing it.
+
+mod clean;
+mod finishing;
+mod level;
+mod neighbours;
+mod pick;
+mod solid;
+#[cfg(test)]
+mod tests;
+mod texture;
+
+pub use finishing::Finishing;
+pub use neighbours::{MAX_NEIGHBOURS, Neighbours};
+pub use pick::pick;
+pub use texture::{Photo, Texture};

@@ -1,0 +1,5 @@
+//! What is there?
+
+pub mod blocks;
+pub mod evidence;
+pub mod volume;

@@ -1,0 +1,75 @@
+//! How well a frame fits the model.
+
+use super::solver::Sums;
+
+/// Intensity that varies by less than this is noise and shading, and says nothing of where a view is.
+const BLANK_CONTRAST: f32 = 0.03;
+
+/// How far a frame's pose can be trusted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Grade {
+    /// The frame fits the model, and was fused.
+    Good,
+    /// The pose is probably right, but the frame was not fused.
+    Poor,
+    /// The pose is unknown. The model is kept, and the next frame is tried.
+    Lost,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Fit {
+    /// The share of the image where the frame lies on the model.
+    pub support: f32,
+    /// The share of the frame's depth that lies on the model.
+    pub explained: f32,
+    /// Where both have a surface, the share in which they agree.
+    pub agreement: f32,
+    /// The correlation of their intensities there; 1 where they have no colour or no contrast.
+    pub similarity: f32,
+    /// Root mean square distance between the two, where they agree.
+    pub residual_m: f32,
+    /// How many of the six degrees of freedom the view leaves open.
+    pub open_directions: usize,
+}
+
+impl Fit {
+    pub(super) fn new(sums: &Sums, pixels: usize, open_directions: usize) -> Self {
+        let [count, a, b, aa, bb, ab] = sums.light.map(|moment| moment / sums.light[0]);
+        let shared = |moment: f32| moment + BLANK_CONTRAST * BLANK_CONTRAST;
+        let similarity = shared(ab - a * b) / (shared(aa - a * a) * shared(bb - b * b)).sqrt();
+        Self {
+            similarity: if count.is_finite() { similarity } else { 1.0 },
+            support: sums.inliers / pixels as f32,
+            explained: sums.inliers / sums.live,
+            agreement: sums.inliers / sums.overlap,
+            residual_m: (sums.squares / sums.inliers).sqrt(),
+            open_directions,
+        }
+    }
+
+    /// Enough to believe a pose that tracking did not lead to.
+    pub fn is_convincing(&self) -> bool {
+        self.grade() == Grade::Good
+            && self.explained >= 0.3
+            && self.agreement >= 0.75
+            && self.similarity >= 0.6
+    }
+
+    /// For comparing two poses of one frame.
+    pub fn merit(&self) -> f32 {
+        self.agreement * self.similarity
+    }
+
+    /// A rightly placed frame of a still scene has an agreement above 0.8; the room below that is for things
+    /// that move, and for a model that has drifted.
+    pub fn grade(&self) -> Grade {
+        if self.support < 0.01 || self.explained < 0.1 || self.agreement < 0.45 {
+            Grade::Lost
+        } else if self.explained < 0.2 || self.agreement < 0.65 {
+            Grade::Poor
+        } else {
+            Grade::Good
+        }
+    }
+}
