@@ -4,17 +4,17 @@
 // is read in order, and the frame needs no normals. The unknown is a small motion (v, w) applied to the points
 // in the live camera's frame: p' = p + v + w x p.
 //
-// The solver stays on the device. A launch first finishes the step before it, every team doing the same sum
-// and solve, and then adds up its share of the next step. Sums run in a fixed order, so results repeat exactly.
+// The solver stays on the device. A launch first finishes the step before it, every work-group doing the same
+// sum and solve, and then adds up its share of the next step. Sums run in a fixed order, so results repeat exactly.
 
-// The host defines the indices into a step's sums (src/tracking/align.rs). SUM_LIGHT has the moments 1, a, b, aa,
-// bb and ab of model (a) and live (b) intensity.
+// The host defines the indices into a step's sums (src/odometry/alignment/sums.rs). SUM_LIGHT has the moments
+// 1, a, b, aa, bb and ab of model (a) and live (b) intensity.
 
 // Points further apart in depth than this, beyond the level's reach, are on different surfaces.
 #define MAX_GAP_M 0.05f
-// Loose, because a normal from four live pixels is noisy.
+// The two normals must agree this well. The test is loose, because a normal from four live pixels is noisy.
 #define MIN_NORMAL_COSINE 0.6f
-// The share of a level's reach that counts as noise: a coarse pixel is less sure of where its surface is.
+// This share of a level's reach counts as noise: a coarse pixel is less sure of where its surface is.
 #define SHAPE_FLOOR 0.3f
 // For grading, a point is on the surface within this much beyond the noise. It allows for lens and sensor bias.
 #define INLIER_M 0.01f
@@ -22,8 +22,8 @@
 #define INTENSITY_NOISE 0.03f
 #define MISREGISTRATION_PX 0.5f
 #define MIN_GRADIENT 0.01f
-// The difference of intensity at which a point counts for a quarter in a start's score.
-#define LIKENESS 0.3f
+// At this difference of intensity, a point counts for a quarter in a start's score.
+#define SIMILARITY_SCALE 0.3f
 // Between these correlations of the two intensities, trust in colour rises from its least to full.
 #define TRUST_FROM 0.7f
 #define TRUST_TO 0.95f
@@ -31,26 +31,27 @@
 // No step is solved from fewer pixels, or is longer than this in metres and radians.
 #define MIN_PIXELS 30.0f
 #define MAX_STEP 0.15f
-// The search: its steps, how many of the first only turn, and the reach that it tightens from.
+// The search takes SEARCH_STEPS steps, of which the first few only turn. Its reach tightens from SEARCH_REACH_M.
 #define SEARCH_STEPS 10
 #define TURN_ONLY_STEPS 2
 #define SEARCH_REACH_M 0.15f
+// The score of the start at the prediction is multiplied by this.
 #define PREDICTION_BONUS 1.03f
 
 typedef struct {
     Pose live_from_model;
-    float gain, offset;   // live intensity = gain * model intensity + offset
-    float colour_trust;   // from 0 to 1: how well the two intensities agreed
-    int level_first;      // names the level that `sums` were measured on; -1 for the search's
-    int settled;          // the last step on that level was too small to matter
-    float sums[SUMS];     // what the last step was solved from
+    float gain, offset;   // The live intensity is gain * model intensity + offset.
+    float colour_trust;   // This says, from 0 to 1, how well the two intensities agreed.
+    int level_first;      // This names the level that `sums` were measured on, and is -1 for the search.
+    int settled;          // This is set if the last step on that level was too small to matter.
+    float sums[SUMS];     // The last step was solved from these.
 } Estimate;
 
 typedef struct {
-    float reach_m;        // residuals this far beyond the noise lose most of their weight
+    float reach_m;        // Residuals this far beyond the noise lose most of their weight.
     float colour_weight;
     float damping;
-    float settled_m;
+    float settled_m;      // A level has settled after a step shorter than this.
 } Step;
 
 INLINE void add_residual(vfloat *sums, Vec linear, Vec angular, vfloat residual, vfloat weight) {
@@ -64,7 +65,7 @@ INLINE void add_residual(vfloat *sums, Vec linear, Vec angular, vfloat residual,
     }
 }
 
-// Geman-McClure: 1 at 0, a quarter at 1, and falling with the fourth power.
+// The Geman-McClure weight is 1 at 0, is a quarter at 1, and falls with the fourth power.
 INLINE vfloat robust(vfloat squared) {
     vfloat near = 1.0f / (1.0f + squared);
     return near * near;
@@ -138,7 +139,7 @@ INLINE void add_pixels(vfloat *sums, int at, global const float *maps, int plane
     sums[SUM_CENTRE] += one * q.x, sums[SUM_CENTRE + 1] += one * q.y, sums[SUM_CENTRE + 2] += one * q.z;
     sums[SUM_SPREAD] += one * vec_dot(q, q);
 
-    vfloat b = shade.value, likeness = 1.0f;
+    vfloat b = shade.value, similarity = 1.0f;
     vint coloured = valid && a >= 0.0f && shade.least >= 0.0f;
     if (step.colour_weight > 0.0f && ANY(coloured)) {
         vfloat difference = b - (light.x * a + light.y), steepness = shade.along_x * shade.along_x + shade.along_y * shade.along_y;
@@ -155,18 +156,18 @@ INLINE void add_pixels(vfloat *sums, int at, global const float *maps, int plane
 
         sums[SUM_LIGHT] += share, sums[SUM_LIGHT + 1] += share * a, sums[SUM_LIGHT + 2] += share * b;
         sums[SUM_LIGHT + 3] += share * a * a, sums[SUM_LIGHT + 4] += share * b * b, sums[SUM_LIGHT + 5] += share * a * b;
-        likeness = coloured ? robust(difference * difference * (1.0f / (LIKENESS * LIKENESS))) : 1.0f;
+        similarity = coloured ? robust(difference * difference * (1.0f / (SIMILARITY_SCALE * SIMILARITY_SCALE))) : 1.0f;
     }
-    sums[SUM_SCORE] += closeness * likeness;
+    sums[SUM_SCORE] += closeness * similarity;
 }
 
-// A team's working memory.
+// A work-group's working memory.
 typedef struct {
-    float parts[SUMS][MAX_TEAM + 1];  // the odd length spreads a column over the memory banks
+    float parts[SUMS][MAX_GROUP_SIZE + 1];  // The odd length spreads a column over the memory banks.
     Estimate estimate;
 } Shared;
 
-// Adds up the team's columns of `parts` into the estimate's sums. All of the team must call it.
+// Adds up the work-group's columns of `parts` into the estimate's sums. All of its work-items must call it.
 INLINE void add_parts(local Shared *shared, int columns) {
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int k = get_local_id(0); k < SUMS; k += get_local_size(0)) {
@@ -178,8 +179,8 @@ INLINE void add_parts(local Shared *shared, int columns) {
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-// Measures the estimate on share `team` of `teams` of a level. All of the team must call it.
-INLINE void measure(local Shared *shared, bool skip, int team, int teams, global const float *maps, int plane,
+// Measures the estimate on share number `group` of the `groups` shares of a level. The whole work-group must call it.
+INLINE void measure(local Shared *shared, bool skip, int group, int groups, global const float *maps, int plane,
                     global const float2 *live, Level level, Sensor sensor, Step step) {
     vfloat sums[SUMS];
 #pragma unroll
@@ -187,8 +188,8 @@ INLINE void measure(local Shared *shared, bool skip, int team, int teams, global
     Pose live_from_model = shared->estimate.live_from_model;
     float3 light = (float3)(shared->estimate.gain, shared->estimate.offset, shared->estimate.colour_trust);
     int batch = get_local_size(0) * LANES, pixels = skip ? 0 : level.camera.width * level.camera.height;
-    int share = (pixels + teams * batch - 1) / (teams * batch) * batch, end = min(pixels, (team + 1) * share);
-    for (int i = team * share + get_local_id(0) * LANES; i < end; i += batch)
+    int share = (pixels + groups * batch - 1) / (groups * batch) * batch, end = min(pixels, (group + 1) * share);
+    for (int i = group * share + get_local_id(0) * LANES; i < end; i += batch)
         add_pixels(sums, level.first + i, maps, plane, live, level, sensor, step, live_from_model, light);
 #pragma unroll
     for (int k = 0; k < SUMS; k++) shared->parts[k][get_local_id(0)] = FOLD(sums[k], +);
@@ -253,7 +254,7 @@ INLINE void update_light(local Estimate *estimate) {
     estimate->colour_trust = clamp((correlation - TRUST_FROM) / (TRUST_TO - TRUST_FROM), MIN_TRUST, 1.0f);
 }
 
-// Takes the step that the estimate's sums ask for. For one work-item.
+// Takes the step that the estimate's sums ask for. Only one work-item may call it.
 INLINE void advance(local Estimate *estimate, Step step, bool turn_only) {
     float x[6];
     solve(estimate->sums, step.damping, turn_only ? 3 : 0, x);
@@ -267,16 +268,16 @@ INLINE void advance(local Estimate *estimate, Step step, bool turn_only) {
     update_light(estimate);
 }
 
-// Each team runs a whole alignment on the coarsest level from a start of its own: the prediction (team 0), no
-// motion (team 1), or no motion but for a turn about one or two axes. The last sums hold each one's score.
+// Each work-group runs a whole alignment on the coarsest level from a start of its own: the prediction (group 0), no
+// motion (group 1), or no motion but for a turn about one or two axes. The last sums hold each one's score.
 kernel void search(global const float *maps, int plane, global const float2 *live, Level level, Sensor sensor,
                    Step step, Pose predicted, global const float4 *turns, global Estimate *candidates) {
     local Shared shared;
-    int team = get_group_id(0);
+    int group = get_group_id(0);
     if (get_local_id(0) == 0) {
         Pose still = {{{1.0f, 0.0f, 0.0f, 0.0f}, {0.0f, 1.0f, 0.0f, 0.0f}, {0.0f, 0.0f, 1.0f, 0.0f}}};
-        if (team == 0) still = predicted;
-        shared.estimate.live_from_model = nudged(still, (float3)(0.0f), turns[team].xyz);
+        if (group == 0) still = predicted;
+        shared.estimate.live_from_model = nudged(still, (float3)(0.0f), turns[group].xyz);
         shared.estimate.gain = 1.0f, shared.estimate.offset = 0.0f, shared.estimate.colour_trust = 1.0f;
         shared.estimate.level_first = -1, shared.estimate.settled = 0;
     }
@@ -287,7 +288,7 @@ kernel void search(global const float *maps, int plane, global const float2 *liv
         measure(&shared, false, 0, 1, maps, plane, live, level, sensor, now);
         if (get_local_id(0) == 0 && i < SEARCH_STEPS) advance(&shared.estimate, now, i < TURN_ONLY_STEPS);
     }
-    if (get_local_id(0) == 0) candidates[team] = shared.estimate;
+    if (get_local_id(0) == 0) candidates[group] = shared.estimate;
 }
 
 // The prediction wins unless another start did clearly better.
@@ -299,25 +300,25 @@ INLINE int best_candidate(global const Estimate *candidates, int count) {
     return best;
 }
 
-// Launch `index` of an alignment. It leaves in history[index] the estimate that it measured, which carries the
-// sums of the launch before; those came from `teams_before` teams, with the settings `before`. Partial sums
+// This is launch `index` of an alignment. It leaves in history[index] the estimate that it measured, which carries the
+// sums of the launch before; those came from `groups_before` work-groups, with the settings `before`. Partial sums
 // alternate between the two halves of `partials`. A launch on a level with no pixels only finishes the last step.
 kernel void refine(global const float *maps, int plane, global const float2 *live, Level level, Sensor sensor,
-                   Step before, Step step, int index, int teams_before, int level_before,
+                   Step before, Step step, int index, int groups_before, int level_before,
                    global const Estimate *candidates, global Estimate *history, global float *partials) {
     local Shared shared;
-    int item = get_local_id(0), team = get_group_id(0);
-    global const Estimate *last = index == 0 ? candidates + best_candidate(candidates, teams_before) : history + index - 1;
+    int item = get_local_id(0), group = get_group_id(0);
+    global const Estimate *last = index == 0 ? candidates + best_candidate(candidates, groups_before) : history + index - 1;
     bool was_idle = index == 0 || (last->settled && last->level_first == level_before);
 
-    global const float *earlier = partials + (index + 1) % 2 * MAX_TEAMS * SUMS;
-    int columns = was_idle ? 0 : min((int)get_local_size(0), teams_before);
+    global const float *earlier = partials + (index + 1) % 2 * MAX_GROUPS * SUMS;
+    int columns = was_idle ? 0 : min((int)get_local_size(0), groups_before);
     if (item < columns) {
-        // Unrolled, so that a GPU waits for all of the reads at once.
+        // This is unrolled, so that a GPU waits for all of the reads at once.
         float sums[SUMS] = {0.0f};
-        for (int t = item; t < teams_before; t += columns) {
+        for (int t = item; t < groups_before; t += columns) {
 #pragma unroll
-            for (int k = 0; k < SUMS; k++) sums[k] += earlier[k * MAX_TEAMS + t];
+            for (int k = 0; k < SUMS; k++) sums[k] += earlier[k * MAX_GROUPS + t];
         }
 #pragma unroll
         for (int k = 0; k < SUMS; k++) shared.parts[k][item] = sums[k];
@@ -331,11 +332,11 @@ kernel void refine(global const float *maps, int plane, global const float2 *liv
         estimate->settled = 1;
         if (!was_idle) advance(estimate, before, false);
         for (int k = 0; k < SUMS && index == 0; k++) estimate->sums[k] = last->sums[k];
-        if (team == 0) history[index] = *estimate;
+        if (group == 0) history[index] = *estimate;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     bool idle = shared.estimate.settled && shared.estimate.level_first == level.first;
-    measure(&shared, idle, team, get_num_groups(0), maps, plane, live, level, sensor, step);
+    measure(&shared, idle, group, get_num_groups(0), maps, plane, live, level, sensor, step);
     for (int k = item; k < SUMS; k += get_local_size(0))
-        partials[(index % 2 * SUMS + k) * MAX_TEAMS + team] = shared.estimate.sums[k];
+        partials[(index % 2 * SUMS + k) * MAX_GROUPS + group] = shared.estimate.sums[k];
 }

@@ -20,11 +20,11 @@ typedef struct {
 } Grid;
 
 typedef struct {
-    int wanted;   // blocks that this frame needs and the table lacks
-    int visible;  // blocks in view
+    int wanted;   // This counts the blocks that the frame needs and the table lacks.
+    int visible;  // This counts the blocks in view.
 } Counters;
 
-// Half the thickness of the band around a surface measured at range z: it must hold the noise.
+// This is half the thickness of the band around a surface measured at range z, which must hold the noise.
 #define TRUNCATION_VOXELS(grid, sensor, z) \
     CLAMP(NOISE_M(sensor, z) * (4.0f / (grid).voxel_m), (grid).truncation_voxels, MAX_DISTANCE_VOXELS)
 
@@ -44,7 +44,7 @@ INLINE int find_block(global const int4 *table, int mask, int3 block) {
     }
 }
 
-// For a block that is not in the table. Nothing may look blocks up during the same launch.
+// Enters a block that is not yet in the table. Nothing may look blocks up during the same launch.
 INLINE void insert_block(global int *table, int mask, int3 block, int index) {
     int at = first_slot(block, mask);
     while (atomic_cmpxchg(table + 4 * at + 3, NO_BLOCK, index) != NO_BLOCK) at = (at + 1) & mask;
@@ -70,7 +70,7 @@ INLINE Reader reader_of(global const int4 *table, global const int *voxels, Grid
     return reader;
 }
 
-// A voxel's index in the pool; negative if it has no block.
+// Returns a voxel's index in the pool, which is negative if it has no block.
 INLINE int locate(Reader *reader, int3 voxel) {
     int3 block = voxel >> 3, other = block ^ reader->block, within = voxel & 7;
     if ((other.x | other.y | other.z) != 0) {
@@ -96,7 +96,7 @@ typedef struct {
     float3 fraction;
 } Cell;
 
-// False unless all eight have been seen.
+// Reads the eight voxels around a point. Returns false unless all of them have been seen.
 INLINE bool read_cell(Reader *reader, float3 point, Cell *cell) {
     int3 first = floor_of(point), within = first & 7;
     cell->fraction = point - convert_float3(first);
@@ -128,7 +128,7 @@ INLINE float blend(float8 corners, float3 at) {
     return LERP(edge.x, edge.y, at.x);
 }
 
-// The gradient of the interpolated distance, and in w the distance, in voxels.
+// Returns the gradient of the interpolated distance, and in w the distance, in voxels.
 INLINE float4 cell_field(const Cell *cell) {
     float3 at = cell->fraction;
     float8 corners = convert_float8(cell->voxels >> 16) * (1.0f / DISTANCE_STEPS);
@@ -139,8 +139,8 @@ INLINE float4 cell_field(const Cell *cell) {
                     LERP(edge.x, edge.y, at.x));
 }
 
-// The gradient by central differences over a voxel, which unlike a cell's own is continuous. Zero where
-// too little has been seen.
+// Returns the gradient by central differences over a voxel, which unlike a cell's own is continuous. It is zero
+// where too little has been seen.
 static float3 smooth_gradient(Reader *reader, float3 point) {
     Cell cell;
     float4 own = read_cell(reader, point, &cell) ? cell_field(&cell) : (float4)(0.0f);
@@ -159,14 +159,14 @@ static float3 smooth_gradient(Reader *reader, float3 point) {
     return (float3)(gradient[0], gradient[1], gradient[2]);
 }
 
-// A unit vector in three signed bytes; zero for none.
+// Packs a direction as a unit vector in three signed bytes. No direction gives zero.
 INLINE int pack_normal(float3 direction) {
     float3 scaled = direction * (127.0f * rsqrt(dot(direction, direction) + 1e-20f));
     int3 bytes = floor_of(scaled + 0.5f) & 255;
     return bytes.x | bytes.y << 8 | bytes.z << 16;
 }
 
-// Set in a packed normal where the surface, two voxels on in some direction, has not been seen.
+// Returns the flag that a packed normal has where the surface, two voxels on in some direction, has not been seen.
 INLINE int unseen_flag(Reader *reader, float3 point, float3 gradient) {
     float3 across = cross(gradient, fabs(gradient.x) < fabs(gradient.y) ? (float3)(1.0f, 0.0f, 0.0f) : (float3)(0.0f, 1.0f, 0.0f));
     for (int turns = 0; turns < 4; turns++, across = cross(gradient, across)) {

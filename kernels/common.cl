@@ -13,7 +13,7 @@ typedef struct {
     float min_m, max_m, noise_m, noise_growth_per_m;
 } Sensor;
 
-// One sigma of the depth noise at range z.
+// This is one sigma of the depth noise at range z.
 #define NOISE_M(sensor, z) ((sensor).noise_m + (sensor).noise_growth_per_m * (z) * (z))
 
 #define ROW(pose, r, p) ((pose).m[r][0] * (p).x + (pose).m[r][1] * (p).y + (pose).m[r][2] * (p).z)
@@ -36,7 +36,7 @@ INLINE Vec vec_move(Pose pose, Vec p) {
     return vec(ROW(pose, 0, p) + pose.m[0][3], ROW(pose, 1, p) + pose.m[1][3], ROW(pose, 2, p) + pose.m[2][3]);
 }
 
-// The direction through a pixel, with z = 1.
+// Returns the direction through a pixel, with z = 1.
 INLINE float3 ray_through(Camera camera, float x, float y) {
     return (float3)((x - camera.cx) / camera.fx, (y - camera.cy) / camera.fy, 1.0f);
 }
@@ -45,7 +45,7 @@ INLINE Vec vec_ray_through(Camera camera, vfloat x, vfloat y) {
     return vec((x - camera.cx) * (1.0f / camera.fx), (y - camera.cy) * (1.0f / camera.fy), 1.0f);
 }
 
-// Brightness from 0 to 1 of sRGB values from 0 to 255, by the weights of ITU-R BT.601.
+// This is the brightness, from 0 to 1, of sRGB values from 0 to 255, by the weights of ITU-R BT.601.
 #define INTENSITY(r, g, b) ((0.299f / 255.0f) * (r) + (0.587f / 255.0f) * (g) + (0.114f / 255.0f) * (b))
 #define NO_INTENSITY (-1.0f)
 
@@ -55,7 +55,7 @@ INLINE Vec vec_ray_through(Camera camera, vfloat x, vfloat y) {
 //   y  red, green, blue and weight, from the low byte up. Black means no colour; true black is stored as 1.
 #define SAMPLE_DEPTH_BITS ((int)0xffffff00)
 #define RGB_BITS 0x00ffffff
-// The weight of one close, frontal view.
+// This is the weight of one close, frontal view.
 #define FULL_WEIGHT 255.0f
 // Nearer than this, the sensor's noise is below its systematic error, so a view weighs no more.
 #define FULL_WEIGHT_RANGE_M 0.8f

@@ -6,14 +6,14 @@
 // is all zeros has seen nothing.
 
 typedef struct {
-    float length_m, direction[3];  // sums of d and of d u
-    float log_odds;                // of a surface, less the prior's
+    float length_m, direction[3];  // These sum each ray's length d in the cell, and d times its direction.
+    float log_odds;                // These are the log odds of a surface, less the prior's.
     uint rays;
-    uint seen_from[2];             // a bit for each of 64 directions of the rays that ended in it
+    uint seen_from[2];             // There is a bit for each of 64 directions of the rays that ended in the cell.
 } Totals;
 
-// EMPTY_S is how long it has been seen empty, and HELD_S how long it has since held something. The mixture is three
-// times a mean, a sigma and a weight.
+// These index a cell's halves. EMPTY_S is how long it has been seen empty, and HELD_S how long it has since held
+// something. The mixture is three times a mean, a sigma and a weight.
 enum { INTENSITY_MEAN, VIS, PRE, POST, SURPRISE, EMPTY_S, HELD_S, MIXTURE, HALVES = MIXTURE + 9 };
 
 #define CELLS 64
@@ -29,7 +29,8 @@ typedef struct {
     int stride, spacing, x, y;
 } Sampling;
 
-// Depth, even where it is marked as moving, and intensity. False past the last work-item.
+// Reads a work-item's ray, its depth, even where that is marked as moving, and its intensity. Returns false past the
+// last sample.
 INLINE bool sample_of(const Sampling *frame, global const float2 *shades, float3 *ray, float2 *shade) {
     int columns = (frame->camera.width + frame->spacing - 1) / frame->spacing, item = get_global_id(0);
     int x = min(item % columns * frame->spacing + frame->x, frame->camera.width - 1), y = item / columns * frame->spacing;
@@ -54,7 +55,7 @@ typedef struct {
     int index, level;
 } Finder;
 
-// The index of the cell that holds a fine cell's space, or a negative number. Its level is left in the finder.
+// Returns the index of the cell that holds a fine cell's space, or a negative number. Its level is left in the finder.
 INLINE int find_cell(Finder *finder, int3 fine_cell) {
     int3 block = fine_cell >> 2, other = block ^ finder->block;
     if ((other.x | other.y | other.z) != 0) {
@@ -68,8 +69,8 @@ INLINE int find_cell(Finder *finder, int3 fine_cell) {
 #define FINDER(table, grid) {table, (grid).table_mask, (int3)(INT_MAX), NO_BLOCK, 0}
 #define FINE_CELL(point) floor_of((point) * (1.0f / CELL_M))
 
-// Coarse blocks along each ray, and fine ones at its end and close to the camera, where a coarse cell is seldom
-// all in view.
+// Requests coarse blocks along each ray, and fine ones at its end and close to the camera, where a coarse cell is
+// seldom all in view.
 kernel void request_cells(global const float2 *shades, Sampling frame, Grid grid, global const int4 *table, int4 home,
                           int room, global int *requests, global int *wanted, global Counters *counters) {
     float3 ray, origin = origin_of(frame.world_from_camera);
@@ -133,7 +134,7 @@ INLINE bool start_walk(Walk *walk, const Sampling *frame, global const float2 *s
     return true;
 }
 
-// Moves to the next cell that exists. False at the end.
+// Moves to the next cell that exists. Returns false at the end.
 INLINE bool walk_on(Walk *walk) {
     while (walk->to < walk->range_m + 3.0f * walk->sigma_m && walk->steps++ < MAX_CROSSINGS) {
         int3 cell = FINE_CELL(walk->origin + walk->direction * (walk->to + SLIVER_M));
@@ -159,7 +160,7 @@ kernel void cross_cells(global const float2 *shades, Sampling frame, Grid grid, 
     }
 }
 
-// The mixture's density, with a little of a uniform one, which is all that an untouched cell has.
+// Returns the mixture's density, with a little of a uniform one, which is all that an untouched cell has.
 INLINE float appearance(global const half *halves, int at, float intensity) {
     float sum = UNIFORM_WEIGHT, total = UNIFORM_WEIGHT;
     for (int k = MIXTURE; k < HALVES; k += 3) {
@@ -171,7 +172,7 @@ INLINE float appearance(global const half *halves, int at, float intensity) {
     return sum / total;
 }
 
-// The share of a logistic distribution of `sigma` that lies below `gap`.
+// Returns the share of a logistic distribution of `sigma` that lies below `gap`.
 INLINE float share_below(float gap, float sigma) {
     return fabs(gap) > 8.0f * sigma ? gap > 0.0f : 1.0f / (1.0f + exp(-1.8137994f * gap / sigma));
 }
@@ -182,7 +183,7 @@ kernel void weigh_rays(global const float2 *shades, Sampling frame, Grid grid, g
     Walk walk = {FINDER(table, grid)};
     if (!start_walk(&walk, &frame, shades)) return;
     int cells[MAX_CROSSINGS], count = 0, end = -1;
-    float4 crossings[MAX_CROSSINGS];  // d vis, T, p q
+    float4 crossings[MAX_CROSSINGS];  // Each holds d vis, the transmittance T, and p q.
     float vis = 1.0f, pre = 0.0f;
     while (walk_on(&walk)) {
         float d = walk.to - walk.from, odds = PRIOR_ODDS * exp(totals[walk.at].log_odds);
@@ -244,7 +245,7 @@ INLINE void take_sums(global uint *sums, int at, global Totals *cell, global hal
     if (means[VIS] > 0.01f) learn(halves, at, means[INTENSITY_MEAN], means[VIS]);
 }
 
-// The nearest of 8x8 directions on an octahedron.
+// Returns the nearest of 8x8 directions on an octahedron.
 INLINE int direction_bit(float3 u) {
     float2 flat = u.xy / (fabs(u.x) + fabs(u.y) + fabs(u.z));
     if (u.z < 0.0f) flat = (1.0f - fabs(flat.yx)) * (flat < 0.0f ? (float2)(-1.0f) : (float2)(1.0f));
@@ -293,7 +294,7 @@ kernel void update_cells(global const float2 *shades, Sampling frame, float elap
     }
 }
 
-// For each of `cells`, its Totals and then its halves as floats; zeros where there is none.
+// Writes, for each of `cells`, its Totals and then its halves as floats, or zeros where it does not exist.
 kernel void read_cells(global const int4 *cells, int count, Grid grid, global const int4 *table, global const int *totals,
                        global const half *halves, global int *readings) {
     if (get_global_id(0) >= count) return;
@@ -303,7 +304,9 @@ kernel void read_cells(global const int4 *cells, int count, Grid grid, global co
     for (int i = 0; i < 8 + HALVES; i++) reading[i] = at < 0 ? 0 : i < 8 ? totals[8 * at + i] : as_int(HALF(at, i - 8));
 }
 
-// Each sample's depth, with its label in the lowest two bits. A point that the model has no surface at is in free
+// Writes each sample's depth, with its label in the lowest two bits.
+//
+// A point that the model has no surface at is in free
 // space if its cell and those around it are trusted to be empty. So is one that has only just come between the camera
 // and a surface of the last raycast: that line of sight was empty too, and it reaches the image's edge, where no
 // cell is trusted.

@@ -24,7 +24,7 @@ INLINE int blend_colours(int a, int b, float share) {
     return rgb.x | rgb.y | rgb.z | 255 << 24;
 }
 
-// Where a slice's 9x9x2 voxels are in the pool: its own and those one step further along each axis.
+// A slice reads a slab of 9x9x2 voxels: its own and those one step further along each axis. This indexes the slab.
 #define SLAB(x, y, z) ((x) + 9 * (y) + 81 * (z))
 
 // `cases` has 16 bytes for each pattern of negative corners: the triangle count, then three edges a triangle,
@@ -51,7 +51,7 @@ kernel void extract(global const int4 *table, global const int *voxels, global c
             int other = slab[SLAB(x + along.x, y + along.y, along.z)];
             if (!is_crossing(own, other, grid)) continue;
             if (fill) {
-                // Kept off the voxels themselves, where several points would coincide.
+                // The point is kept off the voxels themselves, where several points would coincide.
                 float share = DISTANCE_OF(own) / (DISTANCE_OF(own) - DISTANCE_OF(other));
                 share = CLAMP(share, 0.002f, 0.998f);
                 float3 at = (convert_float3(voxel) + convert_float3(along) * share) * grid.voxel_m;

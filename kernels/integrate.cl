@@ -1,11 +1,11 @@
 // Fusing a frame into the blocks in view.
 
-// A centimetre at a metre: more than a pose is wrong by.
+// A pixel is clear of silhouettes within this angle. It is a centimetre at a metre, more than a pose is wrong by.
 #define CLEAR_ANGLE 0.012f
 // A surface has gone if the depth is this far behind it. Less can be drift, which must not erase the model.
 #define GONE_BANDS 5.0f
 
-// Whether a ball, in the camera's frame, may reach into the view.
+// Tells whether a ball, in the camera's frame, may reach into the view.
 INLINE bool ball_in_view(float3 centre, float radius, Camera camera, float far_m) {
     float3 first = ray_through(camera, -0.5f, -0.5f);
     float3 last = ray_through(camera, camera.width - 0.5f, camera.height - 0.5f);
@@ -43,7 +43,7 @@ INLINE vint mix_colour(vint old, vint seen, vint weight, float dither) {
            mix_channel(old, seen, 16, share, dither) | MIN(total, 255) << 24;
 }
 
-// Whether the depth all round a pixel is beyond `z`, so that it is not just beside a silhouette.
+// Tells whether the depth all round a pixel is beyond `z`, so that it is not just beside a silhouette.
 INLINE vint is_clear_around(global const float2 *samples, int stride, Camera camera, vfloat column, vfloat row, vfloat z) {
     vfloat least = MAXFLOAT, depth, colour;
     for (int tap = 0; tap < 4; tap++) {
@@ -90,7 +90,7 @@ kernel void integrate(global const float2 *samples, int stride, Camera camera, S
             vint old = LOAD(voxels + at), weight = (AS_INT(colour_word) >> 24 & 255) * repeats;
             vint gone = seen && along_ray > GONE_BANDS * band && old < (int)DISTANCE_STEPS << 16 && WEIGHT_OF(old) > 0;
             if (carving > 0.0f && ANY(gone)) {
-                // By what a view of the voxel itself would weigh, so that far views spare what near ones found.
+                // Carving goes by what a view of the voxel itself would weigh, so far views spare what near ones found.
                 vfloat trust = NOISE_M(sensor, FULL_WEIGHT_RANGE_M) / NOISE_M(sensor, p.z);
                 gone = gone && is_clear_around(samples, stride, camera, column, row, p.z + band * grid.voxel_m);
                 weight = gone ? TO_INT(carving * repeats * FULL_WEIGHT * MIN(trust * trust, 1.0f)) + 1 : weight;

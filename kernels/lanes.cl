@@ -61,7 +61,7 @@ INLINE vint gather_int(global const int *base, vint index) {
     return (vint)(EACH_LANE(ELEMENT, base, index));
 }
 
-// The two words of element `index` of an array of pairs.
+// Reads the two words of element `index` of an array of pairs.
 INLINE void gather_pair(global const float2 *base, vint index, vfloat *x, vfloat *y) {
 #if LANES == 1
     float2 pair = base[index];

@@ -1,7 +1,7 @@
-// The two nearest descriptors of the same Laplacian sign, by brute force. A team takes one query.
+// Finding the two nearest descriptors of the same Laplacian sign, by brute force. A work-group takes one query.
 
 typedef struct {
-    float nearest, second;  // squared distances
+    float nearest, second;  // These are squared distances.
     int index;
 } Nearest;
 
@@ -15,7 +15,7 @@ INLINE Nearest merged(Nearest a, Nearest b) {
 // Descriptors are `parts` times 16 values long. The `candidates` follow the queries in both arrays.
 kernel void nearest_two(global const float16 *descriptors, global const int *signs, int parts, int candidates,
                         global Nearest *results) {
-    local Nearest shares[MAX_TEAM];
+    local Nearest shares[MAX_GROUP_SIZE];
     int query = get_group_id(0), first = get_num_groups(0);
     Nearest best = {MAXFLOAT, MAXFLOAT, -1};
     for (int i = get_local_id(0); i < candidates; i += get_local_size(0)) {

@@ -5,7 +5,7 @@
 
 typedef struct {
     float per_metre;
-    int mask;  // of a bucket's index
+    int mask;  // This is one less than the number of buckets.
 } Cells;
 
 // A group of 4x4x4 cells has 64 buckets in a row. So no two of the 27 share one, and neighbours lie close.
@@ -29,7 +29,7 @@ kernel void count_points(global const float *points, int count, Cells cells, glo
     if (i < count) ranks[i] = atomic_inc(ranges + 2 * bucket_of(CELL_OF(in_cells(vload3(i, points), cells)), cells) + 1);
 }
 
-// A work-item claims room for one group, so no prefix sum is needed.
+// A work-item claims room for one group of cells, so no prefix sum is needed.
 kernel void place_buckets(Cells cells, global int2 *ranges, global Tally *tally) {
     if (get_global_id(0) > cells.mask >> 6) return;
     global int2 *group = ranges + 64 * get_global_id(0);
@@ -63,7 +63,8 @@ INLINE void replace_top(ulong *heap, int size, ulong key) {
 #define SQUARED_OF(key) as_float((uint)((key) >> 32))
 #define NO_NEIGHBOUR ((ulong)0x7f800000 << 32 | 0xffffffff)
 
-// The unit eigenvector of the least eigenvalue of a covariance, by squaring its adjugate until one direction is left.
+// Returns the unit eigenvector of the least eigenvalue of a covariance, by squaring its adjugate until one direction
+// is left.
 INLINE float3 thinnest_direction(float3 x, float3 y, float3 z) {
     float scale = 1.0f / (x.x + y.y + z.z + 1e-30f);
     x *= scale, y *= scale, z *= scale;
@@ -77,7 +78,7 @@ INLINE float3 thinnest_direction(float3 x, float3 y, float3 z) {
     return dot(longest, longest) > 1e-20f ? normalize(longest) : (float3)(0.0f);
 }
 
-// The neighbours' centre, the normal of their plane (zero if they have none), and their mean distance.
+// Returns the neighbours' centre, the normal of their plane (zero if they have none), and their mean distance.
 INLINE float8 summary_of(const ulong *heap, int k, global const float *points, float3 query) {
     float3 sum = 0.0f, x = 0.0f, y = 0.0f, z = 0.0f;
     float distances = 0.0f;
@@ -98,7 +99,8 @@ kernel void search(global const float4 *queries, int count, global const float *
     int4 words = ((global const int4 *)queries)[get_global_id(0)];
     float3 query = as_float3(words.xyz), at = in_cells(query, cells);
     int3 home = CELL_OF(at);
-    // In metres, to the walls of its cell, less what rounding can have moved a point by.
+    // `below` and `above` are the metres to the walls of the query's cell, less what rounding can have moved
+    // a point by.
     float3 within = at - convert_float3(home), slack = 3e-7f * (fabs(at) + 4.0f);
     float3 below = (within - slack) / cells.per_metre, above = (1.0f - within - slack) / cells.per_metre;
     float3 near = fmax(fmin(below, above), 0.0f), far = fmax(fmax(below, above), 0.0f);

@@ -4,8 +4,8 @@
 // no test at the image's edge.
 
 typedef struct {
-    int x, y;  // of the first lane
-    int at;    // its index in a plane
+    int x, y;  // This is the pixel of the first lane.
+    int at;    // This is that pixel's index in a plane.
     vint inside;
 } Place;
 
@@ -22,11 +22,11 @@ INLINE Place place(Camera camera, int stride) {
 
 // A colour camera's lens and place. `model` and `k` are those of src/geometry/distortion.rs.
 typedef struct {
-    Camera camera;  // with no pixels for a frame without colour
+    Camera camera;  // It has no pixels for a frame without colour.
     Pose from_depth;
     int model;
     float k[8], valid_radius;
-    int occludes;   // it is far enough from the depth camera for one thing to hide another
+    int occludes;   // This is set if it is far enough from the depth camera for one thing to hide another.
 } ColourCamera;
 
 // Occlusion is judged in a view from the colour camera's place with the depth camera's lens and direction, in
@@ -44,10 +44,10 @@ INLINE vint cell_from_colour_camera(Vec point, float2 aside, Camera camera, Colo
 #define UNITS_AT(base, i) (int)(base)[i]
 
 // `raw` holds floats or 16-bit units. If the lens distorts, `sources` has each pixel's place in it, or -1.
-// Depth is kept only where `to_box` puts it within -1 and 1 on every axis.
+// Depth is kept only where `box_from_camera` puts it within -1 and 1 on every axis.
 // `nearest` gets the least depth in each cell of the colour camera's view, as the bits of a float.
 kernel void to_metres(global const ushort *raw, int is_float, global const int *sources, int is_distorted, float unit_m,
-                      Camera camera, Sensor sensor, int stride, ColourCamera colour, Pose to_box,
+                      Camera camera, Sensor sensor, int stride, ColourCamera colour, Pose box_from_camera,
                       global float *metres, global int *nearest) {
     Place here = place(camera, stride);
     if (here.y >= camera.height) return;
@@ -64,7 +64,7 @@ kernel void to_metres(global const ushort *raw, int is_float, global const int *
     valid = valid && (is_float ? words < 0x7f800000 && words > 0 : words != 0xffff);
     vfloat z = (is_float ? AS_FLOAT(words) : TO_FLOAT(words)) * unit_m;
     z = valid && z >= sensor.min_m && z <= sensor.max_m ? z : 0.0f;
-    Vec point = vec_scale(vec_ray_through(camera, TO_FLOAT(here.x + IOTA), (float)here.y), z), boxed = vec_move(to_box, point);
+    Vec point = vec_scale(vec_ray_through(camera, TO_FLOAT(here.x + IOTA), (float)here.y), z), boxed = vec_move(box_from_camera, point);
     // What is outside the box still hides things from the colour camera.
     STORE(fabs(boxed.x) <= 1.0f && fabs(boxed.y) <= 1.0f && fabs(boxed.z) <= 1.0f ? z : 0.0f, metres + here.at);
     if (!colour.occludes) return;
@@ -76,10 +76,10 @@ kernel void to_metres(global const ushort *raw, int is_float, global const int *
         if (cells[lane] >= 0) atomic_min(nearest + cells[lane], depths[lane]);
 }
 
-// Edge-preserving smoothing over 5x5 pixels. The range kernel is a biweight, which needs no exponential
+// Smooths over 5x5 pixels, keeping edges. The range kernel is a biweight, which needs no exponential
 // and gives the far side of a depth edge no weight at all.
 INLINE vfloat bilateral(global const float *centre, int stride, vfloat z, Camera camera, Sensor sensor) {
-    // Wide enough for the noise, and for two pixels of a surface at 70 degrees.
+    // The range kernel is wide enough for the noise, and for two pixels of a surface at 70 degrees.
     vfloat per_reach = 1.0f / (5.0f * NOISE_M(sensor, z) + z * (6.0f / camera.fx));
     vfloat sum = 0.0f, total = 0.0f;
 #pragma unroll
@@ -112,7 +112,7 @@ INLINE void distort(ColourCamera lens, vfloat *x, vfloat *y) {
     }
 }
 
-// The colour that the colour camera saw at each point; 0 where it saw none.
+// Returns the colour that the colour camera saw at each point, or 0 where it saw none.
 INLINE vint colour_of(Vec point, global const uchar *rgb, ColourCamera lens) {
     Camera camera = lens.camera;
     Vec seen = vec_move(lens.from_depth, point);
@@ -126,7 +126,7 @@ INLINE vint colour_of(Vec point, global const uchar *rgb, ColourCamera lens) {
     return valid ? MAX(colour, 1) : 0;
 }
 
-// Whether something nearer stands between a point and the colour camera, or within a pixel of that line:
+// Tells whether something nearer stands between a point and the colour camera, or within a pixel of that line:
 // a silhouette is known no better, and colour from across it is worse than none.
 INLINE vint is_hidden(Vec point, global const int *nearest, Camera camera, Sensor sensor, ColourCamera colour) {
     vfloat z, least = MAXFLOAT;
@@ -154,7 +154,7 @@ kernel void smooth_and_colour(global const float *metres, Camera camera, Sensor 
     STORE(colour, colours + here.at);
 }
 
-// Change of depth for each pixel, from the values BORDER pixels to either side that lie on the same surface.
+// Returns the change of depth per pixel, from the values BORDER pixels to either side that lie on the same surface.
 INLINE vfloat slope(vfloat before, vfloat z, vfloat after, vfloat jump) {
     vint use_before = before > 0.0f && fabs(before - z) < jump, use_after = after > 0.0f && fabs(after - z) < jump;
     vfloat change = (use_after ? after : z) - (use_before ? before : z);
@@ -174,7 +174,7 @@ kernel void weigh(global const float *metres, global const float *smooth, global
     global const float *raw = metres + here.at, *soft = smooth + here.at;
     vfloat measured = LOAD(raw), z = LOAD(soft), noise = NOISE_M(sensor, z);
 
-    // The step to the next pixel of a surface at 83 degrees to the ray, the steepest that sensors return.
+    // This is the step to the next pixel of a surface at 83 degrees to the ray, the steepest that sensors return.
     vfloat steepest = z * (8.0f / camera.fx), jump = steepest + 4.0f * noise;
     vint valid = z > 0.0f && !flies(LOAD(raw - 1), measured, LOAD(raw + 1), jump) &&
                  !flies(LOAD(raw - stride), measured, LOAD(raw + stride), jump);
@@ -199,7 +199,7 @@ kernel void weigh(global const float *metres, global const float *smooth, global
     store_pairs(valid ? z : 0.0f, colour != 0 ? intensity : NO_INTENSITY, shades + at);
 }
 
-// A work-item takes a square of the mask.
+// Removes the depth under a mask from the samples, and negates it in the shades. A work-item takes one square.
 kernel void hide(global const uchar *mask, int side, Camera camera, int stride, global int2 *samples, global float2 *shades) {
     int columns = (camera.width + side - 1) / side, left = get_global_id(0) % columns * side, top = get_global_id(0) / columns * side;
     if (top >= camera.height || !mask[get_global_id(0)]) return;

@@ -5,10 +5,10 @@
 
 typedef struct {
     Camera camera;
-    int first;  // index of the first pixel
+    int first;  // This is the index of the level's first pixel.
 } Level;
 
-// How far behind the nearest pixel of a square, whose side covers `angle` radians, the same surface can be.
+// Returns how far behind the nearest pixel of a square, whose side covers `angle` radians, the same surface can be.
 INLINE float same_surface_m(float z, float angle, Sensor sensor) { return 4.0f * (z * angle + NOISE_M(sensor, z)); }
 
 INLINE float2 mean_shade(global const float2 *square, int stride, int side, float angle, Sensor sensor) {
@@ -33,7 +33,7 @@ INLINE float2 mean_shade(global const float2 *square, int stride, int side, floa
     return (float2)(sum.x / count.x, count.y > 0.0f ? sum.y / count.y : NO_INTENSITY);
 }
 
-// The finest level of the live pyramid, from the full-size (depth, intensity) pairs.
+// Makes the finest level of the live pyramid from the full-size (depth, intensity) pairs.
 kernel void shrink_live(global const float2 *shades, int stride, int side, Level level, Sensor sensor,
                         global float2 *live) {
     int item = get_global_id(0), x = item % level.camera.width, y = item / level.camera.width;
@@ -44,7 +44,8 @@ kernel void shrink_live(global const float2 *shades, int stride, int side, Level
     live[item] = side == 2 ? mean_shade(square, stride, 2, angle, sensor) : mean_shade(square, stride, side, angle, sensor);
 }
 
-// A level's pixel, or false past its end and where the level above has no whole square for it.
+// Finds a work-item's coarse pixel and the fine square under it. Returns false past the end of the coarse level, and
+// where the fine level has no whole square.
 INLINE bool square_of_item(Level fine, Level coarse, int *from, int *to) {
     int item = get_global_id(0), x = item % coarse.camera.width, y = item / coarse.camera.width;
     *from = fine.first + 2 * (y * fine.camera.width + x);
@@ -71,7 +72,7 @@ INLINE void halve_maps(global float *maps, int plane, int from, int to, int stri
     maps[6 * plane + to] = SUM4(lit) > 0.0f ? SUM4(intensity) / SUM4(lit) : NO_INTENSITY;
 }
 
-// The next level of both pyramids: the live pairs, and the model's seven planes (raycast.cl).
+// Makes the next level of both pyramids: the live pairs, and the model's seven planes (raycast.cl).
 kernel void halve(Level fine, Level coarse, Sensor sensor, global float2 *live, int plane, global float *maps) {
     int from, to;
     if (!square_of_item(fine, coarse, &from, &to)) return;

@@ -5,7 +5,7 @@
 
 #define TILES (TILES_X * TILES_Y)
 
-// The first and last set bit of a byte.
+// Returns the first and the last set bit of a byte.
 INLINE float2 span_of(int byte) { return (float2)(31 - clz(byte & -byte), 31 - clz(byte)); }
 
 // Fills `bounds`, which must be clear, and clears `next_bounds` for the next call.
@@ -54,7 +54,7 @@ INLINE int2 pixel_of_item(Camera camera) {
 
 typedef struct {
     float depth_m;
-    float3 point;  // in voxels
+    float3 point;  // This is in voxels.
     float3 gradient;
     Cell cell;
 } Hit;
@@ -69,7 +69,7 @@ INLINE bool settle(Reader *reader, float3 origin, float3 direction, float *t, Hi
         float step = field.w / -approach;
         *t += CLAMP(step, -1.5f, 1.5f);
         hit->gradient = field.xyz;
-        // So that colour is read where the ray ends.
+        // The cell follows the step, so that colour is read where the ray ends.
         hit->cell.fraction = CLAMP(hit->cell.fraction + direction * step, (float3)(0.0f), (float3)(1.0f));
         if (fabs(step) < 0.4f) return true;
     }
@@ -113,7 +113,7 @@ INLINE bool cast(Reader *reader, global const float2 *bounds, Pose world_from_ca
     return is_hit && found > 0.0f;
 }
 
-// Red, green and blue over the corners that have a colour, and in w the share that those make up.
+// Returns the mean red, green and blue over the corners that have a colour, and in w the share that those make up.
 INLINE float4 cell_colour(const Cell *cell, global const int *colours) {
     int8 words = GATHER8(colours, cell->at);
     float share = blend(words != 0 ? (float8)(1.0f) : (float8)(0.0f), cell->fraction);
@@ -123,8 +123,8 @@ INLINE float4 cell_colour(const Cell *cell, global const int *colours) {
     return (float4)(sum / MAX(share, 1e-3f), share);
 }
 
-// For tracking: seven planes of `plane` floats, in the camera's frame. They are the point (z = 0 where the ray
-// met nothing), the unit normal and the intensity. `seen` has the depth of a frame at this pose, if `is_seen`.
+// Writes, for tracking, seven planes of `plane` floats in the camera's frame. They are the point (z = 0 where the
+// ray met nothing), the unit normal and the intensity. `seen` has the depth of a frame at this pose, if `is_seen`.
 kernel void raycast_maps(global const int4 *table, global const int *voxels, global const int *colours, Grid grid,
                          global const float2 *bounds, Pose world_from_camera, Camera camera, int plane,
                          global const float2 *seen, int is_seen, global float *maps) {
@@ -147,7 +147,7 @@ kernel void raycast_maps(global const int4 *table, global const int *voxels, glo
     out[3 * plane] = normal.x, out[4 * plane] = normal.y, out[5 * plane] = normal.z, out[6 * plane] = intensity;
 }
 
-// For display: depth (0 where the ray met nothing), the normal in the world, colour and weight.
+// Writes, for display, the depth (0 where the ray met nothing), the normal in the world, the colour and the weight.
 kernel void raycast_view(global const int4 *table, global const int *voxels, global const int *colours, Grid grid,
                          global const float2 *bounds, Pose world_from_camera, Camera camera, global int4 *view) {
     int2 pixel = pixel_of_item(camera);

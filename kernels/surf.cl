@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     Octave of[MAX_OCTAVES];
-    int octaves, layers;  // layers in which maxima are looked for; there are two more of responses
+    int octaves, layers;  // Maxima are looked for in `layers` layers. There are two more layers of responses.
 } Scales;
 
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
     int laplacian;
 } Keypoint;
 
-// Grey by the weights of ITU-R BT.601, averaged over a square of `shrink` pixels.
+// Returns the grey level by the weights of ITU-R BT.601, averaged over a square of `shrink` pixels.
 INLINE uint grey_at(global const uchar *rgb, int width, int shrink, int x, int y) {
     uint sum = 0;
     for (int row = y * shrink; row < (y + 1) * shrink; row++) {
@@ -32,10 +32,10 @@ INLINE uint grey_at(global const uchar *rgb, int width, int shrink, int x, int y
     return shrink == 1 ? sum : (sum + shrink * shrink / 2) / (shrink * shrink);
 }
 
-// A team takes a row, and each of its items a run of it.
+// A work-group takes a row, and each of its work-items a run of that row. The kernel also resets `found`.
 kernel void sum_rows(global const uchar *rgb, int full_width, int shrink, Picture picture, global uint *rows,
                      global int *found) {
-    local uint totals[MAX_TEAM];
+    local uint totals[MAX_GROUP_SIZE];
     int y = get_group_id(0), item = get_local_id(0), run = (picture.width + get_local_size(0) - 1) / get_local_size(0);
     int from = item * run, to = min(from + run, picture.width);
     global uint *row = rows + y * picture.stride;
@@ -62,10 +62,11 @@ kernel void sum_columns(global const uint *restrict rows, Picture picture, globa
 }
 
 #define FILTER_SIZE(octave, layer) ((9 + 6 * (layer)) << (octave))
-// Where line k of the 9x9 filter falls in a larger one.
+// LINE(k) is where line k of the 9x9 filter falls in a larger one.
 #define LINE(k) (((k) * 2 * size + 9) / 18)
 
-// The three second derivatives of a filter of `size`, given S(x, y), the integral at an offset from its corner.
+// These are the three second derivatives of a filter of `size`, given S(x, y), the integral at an offset from its
+// corner.
 #define BOX(S, x0, y0, x1, y1) (S(x1, y1) - S(x0, y1) - S(x1, y0) + S(x0, y0))
 #define LOBES(S, x0, y0, x1, y1) BOX(S, LINE(x0), LINE(y0), LINE(x1), LINE(y1))
 #define PER_AREA(x0, y0, x1, y1) (1.0f / ((LINE(x1) - LINE(x0)) * (LINE(y1) - LINE(y0))))
@@ -73,7 +74,7 @@ kernel void sum_columns(global const uint *restrict rows, Picture picture, globa
 #define DYY(S) (LOBES(S, 2, 0, 7, 9) - 3 * LOBES(S, 2, 3, 7, 6))
 #define DXY(S) (LOBES(S, 1, 1, 4, 4) - LOBES(S, 5, 1, 8, 4) - LOBES(S, 1, 5, 4, 8) + LOBES(S, 5, 5, 8, 8))
 
-// Which octave, layer, row and first column a work-item has. False past the end.
+// Finds the octave, layer, row and first column that a work-item has. Returns false past the end.
 INLINE bool sample_of_item(const Scales *scales, int *octave, Octave *grid, int *layer, int *row, int *column) {
     int at = get_global_id(0) * LANES;
     *octave = 0, *grid = scales->of[0];
@@ -112,7 +113,8 @@ kernel void respond(global const uint *sums, Picture picture, Scales scales, glo
     STORE(response, responses + get_global_id(0) * LANES);
 }
 
-// The peak of the quadratic through a 3x3x3 neighbourhood, by Cramer's rule. False if it is not within a step.
+// Finds the peak of the quadratic through a 3x3x3 neighbourhood, by Cramer's rule. Returns false if it is more than
+// a step away.
 INLINE bool refine_peak(global const float *centre, int y, int z, float3 *offset) {
 #define CURVE(a) (centre[a] + centre[-(a)] - 2.0f * centre[0])
 #define TWIST(a, b) (0.25f * (centre[(a) + (b)] - centre[(a) - (b)] - centre[(b) - (a)] + centre[-(a) - (b)]))
@@ -140,7 +142,7 @@ kernel void find_peaks(global const float *responses, global const uint *sums, g
     int y = grid.columns, z = grid.columns * grid.rows;
     vfloat own = LOAD(centre);
     vint peak = own > threshold && first + IOTA >= margin && first + IOTA < (picture.width >> octave) - margin;
-    // The own layer comes first, since it rules out the most.
+    // The sample's own layer comes first, since it rules out the most.
     for (int i = 0; i < 3 && ANY(peak); i++) {
 #pragma unroll
         for (int n = 0; n < 9; n++)
@@ -168,14 +170,14 @@ kernel void find_peaks(global const float *responses, global const uint *sums, g
 #define WINDOWS 72
 #define PATCH 21
 
-// Degrees from +x towards +y, in [0, 360).
+// Returns the angle in degrees from +x towards +y, in [0, 360).
 INLINE float bearing(float2 direction) {
     float angle = degrees(atan2(direction.y, direction.x));
     angle += angle < 0.0f ? 360.0f : 0.0f;
     return angle < 360.0f ? angle : 0.0f;
 }
 
-// The Haar response at a point, in x and y, over a square of 2 * reach. Zero where that leaves the image.
+// Returns the Haar response at a point, in x and y, over a square of 2 * reach. It is zero where that leaves the image.
 INLINE float2 haar(global const uint *sums, Picture picture, float2 at, int reach) {
     int left = (int)(at.x + 1025.0f) - 1024 - reach, top = (int)(at.y + 1025.0f) - 1024 - reach, side = 2 * reach;
     if (left < 0 || top < 0 || left + side > picture.width || top + side > picture.height) return 0.0f;
@@ -183,7 +185,7 @@ INLINE float2 haar(global const uint *sums, Picture picture, float2 at, int reac
     return (float2)(as_int(whole - 2 * BOX(OWN_SUM, 0, 0, reach, side)), as_int(whole - 2 * BOX(OWN_SUM, 0, 0, side, reach)));
 }
 
-// The sum over a square of `side` centred anywhere. Past the image's edge, the nearest square inside stands in.
+// Returns the sum over a square of `side` centred anywhere. Past the image's edge, the nearest square inside stands in.
 INLINE float square_sum(global const uint *sums, Picture picture, float2 centre, int side) {
     float2 corner = CLAMP(centre + 0.5f * (1 - side), (float2)(0.0f), (float2)(picture.width - side, picture.height - side));
     int left = min((int)corner.x, picture.width - side - 1), top = min((int)corner.y, picture.height - side - 1);
@@ -193,29 +195,29 @@ INLINE float square_sum(global const uint *sums, Picture picture, float2 centre,
     return between.x + (between.y - between.x) * (corner.x - left);
 }
 
-// Sets each keypoint's angle and descriptor; a team takes one. `ring` has the offsets and weights of the samples
-// for the angle, and `bell` the weights along a side of the descriptor's window.
-kernel void describe(global const uint *sums, Picture picture, global const float4 *ring, global const float *bell,
+// Sets each keypoint's angle and descriptor; a work-group takes one. `ring` has the offsets and weights of the
+// samples for the angle, and `window_weights` the weights along a side of the descriptor's window.
+kernel void describe(global const uint *sums, Picture picture, global const float4 *ring, global const float *window_weights,
                      int upright, int extended, global Keypoint *keypoints, global float *descriptors) {
     local float2 pulls[RING_SAMPLES], sectors[WINDOWS], windows[WINDOWS];
     local int sector_of[RING_SAMPLES];
     local float patch[PATCH * PATCH], values[128];
-    int item = get_local_id(0), team = get_local_size(0), length = extended ? 128 : 64;
+    int item = get_local_id(0), group_size = get_local_size(0), length = extended ? 128 : 64;
     global Keypoint *keypoint = keypoints + get_group_id(0);
     float2 centre = (float2)(keypoint->x, keypoint->y);
     float scale = keypoint->size * (1.2f / 9.0f);
 
-    for (int i = item; i < RING_SAMPLES; i += team) {
+    for (int i = item; i < RING_SAMPLES; i += group_size) {
         float2 pull = upright ? 0.0f : haar(sums, picture, centre + ring[i].xy * scale, (int)(2.0f * scale + 0.5f)) * ring[i].z;
         pulls[i] = pull;
         sector_of[i] = pull.x == 0.0f && pull.y == 0.0f ? 0 : (int)(bearing(pull) * (WINDOWS / 360.0f)) % WINDOWS;
     }
-    for (int i = item; i < WINDOWS; i += team) sectors[i] = 0.0f;
+    for (int i = item; i < WINDOWS; i += group_size) sectors[i] = 0.0f;
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int i = 0; i < RING_SAMPLES; i++)
-        if (team == 1 || sector_of[i] % team == item) sectors[sector_of[i]] += pulls[i];
+        if (group_size == 1 || sector_of[i] % group_size == item) sectors[sector_of[i]] += pulls[i];
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (int i = item; i < WINDOWS; i += team) {
+    for (int i = item; i < WINDOWS; i += group_size) {
         float2 sum = 0.0f;
         for (int k = i; k < i + WINDOWS / 6; k++) sum += sectors[k < WINDOWS ? k : k - WINDOWS];
         windows[i] = sum;
@@ -233,18 +235,18 @@ kernel void describe(global const uint *sums, Picture picture, global const floa
 
     float2 across = (float2)(-along.y, along.x);
     int side = max((int)(scale + 0.5f), 1);
-    for (int i = item; i < PATCH * PATCH; i += team) {
+    for (int i = item; i < PATCH * PATCH; i += group_size) {
         float2 offset = along * (float)(i % PATCH - PATCH / 2) + across * (float)(i / PATCH - PATCH / 2);
         patch[i] = square_sum(sums, picture, centre + offset * scale, side);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (int cell = item; cell < 16; cell += team) {
+    for (int cell = item; cell < 16; cell += group_size) {
         float4 all = 0.0f, negative = 0.0f;
         for (int y = cell / 4 * 5; y < cell / 4 * 5 + 5; y++) {
             for (int x = cell % 4 * 5; x < cell % 4 * 5 + 5; x++) {
                 local const float *p = patch + y * PATCH + x;
                 float falling = p[PATCH + 1] - p[0], rising = p[1] - p[PATCH];
-                float2 d = (float2)(falling + rising, falling - rising) * (bell[x] * bell[y]);
+                float2 d = (float2)(falling + rising, falling - rising) * (window_weights[x] * window_weights[y]);
                 float4 terms = (float4)(d, fabs(d));
                 all += terms, negative += d.yxyx < 0.0f ? terms : (float4)(0.0f);
             }
@@ -258,5 +260,5 @@ kernel void describe(global const uint *sums, Picture picture, global const floa
     float squares = 1e-20f;
     for (int i = 0; i < length; i++) squares += values[i] * values[i];
     float per_length = rsqrt(squares);
-    for (int i = item; i < length; i += team) descriptors[get_group_id(0) * length + i] = values[i] * per_length;
+    for (int i = item; i < length; i += group_size) descriptors[get_group_id(0) * length + i] = values[i] * per_length;
 }

@@ -38,11 +38,11 @@ pub fn gpu() -> Gpu {
 }
 
 /// The best device in its own shape, and as other devices would use it: narrower lanes with groups of one,
-/// and scalar teams of a size that is no power of two.
+/// and scalar work-groups of a size that is no power of two.
 pub fn gpus() -> [Gpu; 3] {
-    let shaped = |lanes, team_size, group_size| {
+    let shaped = |lanes, work_group_size, independent_group_size| {
         let mut gpu = gpu();
-        gpu.shape = WorkShape { lanes, team_size, teams: 5, group_size };
+        gpu.shape = WorkShape { lanes, work_group_size, work_groups: 5, independent_group_size };
         gpu
     };
     [gpu(), shaped(8, 1, 1), shaped(1, 24, 24)]

@@ -80,7 +80,8 @@ fn first_cell_m(points: &[[f32; 3]], wanted: f32) -> f32 {
 
 impl Neighbours {
     pub fn new(gpu: &Gpu) -> Result<Self> {
-        let program = gpu.build(
+        let program = crate::gpu::Program::build(
+            gpu,
             &[include_str!("../../kernels/neighbours.cl")],
             &[("MAX_NEIGHBOURS", MAX_NEIGHBOURS.to_string())],
         )?;

@@ -4,15 +4,16 @@
 use std::marker::PhantomData;
 
 use bytemuck::Pod;
-use ocl::core::{self as cl, Event, Mem, MemFlags};
+use ocl::core::{self as cl, Mem, MemFlags};
 
-use super::{Gpu, Traffic};
-use crate::threads::locked;
+use super::queue::{NO_EVENT, NO_WAIT_LIST};
+use super::{Argument, Gpu, Value};
 use crate::{Error, Result};
 
-pub(super) const NO_WAIT: Option<&Event> = None;
+/// A transfer that is given this returns only when it has ended.
+pub(super) const BLOCKING: bool = true;
 
-/// `len` elements on the device. It may be empty. OpenCL checks the range of every transfer.
+/// An array on the device, which may be empty. OpenCL checks the range of every transfer.
 /// A clone is another handle to the same memory.
 #[derive(Clone)]
 pub struct Buffer<T> {
@@ -23,7 +24,8 @@ pub struct Buffer<T> {
 }
 
 impl<T: Pod> Buffer<T> {
-    /// A buffer whose contents are undefined until they are written. A CPU device commits no memory for it yet.
+    /// Makes a buffer whose contents are undefined until they are written. A CPU device commits no memory for it
+    /// until then.
     pub fn undefined(gpu: &Gpu, len: usize) -> Result<Self> {
         // OpenCL has no empty buffer, and `fill` works in words.
         let bytes = (len * size_of::<T>()).max(1).next_multiple_of(4);
@@ -55,7 +57,7 @@ impl<T: Pod> Buffer<T> {
         self.len
     }
 
-    /// Makes it at least `len` long. If it has to grow, its contents become undefined.
+    /// Makes the buffer at least `len` long. If it has to grow, its contents become undefined.
     pub fn make_room(&mut self, len: usize) -> Result<()> {
         if len > self.len {
             *self = Self::undefined(&self.gpu, len.max(self.len + self.len / 4))?;
@@ -63,7 +65,7 @@ impl<T: Pod> Buffer<T> {
         Ok(())
     }
 
-    /// Overwrites the first elements, growing if it must.
+    /// Overwrites the first elements, growing the buffer if it must.
     pub fn replace(&mut self, values: &[T]) -> Result<()> {
         self.make_room(values.len())?;
         self.write(values)
@@ -72,16 +74,8 @@ impl<T: Pod> Buffer<T> {
     /// Sets every 32-bit word.
     pub fn fill(&self, word: u32) -> Result<()> {
         let words = (self.len * size_of::<T>()).div_ceil(4).max(1);
-        Ok(cl::enqueue_fill_buffer(
-            &self.gpu.queue,
-            &self.memory,
-            word,
-            0,
-            words,
-            NO_WAIT,
-            None::<&mut Event>,
-            None,
-        )?)
+        cl::enqueue_fill_buffer(&self.gpu.queue, &self.memory, word, 0, words, NO_WAIT_LIST, NO_EVENT, None)?;
+        Ok(())
     }
 
     /// Overwrites the first elements.
@@ -89,23 +83,19 @@ impl<T: Pod> Buffer<T> {
         self.write_at(0, values)
     }
 
+    /// Overwrites the elements from index `first` on.
     pub fn write_at(&self, first: usize, values: &[T]) -> Result<()> {
         let bytes: &[u8] = bytemuck::cast_slice(values);
-        if !bytes.is_empty() {
-            locked(&self.gpu.traffic).bytes += bytes.len() as u64;
-            // SAFETY: the call blocks, so `bytes` outlives its use.
-            unsafe {
-                cl::enqueue_write_buffer(
-                    &self.gpu.queue,
-                    &self.memory,
-                    true,
-                    first * size_of::<T>(),
-                    bytes,
-                    NO_WAIT,
-                    None::<&mut Event>,
-                )
-            }?;
+        if bytes.is_empty() {
+            return Ok(());
         }
+        self.gpu.count_write(bytes.len());
+        let queue = &self.gpu.queue;
+        let offset = first * size_of::<T>();
+        // SAFETY: the call blocks, so `bytes` outlives its use.
+        unsafe {
+            cl::enqueue_write_buffer(queue, &self.memory, BLOCKING, offset, bytes, NO_WAIT_LIST, NO_EVENT)
+        }?;
         Ok(())
     }
 
@@ -114,49 +104,54 @@ impl<T: Pod> Buffer<T> {
         self.read_at(0, values)
     }
 
+    /// Waits for the queue, and reads the elements from index `first` on.
     pub fn read_at(&self, first: usize, values: &mut [T]) -> Result<()> {
         let bytes: &mut [u8] = bytemuck::cast_slice_mut(values);
-        if !bytes.is_empty() {
-            locked(&self.gpu.traffic)
-                .add_since(Traffic::default(), Traffic { launches: 0, reads: 1, bytes: bytes.len() as u64 });
-            // SAFETY: the call blocks, so `bytes` outlives its use; any bit pattern is a `T`.
-            unsafe {
-                cl::enqueue_read_buffer(
-                    &self.gpu.queue,
-                    &self.memory,
-                    true,
-                    first * size_of::<T>(),
-                    bytes,
-                    NO_WAIT,
-                    None::<&mut Event>,
-                )
-            }?;
+        if bytes.is_empty() {
+            return Ok(());
         }
+        self.gpu.count_read(bytes.len());
+        let queue = &self.gpu.queue;
+        let offset = first * size_of::<T>();
+        // SAFETY: the call blocks, so `bytes` outlives its use; any bit pattern is a `T`.
+        unsafe {
+            cl::enqueue_read_buffer(queue, &self.memory, BLOCKING, offset, bytes, NO_WAIT_LIST, NO_EVENT)
+        }?;
         Ok(())
     }
 
+    /// Waits for the queue, and returns the first `count` elements.
     pub fn read(&self, count: usize) -> Result<Vec<T>> {
         let mut values = vec![T::zeroed(); count];
         self.read_into(&mut values)?;
         Ok(values)
     }
 
-    /// A buffer of `len` elements that starts with the first `kept` of this one. The rest is undefined.
+    /// Returns a buffer of `len` elements that starts with the first `kept` of this one. The rest is undefined.
     pub fn grown(&self, gpu: &Gpu, kept: usize, len: usize) -> Result<Self> {
         let grown = Self::undefined(gpu, len)?;
         if kept > 0 {
-            let (from, to, bytes) = (&self.memory, &grown.memory, kept * size_of::<T>());
             cl::enqueue_copy_buffer::<u8, _, _, _>(
                 &self.gpu.queue,
-                from,
-                to,
+                &self.memory,
+                &grown.memory,
                 0,
                 0,
-                bytes,
-                NO_WAIT,
-                None::<&mut Event>,
+                kept * size_of::<T>(),
+                NO_WAIT_LIST,
+                NO_EVENT,
             )?;
         }
         Ok(grown)
+    }
+}
+
+impl<T: Pod> Argument for Buffer<T> {
+    fn suits(&self, declared: &str) -> bool {
+        declared.ends_with('*')
+    }
+
+    fn value(&self) -> Value<'_> {
+        Value::Memory(&self.memory)
     }
 }

@@ -4,6 +4,7 @@
     reason = "one raw call avoids the ten seconds that `ocl` waits for a missing platform"
 )]
 
+use std::cmp::Reverse;
 use std::sync::Mutex;
 
 use ocl::core::{self as cl, DeviceId, DeviceInfo, DeviceInfoResult, DeviceType, PlatformId, PlatformInfo};
@@ -25,7 +26,7 @@ pub struct Device {
     pub platform: String,
     pub driver: String,
     pub is_cpu: bool,
-    /// Has memory of its own, as a graphics card has.
+    /// Whether the device has memory of its own, as a graphics card has.
     pub is_discrete: bool,
     pub compute_units: usize,
     pub vector_width: usize,
@@ -36,6 +37,7 @@ pub struct Device {
 }
 
 impl Device {
+    /// Returns `None` for a device that cannot be used, or that does not answer.
     fn describe(platform_id: PlatformId, id: DeviceId) -> Option<Self> {
         macro_rules! info {
             ($what:ident) => {
@@ -45,9 +47,13 @@ impl Device {
                 }
             };
         }
+        // Mesa's older driver, Clover, stops at version 1.1.
+        let is_usable = info!(Available) && info!(CompilerAvailable) && info!(Version) >= [1, 2].into();
+        if !is_usable {
+            return None;
+        }
         let is_cpu = info!(Type).contains(DeviceType::CPU);
-        // Mesa's older driver, Clover, stops at 1.1.
-        (info!(Available) && info!(CompilerAvailable) && info!(Version) >= [1, 2].into()).then_some(Self {
+        Some(Self {
             name: info!(Name).trim().to_owned(),
             platform: cl::get_platform_info(platform_id, PlatformInfo::Name).ok()?.to_string(),
             driver: info!(DriverVersion),
@@ -63,15 +69,23 @@ impl Device {
     }
 
     pub fn kind(&self) -> &'static str {
-        match (self.is_cpu, self.is_discrete) {
-            (true, _) => "CPU",
-            (_, true) => "GPU",
-            _ => "integrated GPU",
+        if self.is_cpu {
+            "CPU"
+        } else if self.is_discrete {
+            "GPU"
+        } else {
+            "integrated GPU"
         }
+    }
+
+    /// Tells whether the device's name, platform or kind contains `part`, in upper or lower case.
+    fn is_called(&self, part: &str) -> bool {
+        let part = part.to_lowercase();
+        [&self.name, &self.platform, self.kind()].iter().any(|text| text.to_lowercase().contains(&part))
     }
 }
 
-/// Every usable device, best first. Fails, saying what to install, when there is none.
+/// Lists every usable device, best first. Fails, saying what to install, when there is none.
 pub fn list_devices() -> Result<Vec<Device>> {
     // Some loaders and drivers report nothing to a second thread while the first is initialising them.
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
@@ -86,29 +100,25 @@ pub fn list_devices() -> Result<Vec<Device>> {
         let ids = cl::get_device_ids(platform, Some(DeviceType::ALL), None).unwrap_or_default();
         devices.extend(ids.into_iter().filter_map(|id| Device::describe(platform, id)));
     }
-    devices
-        .sort_by_key(|device| std::cmp::Reverse((!device.is_cpu, device.is_discrete, device.compute_units)));
+    devices.sort_by_key(|device| Reverse((!device.is_cpu, device.is_discrete, device.compute_units)));
     if devices.is_empty() { Err(Error::Device(NO_DEVICE.into())) } else { Ok(devices) }
 }
 
-/// The device at index `wanted` of [`list_devices`], or else the best one with `wanted` in its name.
+/// Returns the device at index `wanted` of [`list_devices`], or else the best one with `wanted` in its name.
 pub fn choose_device(wanted: &str) -> Result<Device> {
     let devices = list_devices()?;
-    let part = wanted.to_lowercase();
-    let named = |device: &&Device| {
-        [&device.name, &device.platform, device.kind()].iter().any(|text| text.to_lowercase().contains(&part))
-    };
     let found = match wanted.parse::<usize>() {
         // A longer number is part of a name, as in "4090".
         Ok(index) if wanted.len() <= 2 => devices.get(index),
-        _ => devices.iter().find(named),
+        _ => devices.iter().find(|device| device.is_called(wanted)),
     };
-    found.cloned().ok_or_else(|| {
-        let choices: Vec<_> =
-            devices.iter().enumerate().map(|(i, one)| format!("{i}: {}", one.name)).collect();
-        Error::Device(format!(
-            "no OpenCL device matches `{wanted}`. Give --device one of {}",
-            choices.join(", ")
-        ))
-    })
+    if let Some(device) = found {
+        return Ok(device.clone());
+    }
+    let choices: Vec<String> =
+        devices.iter().enumerate().map(|(index, device)| format!("{index}: {}", device.name)).collect();
+    Err(Error::Device(format!(
+        "no OpenCL device matches `{wanted}`. Give --device one of {}",
+        choices.join(", ")
+    )))
 }

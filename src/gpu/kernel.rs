@@ -6,96 +6,40 @@
 
 use std::cell::Cell;
 
-use bytemuck::Pod;
 use ocl::core::{
-    self as cl, ArgVal, Event, KernelArgInfo, KernelArgInfoResult, KernelWorkGroupInfo,
-    KernelWorkGroupInfoResult,
+    self as cl, ArgVal, KernelArgInfo, KernelArgInfoResult, KernelWorkGroupInfo, KernelWorkGroupInfoResult,
 };
 
-use super::{Buffer, Gpu};
-use crate::threads::locked;
+use super::queue::{NO_EVENT, NO_WAIT_LIST};
+use super::{Argument, Gpu, Value};
 use crate::{Error, Result};
 
-/// A value that a kernel can take.
-pub trait Argument {
-    /// Whether it suits a parameter declared with the OpenCL C type `declared`.
-    fn suits(&self, declared: &str) -> bool;
-    fn value(&self) -> Value<'_>;
-}
-
-pub enum Value<'a> {
-    Bytes(&'a [u8]),
-    Memory(&'a cl::Mem),
-}
-
-/// Lets a `Pod` type be passed by value to a parameter of the OpenCL C type `$name`.
-macro_rules! device_struct {
-    ($type:ty, $name:literal) => {
-        impl $crate::gpu::Argument for $type {
-            fn suits(&self, declared: &str) -> bool {
-                declared == $name
-            }
-
-            fn value(&self) -> $crate::gpu::Value<'_> {
-                $crate::gpu::Value::Bytes(bytemuck::bytes_of(self))
-            }
-        }
-    };
-}
-pub(crate) use device_struct;
-
-device_struct!(i32, "int");
-device_struct!(f32, "float");
-device_struct!([i32; 4], "int4");
-device_struct!([f32; 4], "float4");
-
-impl<T: Pod> Argument for Buffer<T> {
-    fn suits(&self, declared: &str) -> bool {
-        declared.ends_with('*')
-    }
-
-    fn value(&self) -> Value<'_> {
-        Value::Memory(&self.memory)
-    }
-}
-
-/// A built program.
-pub struct Program {
-    gpu: Gpu,
-    program: cl::Program,
-}
-
-impl Program {
-    pub(super) fn new(gpu: Gpu, program: cl::Program) -> Self {
-        Self { gpu, program }
-    }
-
-    pub fn kernel(&self, name: &'static str) -> Result<Kernel> {
-        let kernel = cl::create_kernel(&self.program, name)?;
-        let limit =
-            cl::get_kernel_work_group_info(&kernel, self.gpu.device.id, KernelWorkGroupInfo::WorkGroupSize);
-        let max_group = match limit? {
-            KernelWorkGroupInfoResult::WorkGroupSize(size) => size.max(1),
-            _ => 1,
-        };
-        Ok(Kernel { gpu: self.gpu.clone(), kernel, name, max_group, checked: Cell::new(false) })
-    }
-}
-
-/// One kernel. Launches return at once; a launch over nothing does nothing.
+/// One kernel. Launches return at once, and a launch over nothing does nothing.
 pub struct Kernel {
     gpu: Gpu,
     kernel: cl::Kernel,
     name: &'static str,
-    max_group: usize,
-    checked: Cell<bool>,
+    /// The largest work-group that the device allows for this kernel.
+    max_group_size: usize,
+    arguments_checked: Cell<bool>,
 }
 
 impl Kernel {
+    pub(super) fn new(gpu: &Gpu, program: &cl::Program, name: &'static str) -> Result<Self> {
+        let kernel = cl::create_kernel(program, name)?;
+        let limit =
+            cl::get_kernel_work_group_info(&kernel, gpu.device.id, KernelWorkGroupInfo::WorkGroupSize)?;
+        let max_group_size = match limit {
+            KernelWorkGroupInfoResult::WorkGroupSize(size) => size.max(1),
+            _ => 1,
+        };
+        Ok(Self { gpu: gpu.clone(), kernel, name, max_group_size, arguments_checked: Cell::new(false) })
+    }
+
     /// Runs at least `items` independent work-items. The kernel must ignore those beyond.
     pub fn run(&self, items: usize, arguments: &[&dyn Argument]) -> Result<()> {
-        let size = self.gpu.shape.group_size.min(self.max_group);
-        self.launch(items.div_ceil(size), size, arguments)
+        let group_size = self.gpu.shape.independent_group_size.min(self.max_group_size);
+        self.launch(items.div_ceil(group_size), group_size, arguments)
     }
 
     /// Runs a work-item for each `LANES` of `elements`.
@@ -103,18 +47,19 @@ impl Kernel {
         self.run(elements.div_ceil(self.gpu.shape.lanes), arguments)
     }
 
-    /// Runs `teams` work-groups of between 1 and `MAX_TEAM` cooperating items.
-    pub fn run_teams(&self, teams: usize, arguments: &[&dyn Argument]) -> Result<()> {
-        self.launch(teams, self.gpu.shape.team_size.min(self.max_group), arguments)
+    /// Runs `groups` work-groups, each of between 1 and `MAX_GROUP_SIZE` cooperating work-items.
+    pub fn run_groups(&self, groups: usize, arguments: &[&dyn Argument]) -> Result<()> {
+        self.launch(groups, self.gpu.shape.work_group_size.min(self.max_group_size), arguments)
     }
 
-    fn launch(&self, groups: usize, size: usize, arguments: &[&dyn Argument]) -> Result<()> {
+    fn launch(&self, groups: usize, group_size: usize, arguments: &[&dyn Argument]) -> Result<()> {
         if groups == 0 {
             return Ok(());
         }
         // Drivers spell type names in their own ways, and a user's scan must not stop over that.
-        if cfg!(test) && !self.checked.get() {
-            self.check(arguments)?;
+        if cfg!(test) && !self.arguments_checked.get() {
+            self.check_types(arguments)?;
+            self.arguments_checked.set(true);
         }
         for (index, argument) in (0..).zip(arguments) {
             let value = match argument.value() {
@@ -124,16 +69,18 @@ impl Kernel {
             };
             cl::set_kernel_arg(&self.kernel, index, value)?;
         }
-        locked(&self.gpu.traffic).launches += 1;
-        let (queue, all, group) = (&self.gpu.queue, [groups * size, 1, 1], Some([size, 1, 1]));
+        self.gpu.count_launch();
+        let queue = &self.gpu.queue;
+        let global_size = [groups * group_size, 1, 1];
+        let local_size = Some([group_size, 1, 1]);
         // SAFETY: the kernels are the crate's own, and each one's host file sizes the buffers that it is given.
         unsafe {
-            cl::enqueue_kernel(queue, &self.kernel, 1, None, &all, group, None::<&Event>, None::<&mut Event>)
+            cl::enqueue_kernel(queue, &self.kernel, 1, None, &global_size, local_size, NO_WAIT_LIST, NO_EVENT)
         }?;
         Ok(())
     }
 
-    fn check(&self, arguments: &[&dyn Argument]) -> Result<()> {
+    fn check_types(&self, arguments: &[&dyn Argument]) -> Result<()> {
         for (index, argument) in (0..).zip(arguments) {
             if let Ok(KernelArgInfoResult::TypeName(declared)) =
                 cl::get_kernel_arg_info(&self.kernel, index, KernelArgInfo::TypeName, None)
@@ -142,7 +89,6 @@ impl Kernel {
                 return Err(Error::Device(format!("argument {index} of {} is not a {declared}", self.name)));
             }
         }
-        self.checked.set(true);
         Ok(())
     }
 }

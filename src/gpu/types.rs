@@ -1,5 +1,8 @@
 //! Host twins of the structs in `kernels/common.cl`. They hold only 4-byte scalars, so no compiler pads them.
 
+#[cfg(test)]
+mod tests;
+
 use bytemuck::{Pod, Zeroable};
 use nalgebra::{Matrix3, Rotation3, Translation3, UnitQuaternion};
 
@@ -21,18 +24,20 @@ impl From<&Pose> for DevicePose {
 }
 
 impl DevicePose {
-    /// Followed by a scaling along each axis.
+    /// Returns this transform followed by a scaling along each axis.
     pub fn scaled(self, factors: [f64; 3]) -> Self {
         Self([0, 1, 2].map(|row| self.0[row].map(|value| value * factors[row] as f32)))
     }
 
-    /// The pose, made rigid again after the device's rounding. `None` if it is not finite.
+    /// Returns the pose, made rigid again after the device's rounding, or `None` if it is not finite.
     pub fn to_pose(self) -> Option<Pose> {
         let rows = self.0.map(|row| row.map(f64::from));
+        if !rows.as_flattened().iter().all(|value| value.is_finite()) {
+            return None;
+        }
         let rotation = Rotation3::from_matrix_unchecked(Matrix3::from_fn(|row, column| rows[row][column]));
         let rotation = UnitQuaternion::new_normalize(*UnitQuaternion::from_rotation_matrix(&rotation));
-        let pose = Pose::from_parts(Translation3::from(rows.map(|row| row[3])), rotation);
-        rows.as_flattened().iter().all(|value| value.is_finite()).then_some(pose)
+        Some(Pose::from_parts(Translation3::from(rows.map(|row| row[3])), rotation))
     }
 }
 
@@ -50,21 +55,34 @@ device_struct!(DeviceCamera, "Camera");
 
 impl From<&Intrinsics> for DeviceCamera {
     fn from(camera: &Intrinsics) -> Self {
-        let [fx, fy, cx, cy] = [camera.fx, camera.fy, camera.cx, camera.cy].map(|value| value as f32);
-        Self { fx, fy, cx, cy, width: camera.width as i32, height: camera.height as i32 }
+        Self {
+            fx: camera.fx as f32,
+            fy: camera.fy as f32,
+            cx: camera.cx as f32,
+            cy: camera.cy as f32,
+            width: camera.width as i32,
+            height: camera.height as i32,
+        }
     }
 }
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-pub struct DeviceSensor([f32; 4]);
+pub struct DeviceSensor {
+    min_m: f32,
+    max_m: f32,
+    noise_m: f32,
+    noise_growth_per_m: f32,
+}
 device_struct!(DeviceSensor, "Sensor");
 
 impl From<&SensorSettings> for DeviceSensor {
     fn from(sensor: &SensorSettings) -> Self {
-        Self([sensor.min_depth_m, sensor.max_depth_m, sensor.noise_m, sensor.noise_growth_per_m])
+        Self {
+            min_m: sensor.min_depth_m,
+            max_m: sensor.max_depth_m,
+            noise_m: sensor.noise_m,
+            noise_growth_per_m: sensor.noise_growth_per_m,
+        }
     }
 }
-
-#[cfg(test)]
-mod tests;

@@ -4,11 +4,12 @@
 use bytemuck::Pod;
 use ocl::core::{self as cl, CommandQueue, Event, MapFlags, Mem, MemFlags, MemMap};
 
-use super::buffer::NO_WAIT;
+use super::buffer::BLOCKING;
+use super::queue::{NO_EVENT, NO_WAIT_LIST};
 use super::{Buffer, Gpu};
 use crate::Result;
-use crate::threads::locked;
 
+/// Host memory that the card can read by itself.
 struct Pinned {
     queue: CommandQueue,
     memory: Mem,
@@ -20,47 +21,36 @@ struct Pinned {
 
 impl Pinned {
     fn new(gpu: &Gpu, len: usize) -> Result<Self> {
-        // SAFETY: no host memory is handed over, the map blocks, and it lasts until `drop`.
-        let (mapped, memory) = unsafe {
-            let memory = cl::create_buffer::<_, u8>(&gpu.context, MemFlags::ALLOC_HOST_PTR, len, None)?;
-            (
-                cl::enqueue_map_buffer(
-                    &gpu.queue,
-                    &memory,
-                    true,
-                    MapFlags::WRITE,
-                    0,
-                    len,
-                    NO_WAIT,
-                    None::<&mut Event>,
-                )?,
-                memory,
-            )
-        };
-        Ok(Self { queue: gpu.queue.clone(), memory, mapped, len, in_flight: None })
+        let queue = gpu.queue.clone();
+        // SAFETY: no host memory is handed over.
+        let memory =
+            unsafe { cl::create_buffer::<_, u8>(&gpu.context, MemFlags::ALLOC_HOST_PTR, len, None) }?;
+        // SAFETY: the call blocks, and the map lasts until `drop`.
+        let mapped = unsafe {
+            cl::enqueue_map_buffer(&queue, &memory, BLOCKING, MapFlags::WRITE, 0, len, NO_WAIT_LIST, NO_EVENT)
+        }?;
+        Ok(Self { queue, memory, mapped, len, in_flight: None })
     }
 
     fn wait(&mut self) {
-        // A write that failed has ended too.
-        self.in_flight.take().iter().for_each(|write| _ = cl::wait_for_event(write));
+        if let Some(write) = self.in_flight.take() {
+            // A write that failed has ended too.
+            let _ = cl::wait_for_event(&write);
+        }
     }
 }
 
 impl Drop for Pinned {
     fn drop(&mut self) {
         self.wait();
-        let _ = cl::enqueue_unmap_mem_object(
-            &self.queue,
-            &self.memory,
-            &self.mapped,
-            NO_WAIT,
-            None::<&mut Event>,
-        );
+        let _ = cl::enqueue_unmap_mem_object(&self.queue, &self.memory, &self.mapped, NO_WAIT_LIST, NO_EVENT);
     }
 }
 
 #[derive(Default)]
-pub struct Uploader(Option<Pinned>);
+pub struct Uploader {
+    pinned: Option<Pinned>,
+}
 
 impl Uploader {
     /// Overwrites the first bytes of `target`.
@@ -69,14 +59,14 @@ impl Uploader {
         if !gpu.device.is_discrete || bytes.is_empty() {
             return target.write(bytemuck::cast_slice(bytes));
         }
-        let mut pinned = self
-            .0
-            .take()
-            .filter(|pinned| pinned.len >= bytes.len())
-            .map_or_else(|| Pinned::new(gpu, bytes.len()), Ok)?;
+        let large_enough = self.pinned.take().filter(|pinned| pinned.len >= bytes.len());
+        let mut pinned = match large_enough {
+            Some(pinned) => pinned,
+            None => Pinned::new(gpu, bytes.len())?,
+        };
         pinned.wait();
+        gpu.count_write(bytes.len());
         let mut write = Event::null();
-        locked(&gpu.traffic).bytes += bytes.len() as u64;
         // SAFETY: the map is long enough and nothing else uses it, since the last write has ended. It is neither
         // changed nor unmapped until this one has.
         unsafe {
@@ -85,14 +75,15 @@ impl Uploader {
             cl::enqueue_write_buffer(
                 &gpu.queue,
                 &target.memory,
-                false,
+                !BLOCKING,
                 0,
                 staged,
-                NO_WAIT,
+                NO_WAIT_LIST,
                 Some(&mut write),
             )?;
         }
-        self.0.insert(pinned).in_flight = Some(write);
+        pinned.in_flight = Some(write);
+        self.pinned = Some(pinned);
         gpu.flush()
     }
 }

@@ -7,7 +7,8 @@ fn poses_survive_the_trip_to_the_device() {
     for _ in 0..500 {
         let pose = random_pose(&mut random, 5.0, 3.1);
         let error = DevicePose::from(&pose).to_pose().unwrap().inverse() * pose;
-        assert!(error.translation.vector.norm() < 1e-5 && error.rotation.angle() < 1e-5);
+        assert!(error.translation.vector.norm() < 1e-5, "{error}");
+        assert!(error.rotation.angle() < 1e-5, "{error}");
     }
-    assert!(DevicePose([[f32::NAN; 4]; 3]).to_pose().is_none());
+    assert_eq!(DevicePose([[f32::NAN; 4]; 3]).to_pose(), None);
 }

@@ -30,9 +30,12 @@ impl Matcher {
             descriptors: Buffer::undefined(gpu, 0)?,
             signs: Buffer::undefined(gpu, 0)?,
             results: Buffer::undefined(gpu, 0)?,
-            nearest_two: gpu
-                .build(&[include_str!("../../../kernels/matching.cl")], &[])?
-                .kernel("nearest_two")?,
+            nearest_two: crate::gpu::Program::build(
+                gpu,
+                &[include_str!("../../../kernels/matching.cl")],
+                &[],
+            )?
+            .kernel("nearest_two")?,
         })
     }
 
@@ -46,7 +49,7 @@ impl Matcher {
         self.descriptors.replace(&[&queries.descriptors[..], &candidates.descriptors].concat())?;
         let (count, parts) = (queries.keypoints.len(), (queries.length() / 16) as i32);
         self.results.make_room(count)?;
-        self.nearest_two.run_teams(
+        self.nearest_two.run_groups(
             count,
             &[&self.descriptors, &self.signs, &parts, &(candidates.keypoints.len() as i32), &self.results],
         )?;

@@ -79,7 +79,7 @@ impl Surf {
         let ring: Vec<_> = square.filter(|[x, y, ..]| x.hypot(*y) <= RING_RADIUS as f32).collect();
         let bell: Vec<f32> = (0..20u8).map(|step| gaussian(f32::from(step) - 9.5, WINDOW_SIGMA)).collect();
         let defines = [("MAX_OCTAVES", MAX_OCTAVES.to_string()), ("RING_SAMPLES", ring.len().to_string())];
-        let program = gpu.build(&[include_str!("../../../kernels/surf.cl")], &defines)?;
+        let program = crate::gpu::Program::build(gpu, &[include_str!("../../../kernels/surf.cl")], &defines)?;
         Ok(Self {
             rgb: Buffer::undefined(gpu, 0)?,
             rows: Buffer::undefined(gpu, 0)?,
@@ -163,7 +163,7 @@ impl Surf {
         self.rgb.replace(&image.pixels)?;
         self.rows.make_room(length)?;
         self.sums[to].make_room(length)?;
-        self.sum_rows.run_teams(
+        self.sum_rows.run_groups(
             picture.height as usize,
             &[&self.rgb, &(image.size[0] as i32), &(shrink as i32), picture, &self.rows, &self.found],
         )?;
@@ -180,7 +180,7 @@ impl Surf {
         self.keypoints.write(keypoints)?;
         self.descriptors.make_room(values)?;
         let [upright, extended] = &[options.upright, options.extended].map(i32::from);
-        self.describe.run_teams(
+        self.describe.run_groups(
             keypoints.len(),
             &[
                 &self.sums[0],

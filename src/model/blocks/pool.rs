@@ -157,8 +157,8 @@ impl Pool {
 
     fn add(&mut self, count: i32, home: &Place) -> Result<()> {
         let Self { grid, table, requests, list, places, extents, voxels, colours, .. } = &*self;
-        self.add_blocks.run_teams(
-            self.gpu.shape.teams.min(count as usize),
+        self.add_blocks.run_groups(
+            self.gpu.shape.work_groups.min(count as usize),
             &[
                 requests,
                 list,
@@ -211,7 +211,7 @@ impl Pool {
         self.staging.make_room(indices.len() * BLOCK_WORDS)?;
         let Self { list, staging, extents, voxels, colours, .. } = &*self;
         self.stage_blocks
-            .run_teams(indices.len(), &[list, &i32::from(to_pool), staging, extents, voxels, colours])
+            .run_groups(indices.len(), &[list, &i32::from(to_pool), staging, extents, voxels, colours])
     }
 
     pub fn read_blocks(&mut self, indices: &[i32]) -> Result<Vec<[u32; BLOCK_WORDS]>> {
@@ -238,7 +238,7 @@ impl Pool {
         let last_kept = (kept as i32..self.used as i32).filter(|index| indices.binary_search(index).is_err());
         let moves: Vec<i32> = last_kept.zip(&indices).flat_map(|(from, &hole)| [from, hole]).collect();
         self.list.write(&moves)?;
-        self.move_blocks.run_teams(
+        self.move_blocks.run_groups(
             moves.len() / 2,
             &[&self.list, &self.places, &self.extents, &self.voxels, &self.colours],
         )?;

@@ -49,8 +49,8 @@ impl Volume {
         let dither = &(0.999 * (0.5 + self.fused_frames as f64 * 0.618_033_988_749_895).fract() as f32);
         let (samples, stride, repeats) = (&frame.samples, &(frame.stride as i32), &(repeats as i32));
         let carving = &if self.ignores_moving { CARVING } else { 0.0 };
-        self.integrator.integrate.run_teams(
-            self.gpu.shape.teams,
+        self.integrator.integrate.run_groups(
+            self.gpu.shape.work_groups,
             &[
                 samples, stride, camera, sensor, pose, grid, dither, repeats, carving, list, counters,
                 places, extents, voxels, colours,

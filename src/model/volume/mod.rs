@@ -92,7 +92,8 @@ impl Volume {
             ("NAME_BITS", extract::NAME_BITS.to_string()),
             ("MAX_CROSSING_BANDS", float(extract::MAX_CROSSING_BANDS)),
         ];
-        let program = gpu.build(&sources, &[&defines[..], &evidence::defines()].concat())?;
+        let program =
+            crate::gpu::Program::build(gpu, &sources, &[&defines[..], &evidence::defines()].concat())?;
         Ok(Self {
             gpu: gpu.clone(),
             fused_frames: 0,

@@ -83,7 +83,7 @@ impl Tracker {
     ) -> Result<Self> {
         let sources =
             [include_str!("../../../kernels/pyramid.cl"), include_str!("../../../kernels/align.cl")];
-        let program = gpu.build(&sources, &solver::defines())?;
+        let program = crate::gpu::Program::build(gpu, &sources, &solver::defines())?;
         let pyramids = Pyramids::new(gpu, &program, camera, settings)?;
         let aligner = Aligner::new(gpu, &program, &pyramids, colour, settings)?;
         Ok(Self {

@@ -11,7 +11,7 @@ use crate::geometry::{ColourCamera, Pose};
 use crate::gpu::{Buffer, DevicePose, Gpu, Kernel, Program, device_struct};
 
 /// Every team sums all teams' partial sums, so more would cost more than they gain.
-const MAX_TEAMS: usize = 256;
+const MAX_GROUPS: usize = 256;
 /// Gauss-Newton steps on the finest level, the next, and each coarser one.
 const STEPS: [usize; 3] = [3, 4, 6];
 /// The turn between the starts of the search. One start converges from about half of this.
@@ -88,7 +88,7 @@ pub fn defines() -> Vec<(&'static str, String)> {
         ("SUM_SCORE", offset_of!(Sums, score)),
     ];
     let mut defines: Vec<_> = words.iter().map(|(name, bytes)| (*name, (bytes / 4).to_string())).collect();
-    defines.push(("MAX_TEAMS", MAX_TEAMS.to_string()));
+    defines.push(("MAX_GROUPS", MAX_GROUPS.to_string()));
     defines
 }
 
@@ -149,8 +149,8 @@ impl Aligner {
                 damping: DAMPING,
                 settled_m: SETTLED_PIXELS * pixel_m,
             };
-            let batches = level.camera.pixels().div_ceil(gpu.shape.team_size * gpu.shape.lanes);
-            Pass { level: level.into(), step, teams: batches.min(gpu.shape.teams).min(MAX_TEAMS) }
+            let batches = level.camera.pixels().div_ceil(gpu.shape.work_group_size * gpu.shape.lanes);
+            Pass { level: level.into(), step, teams: batches.min(gpu.shape.work_groups).min(MAX_GROUPS) }
         };
         let turns = search_turns();
         let levels = &pyramids.levels;
@@ -168,7 +168,7 @@ impl Aligner {
             candidates: Buffer::zeroed(gpu, turns.len())?,
             history: Buffer::zeroed(gpu, passes.len())?,
             host_history: vec![Estimate::zeroed(); passes.len()],
-            partials: Buffer::zeroed(gpu, 2 * MAX_TEAMS)?,
+            partials: Buffer::zeroed(gpu, 2 * MAX_GROUPS)?,
             passes,
             search: program.kernel("search")?,
             refine: program.kernel("refine")?,
@@ -185,7 +185,7 @@ impl Aligner {
         let Pyramids { maps, live, sensor, .. } = pyramids;
         let teams = if starts == Starts::Given { 1 } else { self.search_pass.teams };
         let (plane, mut before) = (&(live.len() as i32), &Pass { teams, ..self.search_pass });
-        self.search.run_teams(
+        self.search.run_groups(
             before.teams,
             &[
                 maps,
@@ -221,7 +221,7 @@ impl Aligner {
         let Pyramids { maps, live, sensor, .. } = pyramids;
         let Self { candidates, history, partials, .. } = self;
         let (plane, teams_before) = (&(live.len() as i32), &(before.teams as i32));
-        self.refine.run_teams(
+        self.refine.run_groups(
             pass.teams,
             &[
                 maps,

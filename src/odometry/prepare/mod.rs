@@ -100,7 +100,8 @@ impl Preparer {
             ("LENS_FISHEYE", LENS_FISHEYE.to_string()),
             ("MIN_COSINE", float(MIN_COSINE)),
         ];
-        let program = gpu.build(&[include_str!("../../../kernels/prepare.cl")], &defines)?;
+        let program =
+            crate::gpu::Program::build(gpu, &[include_str!("../../../kernels/prepare.cl")], &defines)?;
         let camera = calibration.depth;
         let stride = camera.width.next_multiple_of(MAX_LANES) + MAX_LANES;
         let plane = stride * (camera.height + 2 * BORDER);

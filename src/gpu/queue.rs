@@ -1,0 +1,73 @@
+//! An open device and its command queue.
+
+use std::sync::{Arc, Mutex};
+
+use ocl::core::{self as cl, CommandQueue, Context, ContextProperties, Event};
+
+use super::WorkShape;
+use super::compiler::Compiler;
+use super::device::Device;
+use super::traffic::Traffic;
+use crate::Result;
+use crate::threads::locked;
+
+/// The queue is in order, so no command needs a list of events to wait for.
+pub(super) const NO_WAIT_LIST: Option<&Event> = None;
+/// A command that is given this makes no event to signal its end.
+pub(super) const NO_EVENT: Option<&mut Event> = None;
+
+/// A device with one in-order queue. Clones share the queue.
+#[derive(Clone)]
+pub struct Gpu {
+    pub device: Device,
+    pub shape: WorkShape,
+    pub(super) context: Context,
+    pub(super) queue: CommandQueue,
+    traffic: Arc<Mutex<Traffic>>,
+    pub(super) compiler: Arc<Compiler>,
+}
+
+impl Gpu {
+    pub fn open(device: Device) -> Result<Self> {
+        let properties = ContextProperties::new().platform(device.platform_id);
+        let context = cl::create_context(Some(&properties), &[device.id], None, None)?;
+        let queue = cl::create_command_queue(&context, device.id, None)?;
+        let compiler = Arc::new(Compiler::new(&context, &device));
+        Ok(Self { shape: WorkShape::of(&device), device, context, queue, traffic: Arc::default(), compiler })
+    }
+
+    /// Returns the same context with a queue of its own, for another thread.
+    pub fn sibling(&self) -> Result<Self> {
+        let queue = cl::create_command_queue(&self.context, self.device.id, None)?;
+        Ok(Self { queue, traffic: Arc::default(), ..self.clone() })
+    }
+
+    /// Makes sure that all that was launched starts.
+    pub fn flush(&self) -> Result<()> {
+        Ok(cl::flush(&self.queue)?)
+    }
+
+    /// Waits until all that was launched has run.
+    pub fn finish(&self) -> Result<()> {
+        Ok(cl::finish(&self.queue)?)
+    }
+
+    /// Returns what has passed through this queue so far.
+    pub fn traffic(&self) -> Traffic {
+        *locked(&self.traffic)
+    }
+
+    pub(super) fn count_launch(&self) {
+        locked(&self.traffic).launches += 1;
+    }
+
+    pub(super) fn count_write(&self, bytes: usize) {
+        locked(&self.traffic).bytes += bytes as u64;
+    }
+
+    pub(super) fn count_read(&self, bytes: usize) {
+        let mut traffic = locked(&self.traffic);
+        traffic.reads += 1;
+        traffic.bytes += bytes as u64;
+    }
+}
