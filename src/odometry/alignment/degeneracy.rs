@@ -4,24 +4,21 @@
 
 use nalgebra::{Matrix3, Matrix6, Vector3, Vector6};
 
-use super::solver::Sums;
+use super::sums::Sums;
 use crate::geometry::Pose;
 
 /// A direction is open if it has less than this share of the information that all the points would give if they
 /// faced along it. Normals that scatter by 3 degrees give that much, so noise on a blank wall stays below it.
 const OPEN_SHARE: f64 = 2.5e-3;
 
-impl Sums {
-    pub fn information(&self) -> Matrix6<f64> {
-        Matrix6::from_fn(|row, column| {
-            let (i, j) = (row.min(column), row.max(column));
-            f64::from(self.matrix[i * (11 - i) / 2 + j])
-        })
-    }
+pub struct Held {
+    pub live_from_model: Pose,
+    /// The number of directions, out of six, that were taken from the prediction.
+    pub open_directions: usize,
 }
 
-/// Returns `solved` with its open directions set to those of `predicted`, and how many there are.
-pub fn hold(sums: &Sums, solved: &Pose, predicted: &Pose) -> (Pose, usize) {
+/// Returns `solved` with its open directions set to those of `predicted`.
+pub fn hold(sums: &Sums, solved: &Pose, predicted: &Pose) -> Held {
     // Turning about the points' centre, measured at their mean radius, makes all six unknowns comparable.
     let count = f64::from(sums.inliers);
     let centre = Vector3::from(sums.centre).cast::<f64>() / count;
@@ -30,20 +27,23 @@ pub fn hold(sums: &Sums, solved: &Pose, predicted: &Pose) -> (Pose, usize) {
     twist_from_scaled.fixed_view_mut::<3, 3>(0, 3).copy_from(&(centre.cross_matrix() / radius));
     twist_from_scaled.fixed_view_mut::<3, 3>(3, 3).copy_from(&(Matrix3::identity() / radius));
     let scaled = twist_from_scaled.transpose() * sums.information() * twist_from_scaled;
-    let Some(eigen) = scaled.try_symmetric_eigen(1e-12, 1000) else { return (*predicted, 6) };
+    let Some(eigen) = scaled.try_symmetric_eigen(1e-12, 1000) else {
+        return Held { live_from_model: *predicted, open_directions: 6 };
+    };
 
-    let change = solved * predicted.inverse();
-    let shift = change.transform_point(&centre.into()).coords - centre;
-    let turn = change.rotation.scaled_axis() * radius;
+    let correction = solved * predicted.inverse();
+    let shift = correction.transform_point(&centre.into()).coords - centre;
+    let turn = correction.rotation.scaled_axis() * radius;
     let mut change = Vector6::new(shift.x, shift.y, shift.z, turn.x, turn.y, turn.z);
-    let (least, mut open) = (OPEN_SHARE * f64::from(sums.shape_weight), 0);
-    for (direction, _) in
-        eigen.eigenvectors.column_iter().zip(&eigen.eigenvalues).filter(|(_, value)| **value <= least)
-    {
-        change -= direction * direction.dot(&change);
-        open += 1;
+    let least_information = OPEN_SHARE * f64::from(sums.shape_weight);
+    let mut open_directions = 0;
+    for (direction, &information) in eigen.eigenvectors.column_iter().zip(&eigen.eigenvalues) {
+        if information <= least_information {
+            change -= direction * direction.dot(&change);
+            open_directions += 1;
+        }
     }
     let mut kept = Pose::new(Vector3::zeros(), change.fixed_rows::<3>(3) / radius);
     kept.translation.vector = centre + change.fixed_rows::<3>(0) - kept.rotation * centre;
-    (kept * predicted, open)
+    Held { live_from_model: kept * predicted, open_directions }
 }

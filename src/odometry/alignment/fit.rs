@@ -1,6 +1,6 @@
 //! How well a frame fits the model.
 
-use super::solver::Sums;
+use super::sums::{Moments, Sums};
 
 /// Intensity that varies by less than this is noise and shading, and says nothing of where a view is.
 const BLANK_CONTRAST: f32 = 0.03;
@@ -23,11 +23,11 @@ pub struct Fit {
     pub support: f32,
     /// The share of the frame's depth that lies on the model.
     pub explained: f32,
-    /// Where both have a surface, the share in which they agree.
+    /// Where both the frame and the model have a surface, the share in which they agree.
     pub agreement: f32,
-    /// The correlation of their intensities there; 1 where they have no colour or no contrast.
+    /// The correlation of the frame's intensity with the model's. It is 1 where they have no colour or no contrast.
     pub similarity: f32,
-    /// Root mean square distance between the two, where they agree.
+    /// The root mean square distance between the frame and the model, where they agree.
     pub residual_m: f32,
     /// How many of the six degrees of freedom the view leaves open.
     pub open_directions: usize,
@@ -35,11 +35,8 @@ pub struct Fit {
 
 impl Fit {
     pub(super) fn new(sums: &Sums, pixels: usize, open_directions: usize) -> Self {
-        let [count, a, b, aa, bb, ab] = sums.light.map(|moment| moment / sums.light[0]);
-        let shared = |moment: f32| moment + BLANK_CONTRAST * BLANK_CONTRAST;
-        let similarity = shared(ab - a * b) / (shared(aa - a * a) * shared(bb - b * b)).sqrt();
         Self {
-            similarity: if count.is_finite() { similarity } else { 1.0 },
+            similarity: correlation(&sums.light),
             support: sums.inliers / pixels as f32,
             explained: sums.inliers / sums.live,
             agreement: sums.inliers / sums.overlap,
@@ -48,7 +45,7 @@ impl Fit {
         }
     }
 
-    /// Enough to believe a pose that tracking did not lead to.
+    /// Tells whether the fit is good enough to believe a pose that tracking did not lead to.
     pub fn is_convincing(&self) -> bool {
         self.grade() == Grade::Good
             && self.explained >= 0.3
@@ -56,7 +53,7 @@ impl Fit {
             && self.similarity >= 0.6
     }
 
-    /// For comparing two poses of one frame.
+    /// Returns a score by which two poses of one frame can be compared. More is better.
     pub fn merit(&self) -> f32 {
         self.agreement * self.similarity
     }
@@ -72,4 +69,20 @@ impl Fit {
             Grade::Good
         }
     }
+}
+
+/// Returns the correlation of the two intensities, or 1 if no point has both.
+fn correlation(moments: &Moments) -> f32 {
+    if moments.weight == 0.0 || !moments.weight.is_finite() {
+        return 1.0;
+    }
+    let mean = |sum: f32| sum / moments.weight;
+    let model = mean(moments.model);
+    let live = mean(moments.live);
+    // Both get a little contrast in common, so that two blank views correlate fully.
+    let blank = BLANK_CONTRAST * BLANK_CONTRAST;
+    let covariance = mean(moments.product) - model * live + blank;
+    let model_variance = mean(moments.model_squared) - model * model + blank;
+    let live_variance = mean(moments.live_squared) - live * live + blank;
+    covariance / (model_variance * live_variance).sqrt()
 }

@@ -7,21 +7,28 @@ mod degeneracy;
 mod fit;
 mod pair;
 mod pyramid;
+mod raycast;
 mod solver;
+mod sums;
 #[cfg(test)]
 mod tests;
-
-pub use fit::{Fit, Grade};
-pub use pair::{MAX_THUMBNAIL_PIXELS, PairAligner, Thumbnail};
+mod thumbnail;
 
 use crate::Result;
 use crate::config::Settings;
 use crate::geometry::{ColourCamera, Intrinsics, Pose};
-use crate::gpu::{Buffer, Gpu};
+use crate::gpu::{Buffer, Gpu, Program};
 use crate::odometry::prepare::Prepared;
+pub use fit::{Fit, Grade};
+pub use pair::PairAligner;
 use pyramid::Pyramids;
-use solver::Aligner;
+pub use raycast::{Raycast, Raycaster};
+use solver::Solver;
 pub use solver::Starts;
+pub use thumbnail::{MAX_THUMBNAIL_PIXELS, Thumbnail, ThumbnailReader};
+
+const SOURCES: [&str; 2] =
+    [include_str!("../../../kernels/pyramid.cl"), include_str!("../../../kernels/align.cl")];
 
 /// The outcome of aligning one frame.
 #[derive(Clone, Copy, Debug)]
@@ -30,46 +37,11 @@ pub struct Alignment {
     pub fit: Fit,
 }
 
-/// The model as the tracker last saw it.
-pub struct Raycast<'a> {
-    /// Seven planes, of which the third is depth.
-    pub maps: &'a Buffer<f32>,
-    pub camera: Intrinsics,
-    pub world_from_camera: Pose,
-}
-
-/// A model that frames can be aligned to.
-pub trait Raycaster {
-    /// Writes points, normals and intensity in the camera's frame to the seven equal planes of `maps`.
-    /// If the depth that was `seen` from there is known, the surface is looked for at that first.
-    fn raycast_maps(
-        &mut self,
-        camera: &Intrinsics,
-        world_from_camera: &Pose,
-        seen: Option<&Buffer<[f32; 2]>>,
-        maps: &Buffer<f32>,
-    ) -> Result<()>;
-}
-
-/// Reads back a small copy of the frame that a [`Tracker`] last took.
-#[derive(Clone)]
-pub struct ThumbnailReader {
-    live: Buffer<[f32; 2]>,
-    level: pyramid::Level,
-    colour_is_estimated: bool,
-}
-
-impl ThumbnailReader {
-    pub fn read(&self) -> Result<Thumbnail> {
-        let mut pixels = vec![[0.0; 2]; self.level.camera.pixels()];
-        self.live.read_at(self.level.first, &mut pixels)?;
-        Ok(Thumbnail { camera: self.level.camera, pixels, colour_is_estimated: self.colour_is_estimated })
-    }
-}
-
+/// Holds one raycast of the model and one frame, and aligns the frame to the raycast.
 pub struct Tracker {
     pyramids: Pyramids,
-    aligner: Aligner,
+    solver: Solver,
+    /// The pose from which the model was last raycast.
     world_from_model: Pose,
     colour_is_estimated: bool,
 }
@@ -81,20 +53,18 @@ impl Tracker {
         colour: Option<&ColourCamera>,
         settings: &Settings,
     ) -> Result<Self> {
-        let sources =
-            [include_str!("../../../kernels/pyramid.cl"), include_str!("../../../kernels/align.cl")];
-        let program = crate::gpu::Program::build(gpu, &sources, &solver::defines())?;
+        let program = Program::build(gpu, &SOURCES, &solver::defines())?;
         let pyramids = Pyramids::new(gpu, &program, camera, settings)?;
-        let aligner = Aligner::new(gpu, &program, &pyramids, colour, settings)?;
+        let solver = Solver::new(gpu, &program, &pyramids, colour, settings)?;
         Ok(Self {
             pyramids,
-            aligner,
+            solver,
             world_from_model: Pose::identity(),
             colour_is_estimated: colour.is_some_and(|colour| colour.estimated),
         })
     }
 
-    /// The camera of the finest level that is tracked.
+    /// Returns the camera of the finest level that is tracked.
     pub fn camera(&self) -> &Intrinsics {
         &self.pyramids.levels[0].camera
     }
@@ -105,10 +75,15 @@ impl Tracker {
         model.raycast_maps(self.camera(), world_from_camera, None, &self.pyramids.maps)
     }
 
-    /// The same but faster, from the pose of the frame that was last taken.
+    /// Does what [`Self::look_from`] does, but faster. The pose must be that of the frame that was last taken.
     pub fn look_from_frame(&mut self, model: &mut impl Raycaster, world_from_camera: &Pose) -> Result<()> {
         self.world_from_model = *world_from_camera;
         model.raycast_maps(self.camera(), world_from_camera, Some(&self.pyramids.live), &self.pyramids.maps)
+    }
+
+    /// Takes `model`, stretched to `size`, in place of a raycast.
+    fn look_at_thumbnail(&self, model: &Thumbnail, size: [usize; 2]) -> Result<()> {
+        self.pyramids.maps.write(&model.to_maps(size, self.pyramids.plane_length()))
     }
 
     pub fn raycast(&self) -> Raycast<'_> {
@@ -121,36 +96,31 @@ impl Tracker {
 
     /// Gets `frame` and the last raycast ready for aligning.
     pub fn take_frame(&self, frame: &Prepared) -> Result<()> {
-        self.pyramids.build(&frame.shades, frame.stride)
+        self.take_shades(&frame.shades, frame.stride)
+    }
+
+    fn take_shades(&self, shades: &Buffer<[f32; 2]>, stride: usize) -> Result<()> {
+        self.pyramids.build(shades, stride)
     }
 
     pub fn thumbnail_reader(&self) -> ThumbnailReader {
-        let levels = &self.pyramids.levels;
-        let level = levels[levels.partition_point(|level| level.camera.pixels() > MAX_THUMBNAIL_PIXELS)];
-        ThumbnailReader {
-            live: self.pyramids.live.clone(),
-            level,
-            colour_is_estimated: self.colour_is_estimated,
-        }
+        ThumbnailReader::new(&self.pyramids, self.colour_is_estimated)
     }
 
     /// Aligns the frame to the raycast, starting from and around `predicted`.
     pub fn align(&mut self, predicted: &Pose) -> Result<Alignment> {
-        self.solve(predicted, Starts::Many)
+        self.align_from(predicted, Starts::Many)
     }
 
-    fn solve(&mut self, predicted: &Pose, starts: Starts) -> Result<Alignment> {
-        let live_from_model = predicted.inverse() * self.world_from_model;
-        let Some(solution) = self.aligner.solve(&self.pyramids, &live_from_model, starts)? else {
+    fn align_from(&mut self, predicted: &Pose, starts: Starts) -> Result<Alignment> {
+        let predicted_from_model = predicted.inverse() * self.world_from_model;
+        let Some(solution) = self.solver.solve(&self.pyramids, &predicted_from_model, starts)? else {
             return Ok(Alignment { world_from_camera: *predicted, fit: Fit::default() });
         };
-        let (held, open_directions) =
-            degeneracy::hold(&solution.coarse, &solution.live_from_model, &live_from_model);
-        let mut world_from_camera = self.world_from_model * held.inverse();
+        let held = degeneracy::hold(&solution.coarse, &solution.live_from_model, &predicted_from_model);
+        let mut world_from_camera = self.world_from_model * held.live_from_model.inverse();
         world_from_camera.rotation.renormalize();
-        Ok(Alignment {
-            world_from_camera,
-            fit: Fit::new(&solution.fine, self.camera().pixels(), open_directions),
-        })
+        let fit = Fit::new(&solution.fine, self.camera().pixels(), held.open_directions);
+        Ok(Alignment { world_from_camera, fit })
     }
 }

@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::raycast::Raycast;
 use crate::Result;
 use crate::config::Settings;
 use crate::geometry::Intrinsics;
@@ -13,10 +14,11 @@ const MAX_COARSEST_PIXELS: usize = 2400;
 #[derive(Clone, Copy)]
 pub struct Level {
     pub camera: Intrinsics,
-    /// Index of its first pixel.
+    /// The index of the level's first pixel, in the buffer that holds all of the levels.
     pub first: usize,
 }
 
+/// The twin of `Level` in `kernels/pyramid.cl`.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct DeviceLevel {
@@ -32,13 +34,14 @@ impl From<&Level> for DeviceLevel {
 }
 
 pub struct Pyramids {
-    /// Finest first. Each is padded with empty pixels to whole lanes.
+    /// The finest level comes first. Each is padded with empty pixels to whole lanes.
     pub levels: Vec<Level>,
-    /// Depth and intensity.
+    /// The frame's depth and intensity.
     pub live: Buffer<[f32; 2]>,
-    /// Seven planes as long as `live`: the model's points, normals and intensity.
+    /// The model's points, normals and intensity, in the planes of a [`Raycast`]. Each plane is as long as `live`.
     pub maps: Buffer<f32>,
     pub sensor: DeviceSensor,
+    /// The finest level is this many times smaller than the frame.
     factor: usize,
     shrink_live: Kernel,
     halve: Kernel,
@@ -46,9 +49,13 @@ pub struct Pyramids {
 
 impl Pyramids {
     pub fn new(gpu: &Gpu, program: &Program, camera: &Intrinsics, settings: &Settings) -> Result<Self> {
-        let factor =
-            (1..).find(|&factor| camera.shrunk(factor).pixels() <= settings.tracking.max_pixels).unwrap_or(1);
-        let (mut levels, mut camera, mut length) = (Vec::new(), camera.shrunk(factor), 0);
+        let mut factor = 1;
+        while camera.shrunk(factor).pixels() > settings.tracking.max_pixels {
+            factor += 1;
+        }
+        let mut camera = camera.shrunk(factor);
+        let mut levels = Vec::new();
+        let mut length = 0;
         loop {
             levels.push(Level { camera, first: length });
             length += camera.pixels().next_multiple_of(MAX_LANES);
@@ -60,7 +67,7 @@ impl Pyramids {
         Ok(Self {
             levels,
             live: Buffer::zeroed(gpu, length)?,
-            maps: Buffer::zeroed(gpu, 7 * length)?,
+            maps: Buffer::zeroed(gpu, Raycast::PLANES * length)?,
             sensor: (&settings.sensor).into(),
             factor,
             shrink_live: program.kernel("shrink_live")?,
@@ -68,16 +75,24 @@ impl Pyramids {
         })
     }
 
+    pub fn plane_length(&self) -> usize {
+        self.live.len()
+    }
+
     /// Fills every level from a frame's `shades`, and from the raycast in the finest level of `maps`.
     pub fn build(&self, shades: &Buffer<[f32; 2]>, stride: usize) -> Result<()> {
-        let Self { live, maps, sensor, .. } = self;
-        let (stride, side, finest) = (stride as i32, self.factor as i32, DeviceLevel::from(&self.levels[0]));
-        self.shrink_live
-            .run(self.levels[0].camera.pixels(), &[shades, &stride, &side, &finest, sensor, live])?;
-        for pair in self.levels.windows(2) {
-            let (fine, coarse) = (DeviceLevel::from(&pair[0]), DeviceLevel::from(&pair[1]));
-            self.halve
-                .run(pair[1].camera.pixels(), &[&fine, &coarse, sensor, live, &(live.len() as i32), maps])?;
+        let Self { levels, live, maps, sensor, .. } = self;
+        let finest = &levels[0];
+        self.shrink_live.run(
+            finest.camera.pixels(),
+            &[shades, &(stride as i32), &(self.factor as i32), &DeviceLevel::from(finest), sensor, live],
+        )?;
+        let plane = self.plane_length() as i32;
+        for (fine, coarse) in levels.iter().zip(&levels[1..]) {
+            self.halve.run(
+                coarse.camera.pixels(),
+                &[&DeviceLevel::from(fine), &DeviceLevel::from(coarse), sensor, live, &plane, maps],
+            )?;
         }
         Ok(())
     }

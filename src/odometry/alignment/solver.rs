@@ -1,22 +1,26 @@
-//! The schedule of an alignment, and the sums of `kernels/align.cl`.
+//! The schedule of an alignment with `kernels/align.cl`: a search from several starts on the coarsest level, and then
+//! Gauss-Newton steps from coarse to fine.
 
-use std::mem::offset_of;
+use std::f32::consts::TAU;
 
 use bytemuck::{Pod, Zeroable};
 
 use super::pyramid::{DeviceLevel, Level, Pyramids};
+use super::sums::{self, Sums};
 use crate::Result;
 use crate::config::Settings;
 use crate::geometry::{ColourCamera, Pose};
-use crate::gpu::{Buffer, DevicePose, Gpu, Kernel, Program, device_struct};
+use crate::gpu::{Buffer, DevicePose, Gpu, Kernel, Program, WorkShape, device_struct};
 
-/// Every team sums all teams' partial sums, so more would cost more than they gain.
+/// Every work-group adds up the partial sums of all of them, so more groups would cost more than they gain.
 const MAX_GROUPS: usize = 256;
-/// Gauss-Newton steps on the finest level, the next, and each coarser one.
-const STEPS: [usize; 3] = [3, 4, 6];
-/// The turn between the starts of the search. One start converges from about half of this.
+/// These are the Gauss-Newton steps on the finest level, on the next, and on each coarser one.
+const FINEST_STEPS: usize = 3;
+const SECOND_STEPS: usize = 4;
+const COARSE_STEPS: usize = 6;
+/// The starts of the search are turned by this much. One start converges from about half of it.
 const SEARCH_TURN_DEGREES: f32 = 7.0;
-/// Added to the diagonal, as a share of its sum. It keeps a step finite where the view leaves motion open.
+/// This share of the diagonal's sum is added to the diagonal. It keeps a step finite where the view leaves motion open.
 const DAMPING: f32 = 1e-4;
 const SEARCH_DAMPING: f32 = 1e-3;
 /// A level's remaining steps are skipped after one that moves the image by less than this.
@@ -25,43 +29,24 @@ const SETTLED_PIXELS: f32 = 0.02;
 const COLOUR_WEIGHT: f32 = 20.0;
 /// A colour camera that was estimated from the images is only right to a pixel or two.
 const ESTIMATED_COLOUR_WEIGHT: f32 = 2.0;
+/// These values of `Estimate::level_first` name the finest level and the search.
+const FINEST_LEVEL: i32 = 0;
+const SEARCH_LEVEL: i32 = -1;
 
-/// What one pass over a level adds up.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-pub struct Sums {
-    /// The upper triangle of J^T W J by rows; translation first, then rotation.
-    pub matrix: [f32; 21],
-    /// J^T W r.
-    pub gradient: [f32; 6],
-    /// The total weight of the point-to-plane residuals.
-    pub shape_weight: f32,
-    /// Moments of the model's and the frame's intensity.
-    pub light: [f32; 6],
-    /// Pixels of the frame that have depth.
-    pub live: f32,
-    /// Model points that land on such a pixel.
-    pub overlap: f32,
-    /// Those of them that lie on the frame's surface, within the noise.
-    pub inliers: f32,
-    /// Over the inliers: squared residuals, points, and squared distances from the camera.
-    pub squares: f32,
-    pub centre: [f32; 3],
-    pub spread: f32,
-    /// A soft count of the points that agree in both shape and intensity.
-    pub score: f32,
-}
-
+/// The twin of `Estimate` in `kernels/align.cl`.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Estimate {
     live_from_model: DevicePose,
-    light: [f32; 3],
+    gain: f32,
+    offset: f32,
+    colour_trust: f32,
     level_first: i32,
     settled: i32,
     sums: Sums,
 }
 
+/// The twin of `Step` in `kernels/align.cl`.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Step {
@@ -72,22 +57,9 @@ struct Step {
 }
 device_struct!(Step, "Step");
 
+/// Returns the macros that `kernels/align.cl` needs.
 pub fn defines() -> Vec<(&'static str, String)> {
-    let words = [
-        ("SUMS", size_of::<Sums>()),
-        ("SUM_MATRIX", offset_of!(Sums, matrix)),
-        ("SUM_GRADIENT", offset_of!(Sums, gradient)),
-        ("SUM_SHAPE_WEIGHT", offset_of!(Sums, shape_weight)),
-        ("SUM_LIGHT", offset_of!(Sums, light)),
-        ("SUM_LIVE", offset_of!(Sums, live)),
-        ("SUM_OVERLAP", offset_of!(Sums, overlap)),
-        ("SUM_INLIERS", offset_of!(Sums, inliers)),
-        ("SUM_SQUARES", offset_of!(Sums, squares)),
-        ("SUM_CENTRE", offset_of!(Sums, centre)),
-        ("SUM_SPREAD", offset_of!(Sums, spread)),
-        ("SUM_SCORE", offset_of!(Sums, score)),
-    ];
-    let mut defines: Vec<_> = words.iter().map(|(name, bytes)| (*name, (bytes / 4).to_string())).collect();
+    let mut defines = sums::defines();
     defines.push(("MAX_GROUPS", MAX_GROUPS.to_string()));
     defines
 }
@@ -95,9 +67,9 @@ pub fn defines() -> Vec<(&'static str, String)> {
 /// Where an alignment starts from.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Starts {
-    /// The prediction alone.
+    /// It starts from the prediction alone.
     Given,
-    /// Also from the model's own pose, and turns about that.
+    /// It also starts from the model's own pose, and from turns about that.
     Many,
 }
 
@@ -109,27 +81,47 @@ pub struct Solution {
     pub coarse: Sums,
 }
 
-/// One launch of `refine`.
+/// One launch of `search` or of `refine`.
 #[derive(Clone, Copy)]
 struct Pass {
     level: DeviceLevel,
     step: Step,
-    teams: usize,
+    groups: usize,
 }
 
-pub struct Aligner {
+impl Pass {
+    fn over(level: &Level, shape: &WorkShape, colour_weight: f32) -> Self {
+        // A pixel's width at one metre sets what a level can resolve.
+        let pixel_m = 1.0 / level.camera.fx as f32;
+        let step =
+            Step { reach_m: pixel_m, colour_weight, damping: DAMPING, settled_m: SETTLED_PIXELS * pixel_m };
+        let batches = level.camera.pixels().div_ceil(shape.work_group_size * shape.lanes);
+        Self { level: level.into(), step, groups: batches.min(shape.work_groups).min(MAX_GROUPS) }
+    }
+
+    /// Returns a pass over no pixels, which only takes the step that the pass before it measured.
+    fn closing() -> Self {
+        Self { level: DeviceLevel::zeroed(), step: Step::zeroed(), groups: 1 }
+    }
+}
+
+pub struct Solver {
     search_pass: Pass,
-    passes: Vec<Pass>,
+    refine_passes: Vec<Pass>,
+    /// The turn of each start of the search, as a rotation vector.
     turns: Buffer<[f32; 4]>,
+    /// Where each start of the search ended.
     candidates: Buffer<Estimate>,
+    /// The estimate that each of `refine_passes` measured.
     history: Buffer<Estimate>,
     host_history: Vec<Estimate>,
+    /// Each work-group's share of the sums, for the pass that runs and for the one before it.
     partials: Buffer<Sums>,
     search: Kernel,
     refine: Kernel,
 }
 
-impl Aligner {
+impl Solver {
     pub fn new(
         gpu: &Gpu,
         program: &Program,
@@ -137,131 +129,141 @@ impl Aligner {
         colour: Option<&ColourCamera>,
         settings: &Settings,
     ) -> Result<Self> {
-        let usual_weight = colour
-            .map_or(0.0, |camera| if camera.estimated { ESTIMATED_COLOUR_WEIGHT } else { COLOUR_WEIGHT });
-        let colour_weight = usual_weight * settings.tracking.photometric_weight;
-        let pass = |level: &Level| {
-            // A pixel's width at one metre sets what a level can resolve.
-            let pixel_m = 1.0 / level.camera.fx as f32;
-            let step = Step {
-                reach_m: pixel_m,
-                colour_weight,
-                damping: DAMPING,
-                settled_m: SETTLED_PIXELS * pixel_m,
-            };
-            let batches = level.camera.pixels().div_ceil(gpu.shape.work_group_size * gpu.shape.lanes);
-            Pass { level: level.into(), step, teams: batches.min(gpu.shape.work_groups).min(MAX_GROUPS) }
+        let usual_weight = match colour {
+            None => 0.0,
+            Some(camera) if camera.estimated => ESTIMATED_COLOUR_WEIGHT,
+            Some(_) => COLOUR_WEIGHT,
         };
+        let colour_weight = usual_weight * settings.tracking.photometric_weight;
+        let pass_over = |level: usize| Pass::over(&pyramids.levels[level], &gpu.shape, colour_weight);
+        let coarsest = pyramids.levels.len() - 1;
+
         let turns = search_turns();
-        let levels = &pyramids.levels;
-        let mut search_pass = Pass { teams: turns.len(), ..pass(&levels[levels.len() - 1]) };
+        let mut search_pass = pass_over(coarsest);
+        search_pass.groups = turns.len();
         search_pass.step.damping = SEARCH_DAMPING;
-        let mut passes = Vec::new();
-        for (index, level) in levels.iter().enumerate().take((levels.len() - 1).max(1)).rev() {
-            passes.extend(std::iter::repeat_n(pass(level), STEPS[index.min(2)]));
+
+        // The search has dealt with the coarsest level, so that is refined only if it is the finest too.
+        let mut refine_passes = Vec::new();
+        for level in (0..coarsest.max(1)).rev() {
+            refine_passes.extend(std::iter::repeat_n(pass_over(level), steps_on(level)));
         }
-        // A level with no pixels: this launch only takes the last step.
-        passes.push(Pass { level: DeviceLevel::zeroed(), step: Step::zeroed(), teams: 1 });
+        refine_passes.push(Pass::closing());
+
         Ok(Self {
             search_pass,
             turns: Buffer::from_slice(gpu, &turns)?,
             candidates: Buffer::zeroed(gpu, turns.len())?,
-            history: Buffer::zeroed(gpu, passes.len())?,
-            host_history: vec![Estimate::zeroed(); passes.len()],
+            history: Buffer::zeroed(gpu, refine_passes.len())?,
+            host_history: vec![Estimate::zeroed(); refine_passes.len()],
             partials: Buffer::zeroed(gpu, 2 * MAX_GROUPS)?,
-            passes,
+            refine_passes,
             search: program.kernel("search")?,
             refine: program.kernel("refine")?,
         })
     }
 
-    /// `None` if the frame and the model do not overlap.
+    /// Returns `None` if the frame and the model do not overlap.
     pub fn solve(
         &mut self,
         pyramids: &Pyramids,
         predicted: &Pose,
         starts: Starts,
     ) -> Result<Option<Solution>> {
-        let Pyramids { maps, live, sensor, .. } = pyramids;
-        let teams = if starts == Starts::Given { 1 } else { self.search_pass.teams };
-        let (plane, mut before) = (&(live.len() as i32), &Pass { teams, ..self.search_pass });
-        self.search.run_groups(
-            before.teams,
-            &[
-                maps,
-                plane,
-                live,
-                &before.level,
-                sensor,
-                &before.step,
-                &DevicePose::from(predicted),
-                &self.turns,
-                &self.candidates,
-            ],
-        )?;
-        for (index, pass) in (0..).zip(&self.passes) {
-            self.launch(pyramids, index, before, pass)?;
+        // Each work-group of the search takes one start, and the first is the prediction.
+        let search_pass = match starts {
+            Starts::Given => Pass { groups: 1, ..self.search_pass },
+            Starts::Many => self.search_pass,
+        };
+        self.launch_search(pyramids, &search_pass, predicted)?;
+        let mut before = &search_pass;
+        for (index, pass) in (0..).zip(&self.refine_passes) {
+            self.launch_refine(pyramids, index, before, pass)?;
             before = pass;
         }
         self.history.read_into(&mut self.host_history)?;
-
-        let last_on = |first: i32| {
-            let measured =
-                |estimate: &&Estimate| estimate.level_first == first && estimate.sums.inliers > 0.0;
-            self.host_history.iter().rfind(measured).map(|estimate| estimate.sums)
-        };
-        let solution = || {
-            let live_from_model = self.host_history.last()?.live_from_model.to_pose()?;
-            Some(Solution { live_from_model, fine: last_on(0)?, coarse: last_on(-1)? })
-        };
-        Ok(solution())
+        Ok(solution_of(&self.host_history))
     }
 
-    fn launch(&self, pyramids: &Pyramids, index: i32, before: &Pass, pass: &Pass) -> Result<()> {
+    fn launch_search(&self, pyramids: &Pyramids, pass: &Pass, predicted: &Pose) -> Result<()> {
         let Pyramids { maps, live, sensor, .. } = pyramids;
-        let Self { candidates, history, partials, .. } = self;
-        let (plane, teams_before) = (&(live.len() as i32), &(before.teams as i32));
+        let Self { turns, candidates, .. } = self;
+        let plane = pyramids.plane_length() as i32;
+        let predicted = DevicePose::from(predicted);
+        self.search.run_groups(
+            pass.groups,
+            &[maps, &plane, live, &pass.level, sensor, &pass.step, &predicted, turns, candidates],
+        )
+    }
+
+    fn launch_refine(&self, pyramids: &Pyramids, index: i32, before: &Pass, pass: &Pass) -> Result<()> {
         self.refine.run_groups(
-            pass.teams,
+            pass.groups,
             &[
-                maps,
-                plane,
-                live,
+                &pyramids.maps,
+                &(pyramids.plane_length() as i32),
+                &pyramids.live,
                 &pass.level,
-                sensor,
+                &pyramids.sensor,
                 &before.step,
                 &pass.step,
                 &index,
-                teams_before,
+                &(before.groups as i32),
                 &before.level.first,
-                candidates,
-                history,
-                partials,
+                &self.candidates,
+                &self.history,
+                &self.partials,
             ],
         )
     }
 
-    /// The sums of one pass over the finest level at a given pose.
+    /// Returns the sums of one pass over the finest level at a given pose.
     #[cfg(test)]
     pub fn measure(&self, pyramids: &Pyramids, live_from_model: &Pose) -> Result<Sums> {
         let start = Estimate {
             live_from_model: live_from_model.into(),
-            light: [1.0, 0.0, 1.0],
+            gain: 1.0,
+            colour_trust: 1.0,
             ..Estimate::zeroed()
         };
         self.candidates.write(&[start])?;
-        let [.., finest, last] = &self.passes[..] else { unreachable!() };
-        self.launch(pyramids, 0, last, finest)?;
-        self.launch(pyramids, 1, finest, last)?;
+        let [.., finest, closing] = &self.refine_passes[..] else { unreachable!() };
+        self.launch_refine(pyramids, 0, closing, finest)?;
+        self.launch_refine(pyramids, 1, finest, closing)?;
         Ok(self.history.read(2)?[1].sums)
     }
 }
 
-/// No turn for the prediction and for standing still, then a ring of pans and tilts, and two rolls.
+/// Returns the number of steps on a level, where 0 is the finest.
+fn steps_on(level: usize) -> usize {
+    match level {
+        0 => FINEST_STEPS,
+        1 => SECOND_STEPS,
+        _ => COARSE_STEPS,
+    }
+}
+
+fn solution_of(history: &[Estimate]) -> Option<Solution> {
+    Some(Solution {
+        live_from_model: history.last()?.live_from_model.to_pose()?,
+        fine: last_sums_on(FINEST_LEVEL, history)?,
+        coarse: last_sums_on(SEARCH_LEVEL, history)?,
+    })
+}
+
+/// Returns the last sums on a level that found any inliers. A step that was skipped has none.
+fn last_sums_on(level_first: i32, history: &[Estimate]) -> Option<Sums> {
+    let last = history
+        .iter()
+        .rfind(|estimate| estimate.level_first == level_first && estimate.sums.inliers > 0.0)?;
+    Some(last.sums)
+}
+
+/// Returns no turn for the prediction and none for standing still, then a ring of pans and tilts, and two rolls.
 fn search_turns() -> Vec<[f32; 4]> {
     let turn = SEARCH_TURN_DEGREES.to_radians();
     let mut turns = vec![[0.0; 4]; 2];
-    let ring = (0..6).map(|i| (i as f32 * std::f32::consts::TAU / 6.0).sin_cos());
+    let ring = (0..6).map(|i| (i as f32 * TAU / 6.0).sin_cos());
     turns.extend(ring.map(|(tilt, pan)| [turn * tilt, turn * pan, 0.0, 0.0]));
     turns.extend([[0.0, 0.0, turn, 0.0], [0.0, 0.0, -turn, 0.0]]);
     turns
