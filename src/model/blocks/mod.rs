@@ -1,204 +1,254 @@
-//! A sparse set of 4 KiB blocks, of which the part in use is on the device and the rest is shelved on the host.
-//! Every block that a kernel can reach is brought in first, so results do not depend on the budget.
+//! A sparse set of 4 KiB blocks. The part in use is resident on the device, and the rest is paged out to the host.
+//!
+//! Every block that a kernel can reach is paged in first, so results do not depend on the budget.
 
 mod frustum;
+mod layout;
+mod page_store;
 mod pool;
-mod shelf;
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use crate::store::{Blob, Store};
+use crate::store::Store;
 use crate::{Error, Result};
 pub use frustum::{Ball, Frustum};
-pub use pool::{BLOCK_BYTES, CHANGED, Grid, Place, Pool};
-use shelf::Shelf;
-pub use shelf::{BLOCK_WORDS, Region, region_of};
+pub use layout::{BLOCK_BYTES, BLOCK_SIDE, BLOCK_VOXELS, BLOCK_WORDS, CHANGED, Place, Region, region_of};
+use page_store::PageStore;
+pub use pool::{Allocation, Grid, Pool};
 
-/// Voxels along a block's edge.
-pub const BLOCK_SIDE: usize = 8;
-pub const BLOCK_VOXELS: usize = BLOCK_SIDE.pow(3);
-/// The ball of every block in a region lies within this of its middle block's centre.
-const REGION_REACH: f64 = 120.0;
-/// Blocks moved at once: 4 MiB.
-const BATCH: usize = 1024;
-/// Room made beyond what is needed, so that the table is not rebuilt for every frame. It takes about 3 ms.
-const MAX_SLACK: usize = 384;
-
-/// In eighths of a block: how far round the view is brought in, so that the next few views need no search.
+/// The ball of every block in a region lies within this many grid units of the middle block's centre.
+const REGION_RADIUS: f64 = 120.0;
+/// This many blocks, or 4 MiB, are moved at once.
+const BATCH_BLOCKS: usize = 1024;
+/// Up to this many blocks are paged out beyond what is needed. Paging out rebuilds the table, which takes about
+/// 3 ms, and so should not happen for every frame.
+const MAX_SLACK_BLOCKS: usize = 384;
+/// Blocks within this many grid units of the view are paged in too, so that the next few views need no search.
 const VIEW_MARGIN: f64 = 24.0;
+/// A saved block's coordinates must be smaller than this.
+const MAX_COORDINATE: u32 = 1 << 24;
 
 pub struct Blocks {
     pub pool: Pool,
-    shelf: Shelf,
+    pages: PageStore,
     store: Store,
-    /// The space in which a kernel may need a block.
+    /// Gives the space in which a kernel may need a block.
     ball_of: fn(&Place) -> Ball,
-    /// Blocks that changed before they were shelved.
+    /// The blocks that changed before they were paged out.
     changed: HashSet<Place>,
-    /// No shelved block is in it.
-    resident: Option<Frustum>,
+    /// A frustum that is known to reach no paged-out block.
+    resident_view: Option<Frustum>,
+}
+
+/// A resident block that is not needed now. The most remote sorts first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Spare {
+    remoteness: Reverse<u64>,
+    place: Place,
+    index: i32,
 }
 
 impl Blocks {
     pub fn new(pool: Pool, ball_of: fn(&Place) -> Ball, store: &Store) -> Self {
         Self {
             pool,
-            shelf: Shelf::default(),
+            pages: PageStore::default(),
             store: store.clone(),
             ball_of,
             changed: HashSet::new(),
-            resident: None,
+            resident_view: None,
         }
     }
 
-    /// On the device or not.
+    /// Counts all of the blocks, whether resident or paged out.
     pub fn count(&self) -> usize {
-        self.pool.used + self.shelf.len()
+        self.pool.used + self.pages.len()
     }
 
     pub fn paged_out(&self) -> usize {
-        self.shelf.len()
+        self.pages.len()
     }
 
     pub fn clear(&mut self) -> Result<()> {
-        (self.shelf, self.changed) = Default::default();
+        self.pages = PageStore::default();
+        self.changed = HashSet::new();
         self.pool.clear()
     }
 
+    /// Returns the places of all of the blocks, whether resident or paged out.
     pub fn existing(&self) -> Result<HashSet<Place>> {
-        let shelved = self.shelf.blocks(|_| true).map(|(place, _)| *place);
-        Ok(self.pool.places.read(self.pool.used)?.into_iter().chain(shelved).collect())
+        let paged_out = self.pages.blocks().map(|(place, _)| *place);
+        Ok(self.pool.read_places()?.into_iter().chain(paged_out).collect())
     }
 
-    /// The blocks that have been marked as changed since this was last asked.
+    /// Returns the blocks that have been marked as changed since the last call.
     pub fn take_changed(&mut self) -> Result<HashSet<Place>> {
-        let (places, extents) =
-            (self.pool.places.read(self.pool.used)?, self.pool.extents.read(self.pool.used)?);
-        self.changed.extend(
-            places.iter().zip(&extents).filter(|(_, extent)| *extent & CHANGED != 0).map(|(place, _)| place),
-        );
-        self.pool.extents.write(&extents.iter().map(|extent| extent & !CHANGED).collect::<Vec<_>>())?;
+        let places = self.pool.read_places()?;
+        let mut extents = self.pool.extents.read(self.pool.used)?;
+        for (place, extent) in places.into_iter().zip(&mut extents) {
+            if *extent & CHANGED != 0 {
+                self.changed.insert(place);
+                *extent &= !CHANGED;
+            }
+        }
+        self.pool.extents.write(&extents)?;
         Ok(std::mem::take(&mut self.changed))
     }
 
-    /// False if they cannot all fit.
-    pub fn bring_in_view(&mut self, frustum: &Frustum) -> Result<bool> {
-        if self.shelf.len() == 0 || self.resident.as_ref().is_some_and(|resident| resident.contains(frustum))
-        {
+    /// Pages in every block that `frustum` reaches. Returns false if they cannot all fit.
+    pub fn page_in_view(&mut self, frustum: &Frustum) -> Result<bool> {
+        let is_resident = |view: &Frustum| view.contains(frustum);
+        if self.pages.len() == 0 || self.resident_view.as_ref().is_some_and(is_resident) {
             return Ok(true);
         }
         let wider = frustum.widened(VIEW_MARGIN);
-        self.resident = self.bring_in_reached(&wider)?.then_some(wider);
-        Ok(self.resident.is_some() || self.bring_in_reached(frustum)?)
+        if self.page_in_reached(&wider)? {
+            self.resident_view = Some(wider);
+            return Ok(true);
+        }
+        self.resident_view = None;
+        self.page_in_reached(frustum)
     }
 
-    fn bring_in_reached(&mut self, frustum: &Frustum) -> Result<bool> {
-        let near = self
-            .shelf
-            .blocks(|region| frustum.reaches(((self.ball_of)(&shelf::middle_of(region)).0, REGION_REACH)));
+    fn page_in_reached(&mut self, frustum: &Frustum) -> Result<bool> {
+        let ball_of = self.ball_of;
+        let is_near = |region: &Region| {
+            frustum
+                .reaches(Ball { centre: ball_of(&layout::middle_of(region)).centre, radius: REGION_RADIUS })
+        };
         let wanted: Vec<Place> =
-            near.map(|(place, _)| *place).filter(|place| frustum.reaches((self.ball_of)(place))).collect();
-        Ok(self.make_room_in_view(wanted.len(), frustum)? && self.bring_in(&wanted).map(|()| true)?)
+            self.pages.places_in(is_near).filter(|place| frustum.reaches(ball_of(place))).collect();
+        if !self.make_room_in_view(wanted.len(), frustum)? {
+            return Ok(false);
+        }
+        self.page_in(&wanted)?;
+        Ok(true)
     }
 
+    /// Makes room for `count` more blocks, and keeps those that `frustum` reaches. Returns false if it cannot.
     pub fn make_room_in_view(&mut self, count: usize, frustum: &Frustum) -> Result<bool> {
         let ball_of = self.ball_of;
         self.make_room(count, |place| frustum.remoteness(ball_of(place)))
     }
 
     /// Makes all of `places` that exist resident. They must be no more than the pool can hold.
-    pub fn bring_in_all(&mut self, places: &HashSet<Place>) -> Result<()> {
+    pub fn page_in_all(&mut self, places: &HashSet<Place>) -> Result<()> {
         let wanted: Vec<Place> =
-            places.iter().filter(|place| self.shelf.get(place).is_some()).copied().collect();
-        if !self.make_room(wanted.len(), |place| (!places.contains(place)).then_some(0))? {
+            places.iter().filter(|place| self.pages.get(place).is_some()).copied().collect();
+        let remoteness = |place: &Place| if places.contains(place) { None } else { Some(0) };
+        if !self.make_room(wanted.len(), remoteness)? {
             return Err(Error::Device(
                 "volume.device_budget_mb is too small to extract the model. Raise it".into(),
             ));
         }
-        self.bring_in(&wanted)
+        self.page_in(&wanted)
     }
 
-    /// Grows the pool or shelves blocks, the most remote first, until `count` more fit. False if they cannot.
+    /// Grows the pool or pages blocks out, the most remote first, until `count` more fit. A block that has no
+    /// remoteness stays. Returns false if they cannot fit.
     fn make_room(&mut self, count: usize, remoteness: impl Fn(&Place) -> Option<u64>) -> Result<bool> {
-        while self.pool.room() < count && self.pool.grow()? {}
-        let Some(short) = count.checked_sub(self.pool.room()).filter(|&short| short > 0) else {
+        while self.pool.room() < count {
+            if !self.pool.grow()? {
+                break;
+            }
+        }
+        let shortfall = count.saturating_sub(self.pool.room());
+        if shortfall == 0 {
             return Ok(true);
-        };
-        let places = self.pool.places.read(self.pool.used)?;
-        let mut spare: Vec<_> = places
-            .iter()
-            .zip(0..)
-            .filter_map(|(place, index)| Some((!remoteness(place)?, *place, index)))
-            .collect();
-        if spare.len() < short {
+        }
+        let places = self.pool.read_places()?;
+        let mut spares = Vec::new();
+        for (index, place) in (0..).zip(&places) {
+            if let Some(distance) = remoteness(place) {
+                spares.push(Spare { remoteness: Reverse(distance), place: *place, index });
+            }
+        }
+        if spares.len() < shortfall {
             return Ok(false);
         }
-        let leaving = spare.len().min(short + MAX_SLACK.min(self.pool.capacity() / 16));
-        spare.select_nth_unstable(leaving - 1);
-        self.shelve(spare[..leaving].iter().map(|spare| spare.2).collect(), &places)?;
+        let slack = MAX_SLACK_BLOCKS.min(self.pool.capacity() / 16);
+        let leaving = spares.len().min(shortfall + slack);
+        spares.select_nth_unstable(leaving - 1);
+        self.page_out(spares[..leaving].iter().map(|spare| spare.index).collect(), &places)?;
         Ok(true)
     }
 
-    fn shelve(&mut self, indices: Vec<i32>, places: &[Place]) -> Result<()> {
+    /// Pages out the blocks at `indices` of the pool. `places` has the place of every block in the pool.
+    fn page_out(&mut self, indices: Vec<i32>, places: &[Place]) -> Result<()> {
         let mut packed = Vec::with_capacity(indices.len());
-        for batch in indices.chunks(BATCH) {
+        for batch in indices.chunks(BATCH_BLOCKS) {
             for (mut words, &index) in self.pool.read_blocks(batch)?.into_iter().zip(batch) {
-                self.changed.extend((words[0] & CHANGED != 0).then_some(places[index as usize]));
-                words[0] &= !CHANGED;
-                packed.push((places[index as usize], self.store.put(shelf::pack(&words))));
+                let place = places[index as usize];
+                let extent = &mut words[0];
+                if *extent & CHANGED != 0 {
+                    self.changed.insert(place);
+                    *extent &= !CHANGED;
+                }
+                packed.push((place, self.store.put(page_store::pack(&words))));
             }
         }
-        self.resident = None;
+        self.resident_view = None;
         self.pool.remove(indices)?;
-        packed.into_iter().for_each(|(place, blob)| self.shelf.put(place, blob));
-        Ok(())
-    }
-
-    fn bring_in(&mut self, places: &[Place]) -> Result<()> {
-        for batch in places.chunks(BATCH) {
-            let unpack = |place: &Place| {
-                let packed = self.shelf.get(place).map(Blob::bytes).transpose()?;
-                packed
-                    .and_then(|packed| shelf::unpack(&packed))
-                    .ok_or_else(|| Error::Device("a paged-out block is damaged".into()))
-            };
-            let blocks: Vec<[u32; BLOCK_WORDS]> = batch.iter().map(unpack).collect::<Result<_>>()?;
-            self.pool.write_blocks(batch, &blocks)?;
-            batch.iter().for_each(|place| self.shelf.remove(place));
+        for (place, blob) in packed {
+            self.pages.put(place, blob);
         }
         Ok(())
     }
 
-    /// Shelves every block and frees the device's memory, if that is much of the budget.
+    /// Moves paged-out blocks to the pool, which must have room for them.
+    fn page_in(&mut self, places: &[Place]) -> Result<()> {
+        for batch in places.chunks(BATCH_BLOCKS) {
+            let blocks = batch.iter().map(|place| self.read_page(place)).collect::<Result<Vec<_>>>()?;
+            self.pool.write_blocks(batch, &blocks)?;
+            for place in batch {
+                self.pages.remove(place);
+            }
+        }
+        Ok(())
+    }
+
+    fn read_page(&self, place: &Place) -> Result<[u32; BLOCK_WORDS]> {
+        let damaged = || Error::Device("a paged-out block is damaged".into());
+        let packed = self.pages.get(place).ok_or_else(damaged)?.bytes()?;
+        page_store::unpack(&packed).ok_or_else(damaged)
+    }
+
+    /// Pages every block out and frees the pool's memory, if that is much of the budget.
     pub fn page_out_all(&mut self) -> Result<()> {
-        if self.pool.takes_much() {
-            self.shelve((0..self.pool.used as i32).collect(), &self.pool.places.read(self.pool.used)?)?;
+        if self.pool.takes_much_of_budget() {
+            let places = self.pool.read_places()?;
+            self.page_out((0..self.pool.used as i32).collect(), &places)?;
             self.pool.clear()?;
         }
         Ok(())
     }
 
-    /// Gives every block, packed, to `take`.
+    /// Gives every block, packed, to `take`: first those that are paged out, and then the resident ones.
     pub fn each_packed(&mut self, mut take: impl FnMut(&Place, &[u8]) -> Result<()>) -> Result<()> {
-        self.shelf.blocks(|_| true).try_for_each(|(place, blob)| take(place, &blob.bytes()?))?;
-        let mut resident: Vec<(Place, i32)> =
-            self.pool.places.read(self.pool.used)?.into_iter().zip(0..).collect();
+        for (place, blob) in self.pages.blocks() {
+            take(place, &blob.bytes()?)?;
+        }
+        let mut resident: Vec<(Place, i32)> = self.pool.read_places()?.into_iter().zip(0..).collect();
         resident.sort_unstable();
-        for batch in resident.chunks(BATCH) {
-            let blocks = self.pool.read_blocks(&batch.iter().map(|block| block.1).collect::<Vec<_>>())?;
-            blocks.iter().zip(batch).try_for_each(|(words, (place, _))| take(place, &shelf::pack(words)))?;
+        for batch in resident.chunks(BATCH_BLOCKS) {
+            let indices: Vec<i32> = batch.iter().map(|&(_, index)| index).collect();
+            for (words, (place, _)) in self.pool.read_blocks(&indices)?.iter().zip(batch) {
+                take(place, &page_store::pack(words))?;
+            }
         }
         Ok(())
     }
 
-    /// Adds a block from [`Self::each_packed`] that is not there yet. False if it is not one.
+    /// Adds a block from [`Self::each_packed`] that is not there yet. Returns false if it is no valid block.
     pub fn add_packed(&mut self, place: Place, packed: Vec<u8>) -> bool {
-        let is_sound = place.iter().all(|at| at.unsigned_abs() < 1 << 24) && shelf::unpack(&packed).is_some();
-        if is_sound {
-            self.shelf.put(place, self.store.put(packed));
-            self.changed.insert(place);
-            self.resident = None;
+        let is_in_range = place.iter().all(|at| at.unsigned_abs() < MAX_COORDINATE);
+        if !is_in_range || page_store::unpack(&packed).is_none() {
+            return false;
         }
-        is_sound
+        self.pages.put(place, self.store.put(packed));
+        self.changed.insert(place);
+        self.resident_view = None;
+        true
     }
 }

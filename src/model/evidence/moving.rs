@@ -1,122 +1,249 @@
 //! From depth that lands in trusted free space to the whole of the thing that is moving.
+//!
+//! Samples that are off the model are joined into components by their depth. A component moves if enough of it is in
+//! free space, or if it is where something was moving in the last frame.
+
+#[cfg(test)]
+mod tests;
 
 use std::collections::VecDeque;
 
+use bytemuck::{Pod, Zeroable};
+use nalgebra::Vector3;
+
 use crate::geometry::{Image, Intrinsics, Mask};
 
-/// About 160x120.
-pub const SAMPLES: usize = 19_200;
-/// A sample is on the model or has no depth; is off the model; or is off it and in free space.
-pub const KNOWN: u32 = 0;
-pub const NEW: u32 = 1;
-pub const FREE: u32 = 2;
-
-/// A thing has at least this share of the image in free space, and this share of itself.
+/// A moving thing has at least this share of the image in free space, and at least this many samples.
 const MIN_IMAGE_SHARE: f32 = 0.002;
+const MIN_FREE_SAMPLES: f32 = 4.0;
+/// A moving thing has at least this share of itself in free space.
 const MIN_OWN_SHARE: f32 = 0.05;
-/// It reaches no further than this from its part in free space, so that it does not take in a floor that is new too.
+/// A thing with less in free space is still followed if this share of it was moving in the last frame.
+const MIN_FOLLOWED_SHARE: f32 = 0.5;
+/// A thing reaches no further than this from its part in free space, so that it does not take in a floor that is
+/// new too.
 const MAX_REACH_M: f64 = 0.6;
 /// Neighbours are on one thing if their depths differ by less than this share.
 const MAX_STEP: f32 = 0.05;
-/// Between frames, by less than this.
+/// A sample is on the same thing as in the last frame if its depth has changed by less than this.
 const MAX_APPROACH_M: f32 = 0.1;
 /// A thing that has left trusted space, as at the image's edge, is followed for this many frames.
 const MAX_FOLLOWED_FRAMES: u8 = 15;
+/// What is moving is shrinking if it has less than this percentage of the last frame's samples.
+const SHRINKING_PERCENT: usize = 98;
 
-/// Remembers the last frame's moving samples: their depth, and for how many frames they have only been followed.
-#[derive(Default)]
-pub struct Mover(Vec<Option<(f32, u8)>>);
-
-fn around(at: usize, [width, height]: [usize; 2]) -> impl Iterator<Item = usize> {
-    let (x, y) = (at % width, at / width);
-    let exists = [x > 0, x + 1 < width, y > 0, y + 1 < height];
-    [at.wrapping_sub(1), at + 1, at.wrapping_sub(width), at + width]
-        .into_iter()
-        .zip(exists)
-        .filter_map(|(other, exists)| exists.then_some(other))
+#[derive(Clone, Copy)]
+pub enum Label {
+    /// The sample is on the model, or has no depth.
+    Known = 0,
+    /// The sample is off the model.
+    New = 1,
+    /// The sample is off the model, in space that is trusted to be empty.
+    Free = 2,
 }
 
-fn least_free(samples: usize) -> f32 {
-    (MIN_IMAGE_SHARE * samples as f32).max(4.0)
-}
+/// The bits of a depth in metres, with a [`Label`] in the lowest two.
+#[repr(transparent)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Sample(u32);
 
-impl Mover {
-    /// Whether there can be nothing to find, with so many of the samples in free space.
-    pub fn is_quiet(&self, free: u32, samples: usize) -> bool {
-        self.0.is_empty() && (free as f32) < least_free(samples)
+impl Sample {
+    fn depth_m(self) -> f32 {
+        f32::from_bits(self.0)
     }
 
-    /// `labels` are of every `spacing`-th pixel of `camera`.
-    pub fn find(&mut self, labels: Vec<u32>, camera: &Intrinsics, spacing: usize) -> Option<Mask> {
-        let (last, least) = (std::mem::take(&mut self.0), least_free(labels.len()));
-        let (size, depth_m) =
-            (camera.size().map(|side| side.div_ceil(spacing)), |at: usize| f32::from_bits(labels[at]));
-        // The fringe of a still thing's silhouette is off the model too, but is thin.
-        let is_free =
-            |at: usize| labels[at] & 3 == FREE && around(at, size).all(|other| labels[other] & 3 != KNOWN);
-        // For a sample that is known to move, the frames since it was in free space.
-        let age = |at: usize| match (labels[at] & 3, last.get(at).copied().flatten()) {
-            _ if is_free(at) => Some(0),
-            (NEW | FREE, Some((before_m, age)))
-                if age < MAX_FOLLOWED_FRAMES && (before_m - depth_m(at)).abs() < MAX_APPROACH_M =>
-            {
-                Some(age + 1)
-            }
-            _ => None,
-        };
-        if last.is_empty() && ((0..labels.len()).filter(|&at| is_free(at)).count() as f32) < least {
+    fn is(self, label: Label) -> bool {
+        self.0 & 3 == label as u32
+    }
+}
+
+/// A sample of something that is moving.
+#[derive(Clone, Copy)]
+struct Moving {
+    depth_m: f32,
+    /// The number of frames for which the thing has only been followed, and not seen in free space.
+    age: u8,
+}
+
+/// Finds what moves in each frame, and follows it from one frame to the next.
+#[derive(Default)]
+pub struct Segmenter {
+    /// What each sample of the last frame showed moving. It is empty if none showed anything.
+    last: Vec<Option<Moving>>,
+}
+
+impl Segmenter {
+    /// Tells whether there can be nothing to find in a frame with `free` of its `samples` in free space.
+    pub fn is_quiet(&self, free: u32, samples: usize) -> bool {
+        self.last.is_empty() && (free as f32) < least_free(samples)
+    }
+
+    /// Returns the mask of what is moving, if anything is. `samples` are of every `spacing`-th pixel of `camera`.
+    pub fn find(&mut self, samples: &[Sample], camera: &Intrinsics, spacing: usize) -> Option<Mask> {
+        let last = std::mem::take(&mut self.last);
+        let size = camera.size().map(|side| side.div_ceil(spacing));
+        let image = SampleImage { samples, last: &last, size, camera, spacing };
+        if last.is_empty() && (image.free_count() as f32) < least_free(samples.len()) {
             return None;
         }
-        let joined = |at: usize| {
-            let labels = &labels;
-            around(at, size).filter(move |&other| {
-                labels[other] & 3 != KNOWN && (depth_m(other) - depth_m(at)).abs() < MAX_STEP * depth_m(at)
-            })
-        };
-        let point = |at: usize| {
-            camera.ray((at % size[0] * spacing) as f64, (at / size[0] * spacing) as f64)
-                * f64::from(depth_m(at))
-        };
 
-        let (mut visited, mut moving) = (vec![false; labels.len()], vec![None::<(f32, u8)>; labels.len()]);
-        for start in (0..labels.len()).filter(|&at| age(at).is_some()) {
-            let mut thing = Vec::from_iter((!std::mem::replace(&mut visited[start], true)).then_some(start));
-            for next in 0.. {
-                let Some(&at) = thing.get(next) else { break };
-                thing.extend(joined(at).filter(|&other| !std::mem::replace(&mut visited[other], true)));
-            }
-            let count =
-                |most: u8| thing.iter().filter(|&&at| age(at).is_some_and(|age| age <= most)).count() as f32;
-            let is_sure = count(0) >= least && count(0) >= MIN_OWN_SHARE * thing.len() as f32;
-            if !is_sure && count(u8::MAX) - count(0) < 0.5 * thing.len() as f32 {
+        let mut visited = vec![false; samples.len()];
+        let mut moving = vec![None; samples.len()];
+        for start in 0..samples.len() {
+            if visited[start] || image.age(start).is_none() {
                 continue;
             }
-            // Only free space renews a thing's age or measures its reach, so following cannot creep.
-            let oldest = if is_sure { 0 } else { thing.iter().filter_map(|&at| age(at)).max().unwrap_or(0) };
-            let seeds = thing.iter().filter(|&&at| age(at).is_some_and(|age| !is_sure || age == 0));
-            let mut front: VecDeque<_> = seeds.map(|&at| (at, point(at))).collect();
-            front.iter().for_each(|&(at, _)| moving[at] = Some((depth_m(at), oldest)));
-            while let Some((at, seed)) = front.pop_front() {
-                for other in joined(at) {
-                    if moving[other].is_none() && (point(other) - seed).norm() < MAX_REACH_M {
-                        moving[other] = Some((depth_m(other), oldest));
-                        front.push_back((other, seed));
-                    }
+            let component = image.visit_component(start, &mut visited);
+            if let Some(seeds) = image.seeds_in(&component) {
+                image.spread(&seeds, &mut moving);
+            }
+        }
+
+        let count = moving.iter().flatten().count();
+        if count == 0 {
+            return None;
+        }
+        // While less and less is moving, it is on its way out of the view, however slowly, so it does not age.
+        if count * 100 < last.iter().flatten().count() * SHRINKING_PERCENT {
+            for sample in moving.iter_mut().flatten() {
+                sample.age = sample.age.saturating_sub(1);
+            }
+        }
+        // The thing's outline lies somewhere between two samples, so the mask is widened.
+        let exact = Image { size, pixels: moving.iter().map(Option::is_some).collect() };
+        self.last = moving;
+        Some(Mask::new(&dilated(&dilated(&exact)), spacing))
+    }
+}
+
+/// The samples of a component that are known to move, and the age that all within their reach get.
+struct Seeds {
+    indices: Vec<usize>,
+    age: u8,
+}
+
+/// One frame's samples, beside what was moving in the frame before.
+struct SampleImage<'a> {
+    samples: &'a [Sample],
+    last: &'a [Option<Moving>],
+    size: [usize; 2],
+    camera: &'a Intrinsics,
+    spacing: usize,
+}
+
+impl SampleImage<'_> {
+    /// Tells whether a sample is in free space, with no neighbour on the model. The fringe of a still thing's silhouette
+    /// is off the model too, but is thin.
+    fn is_free(&self, at: usize) -> bool {
+        self.samples[at].is(Label::Free)
+            && neighbours(at, self.size).all(|other| !self.samples[other].is(Label::Known))
+    }
+
+    fn free_count(&self) -> usize {
+        (0..self.samples.len()).filter(|&at| self.is_free(at)).count()
+    }
+
+    /// Returns, for a sample that is known to move, the number of frames since it was in free space.
+    fn age(&self, at: usize) -> Option<u8> {
+        let sample = self.samples[at];
+        if sample.is(Label::Known) {
+            return None;
+        }
+        if self.is_free(at) {
+            return Some(0);
+        }
+        let before = self.last.get(at).copied().flatten()?;
+        let is_same_thing = (before.depth_m - sample.depth_m()).abs() < MAX_APPROACH_M;
+        if is_same_thing && before.age < MAX_FOLLOWED_FRAMES { Some(before.age + 1) } else { None }
+    }
+
+    /// Lists the neighbours of a sample that are off the model and at about its depth.
+    fn joined(&self, at: usize) -> impl Iterator<Item = usize> {
+        let depth_m = self.samples[at].depth_m();
+        neighbours(at, self.size).filter(move |&other| {
+            let other = self.samples[other];
+            !other.is(Label::Known) && (other.depth_m() - depth_m).abs() < MAX_STEP * depth_m
+        })
+    }
+
+    /// Returns a sample's position in the camera's frame.
+    fn point(&self, at: usize) -> Vector3<f64> {
+        let [width, _] = self.size;
+        let ray = self.camera.ray((at % width * self.spacing) as f64, (at / width * self.spacing) as f64);
+        ray * f64::from(self.samples[at].depth_m())
+    }
+
+    /// Returns `start` and all that is joined to it and was not yet visited, breadth first, and marks them as visited.
+    fn visit_component(&self, start: usize, visited: &mut [bool]) -> Vec<usize> {
+        let mut component = vec![start];
+        visited[start] = true;
+        let mut next = 0;
+        while let Some(&at) = component.get(next) {
+            for other in self.joined(at) {
+                if !visited[other] {
+                    visited[other] = true;
+                    component.push(other);
+                }
+            }
+            next += 1;
+        }
+        component
+    }
+
+    /// Returns the samples from which a component counts as moving, or `None` if it does not move.
+    fn seeds_in(&self, component: &[usize]) -> Option<Seeds> {
+        let size = component.len() as f32;
+        let aged: Vec<usize> = component.iter().copied().filter(|&at| self.age(at).is_some()).collect();
+        let free: Vec<usize> = aged.iter().copied().filter(|&at| self.is_free(at)).collect();
+        let free_count = free.len() as f32;
+        // Only free space renews a thing's age or measures its reach, so following cannot creep.
+        if free_count >= least_free(self.samples.len()) && free_count >= MIN_OWN_SHARE * size {
+            return Some(Seeds { indices: free, age: 0 });
+        }
+        let followed_count = (aged.len() - free.len()) as f32;
+        if followed_count < MIN_FOLLOWED_SHARE * size {
+            return None;
+        }
+        let oldest = aged.iter().filter_map(|&at| self.age(at)).max().unwrap_or(0);
+        Some(Seeds { indices: aged, age: oldest })
+    }
+
+    /// Marks the seeds as moving, and all that is joined to one of them within `MAX_REACH_M`.
+    fn spread(&self, seeds: &Seeds, moving: &mut [Option<Moving>]) {
+        let marked = |at: usize| Some(Moving { depth_m: self.samples[at].depth_m(), age: seeds.age });
+        let mut front = VecDeque::new();
+        for &at in &seeds.indices {
+            moving[at] = marked(at);
+            front.push_back((at, self.point(at)));
+        }
+        while let Some((at, seed)) = front.pop_front() {
+            for other in self.joined(at) {
+                if moving[other].is_none() && (self.point(other) - seed).norm() < MAX_REACH_M {
+                    moving[other] = marked(other);
+                    front.push_back((other, seed));
                 }
             }
         }
-        // While less and less is moving, it is on its way out of the view, however slowly.
-        if moving.iter().flatten().count() * 100 < last.iter().flatten().count() * 98 {
-            moving.iter_mut().flatten().for_each(|(_, age)| *age = age.saturating_sub(1));
-        }
-        moving.iter().any(Option::is_some).then(|| {
-            // Its outline lies somewhere between two samples.
-            let grown = |image: Vec<bool>| {
-                (0..image.len()).map(|at| image[at] || around(at, size).any(|other| image[other])).collect()
-            };
-            let pixels = grown(grown(moving.iter().map(Option::is_some).collect()));
-            self.0 = moving;
-            Mask::new(&Image { size, pixels }, spacing)
-        })
     }
+}
+
+/// Returns the least number of samples that a moving thing has in free space, in an image of so many `samples`.
+fn least_free(samples: usize) -> f32 {
+    (MIN_IMAGE_SHARE * samples as f32).max(MIN_FREE_SAMPLES)
+}
+
+/// Lists the indices to the left and right of `at`, and above and below it, that are within the image.
+fn neighbours(at: usize, [width, height]: [usize; 2]) -> impl Iterator<Item = usize> {
+    let x = at % width;
+    let y = at / width;
+    let left = (x > 0).then(|| at - 1);
+    let right = (x + 1 < width).then_some(at + 1);
+    let above = (y > 0).then(|| at - width);
+    let below = (y + 1 < height).then_some(at + width);
+    [left, right, above, below].into_iter().flatten()
+}
+
+fn dilated(image: &Image<bool>) -> Image<bool> {
+    let is_set = |at: usize| image.pixels[at] || neighbours(at, image.size).any(|other| image.pixels[other]);
+    Image { size: image.size, pixels: (0..image.pixels.len()).map(is_set).collect() }
 }

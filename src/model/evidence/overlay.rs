@@ -1,9 +1,9 @@
 //! The numbers that can be shown on a surface.
 
-use super::Cell;
-use crate::SurfacePoint;
+use super::cell::Cell;
+use crate::geometry::SurfacePoint;
 
-/// One view from about 1.2 m, or a second of them from 3 m.
+/// A surface is thin below this weight, which is that of one view from about 1.2 m, or a second of views from 3 m.
 const THIN_WEIGHT: f32 = 0.4;
 /// A surface that was never seen within 62 degrees of its normal has been seen from the side only.
 const SIDELONG_COSINE: f32 = 0.47;
@@ -25,26 +25,30 @@ pub enum Overlay {
 /// Why a part of the surface needs another look.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Need {
+    /// The surface has little weight.
     Thin,
+    /// The surface has been seen only at a grazing angle.
     OneSided,
-    /// It borders on what has not been seen.
+    /// The surface borders on what has not been seen.
     Unseen,
 }
 
 impl Need {
     pub fn of(point: &SurfacePoint, cell: &Cell) -> Option<Self> {
-        let is_sidelong =
-            || cell.best_facing(&point.normal().into()).is_some_and(|cosine| cosine < SIDELONG_COSINE);
-        match () {
-            () if point.borders_unseen() => Some(Self::Unseen),
-            () if is_sidelong() => Some(Self::OneSided),
-            () => (point.weight < THIN_WEIGHT).then_some(Self::Thin),
+        if point.borders_unseen() {
+            Some(Self::Unseen)
+        } else if cell.best_facing(&point.normal().into()).is_some_and(|cosine| cosine < SIDELONG_COSINE) {
+            Some(Self::OneSided)
+        } else if point.weight < THIN_WEIGHT {
+            Some(Self::Thin)
+        } else {
+            None
         }
     }
 }
 
 impl Overlay {
-    /// The value where there is nothing to show. Shaders are not trusted with NaN.
+    /// This is the value where there is nothing to show. It is not NaN, since shaders are not trusted with that.
     pub const NONE: f32 = -1e9;
 
     pub fn value(self, point: &SurfacePoint, cell: &Cell) -> f32 {
@@ -54,8 +58,8 @@ impl Overlay {
             _ if cell.rays == 0 => Self::NONE,
             Self::Observations => cell.rays as f32,
             Self::Visibility => cell.visibility,
-            Self::Theta => cell.view_direction()[0],
-            Self::Phi => cell.view_direction()[1],
+            Self::Theta => cell.theta(),
+            Self::Phi => cell.phi(),
             Self::Spread => cell.spread(),
             Self::Occupancy => cell.occupancy(),
             Self::Surprise => cell.surprise,

@@ -1,55 +1,71 @@
-//! The model: a hashed, coloured truncated signed distance field, of which the part in view is on the device.
+//! A hashed, coloured truncated signed distance field, of which the part in view is on the device.
 //!
-//! `kernels/blocks.cl` describes the storage. A block's place in the pool depends on thread timing, but its
+//! `kernels/blocks.cl` describes the storage. A block's index in the pool depends on thread timing, but its
 //! contents do not, and everything that leaves the volume is ordered by position. So results repeat exactly.
 
 mod extract;
 mod guidance;
 mod integrate;
 mod live;
-mod painting;
+mod part;
+mod pieces;
+mod program;
 mod raycast;
 #[cfg(test)]
 mod tests;
+mod view;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use bytemuck::Zeroable;
 use nalgebra::Vector3;
 
 use crate::config::{SensorSettings, Settings, VolumeSettings};
-use crate::geometry::{Intrinsics, Mask, Pose};
-use crate::gpu::{Gpu, float};
-use crate::model::blocks::{
-    BLOCK_BYTES, BLOCK_SIDE, BLOCK_VOXELS, BLOCK_WORDS, Ball, Blocks, CHANGED, Frustum, Grid, Place, Pool,
-};
-use crate::model::evidence::{self, Evidence};
+use crate::geometry::{Intrinsics, Mask, Pose, Surface, SurfacePoint};
+use crate::gpu::{Buffer, Gpu};
+use crate::model::blocks::{Allocation, BLOCK_BYTES, BLOCK_SIDE, Ball, Blocks, Frustum, Grid, Place, Pool};
+use crate::model::evidence::{Cell, Evidence, Overlay};
 use crate::odometry::Raycast;
 use crate::odometry::prepare::Prepared;
 use crate::store::Store;
 use crate::{Error, Result};
+use extract::{Extractor, Output};
 pub use guidance::{Guidance, Wanting};
-pub use live::{LiveSurface, Part};
-pub use raycast::View;
+use integrate::{Integrator, Measurement};
+pub use live::LiveSurface;
+pub use part::Part;
+use pieces::Pieces;
+use raycast::Raycaster;
+pub use view::View;
 
-const SHORTENING: f32 = 0.85;
+/// The range is multiplied by this until the blocks in view fit in the budget.
+const RANGE_SHORTENING: f32 = 0.85;
+/// The range grows back by this factor each frame while the view takes less than half of the pool.
+const RANGE_LENGTHENING: f32 = 1.03;
+/// A budget that does not hold even this range is an error.
+const MIN_RANGE_M: f32 = 1e-3;
+/// A view for people shows resident blocks out to this depth, whatever the sensor's range.
+const VIEW_RANGE_M: f32 = 100.0;
+/// While moving things are ignored, seeing clean through a surface counts this many times as much as seeing it did.
+const CARVING: f32 = 8.0;
 
 pub struct Volume {
     pub gpu: Gpu,
-    /// It varies the sampling from one frame to the next.
+    /// The number of frames that have been integrated. It varies the sampling from one frame to the next.
     pub fused_frames: usize,
-    /// The least that the budget has cut the range to.
+    /// The least that the budget has cut the range to, if it has.
     pub shortest_range_m: Option<f32>,
-    /// With the range as it is now.
+    /// The sensor's settings, with the range as the budget now allows it.
     sensor: SensorSettings,
     full_range_m: f32,
-    /// Differs between volumes, and after clearing.
+    /// This differs between volumes, and changes when one is cleared.
     id: u64,
     pub blocks: Blocks,
     pub evidence: Option<Evidence>,
     pub ignores_moving: bool,
-    integrator: integrate::Integrator,
-    raycaster: raycast::Raycaster,
-    extractor: extract::Extractor,
+    integrator: Integrator,
+    raycaster: Raycaster,
+    extractor: Extractor,
 }
 
 fn new_id() -> u64 {
@@ -57,8 +73,9 @@ fn new_id() -> u64 {
     NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
-/// In blocks. A device that shares the host's memory leaves most of it to everything else.
-fn budget(gpu: &Gpu, settings: &VolumeSettings) -> usize {
+/// Returns the number of blocks that the device may hold. A device that shares the host's memory leaves most of it
+/// to everything else.
+fn budget_blocks(gpu: &Gpu, settings: &VolumeSettings) -> usize {
     let bytes = match settings.device_budget_mb {
         0 if gpu.device.is_discrete => (gpu.device.memory_bytes / 2).min(4 << 30),
         0 => (gpu.device.memory_bytes / 4).min(1 << 30),
@@ -67,33 +84,19 @@ fn budget(gpu: &Gpu, settings: &VolumeSettings) -> usize {
     (bytes / BLOCK_BYTES as u64) as usize
 }
 
-/// Out to its corners, and the neighbours that interpolation reads.
+/// Returns a ball, in voxels, that holds a block's corners and the neighbours that interpolation reads.
 fn ball_of(place: &Place) -> Ball {
-    (Vector3::from_fn(|axis, _| f64::from(place[axis]) * BLOCK_SIDE as f64 + 3.5), 9.0)
+    let centre = Vector3::from_fn(|axis, _| f64::from(place[axis]) * BLOCK_SIDE as f64 + 3.5);
+    Ball { centre, radius: 9.0 }
 }
 
 impl Volume {
     pub fn new(gpu: &Gpu, settings: &Settings, store: &Store) -> Result<Self> {
         let Settings { volume, sensor, .. } = settings;
-        let sources = [
-            include_str!("../../../kernels/blocks.cl"),
-            include_str!("../../../kernels/allocate.cl"),
-            include_str!("../../../kernels/integrate.cl"),
-            include_str!("../../../kernels/raycast.cl"),
-            include_str!("../../../kernels/extract.cl"),
-            include_str!("../../../kernels/evidence.cl"),
-        ];
-        let defines = [
-            ("BLOCK_VOXELS", BLOCK_VOXELS.to_string()),
-            ("BLOCK_WORDS", BLOCK_WORDS.to_string()),
-            ("CHANGED", CHANGED.to_string()),
-            ("TILES_X", raycast::TILES[0].to_string()),
-            ("TILES_Y", raycast::TILES[1].to_string()),
-            ("NAME_BITS", extract::NAME_BITS.to_string()),
-            ("MAX_CROSSING_BANDS", float(extract::MAX_CROSSING_BANDS)),
-        ];
-        let program =
-            crate::gpu::Program::build(gpu, &sources, &[&defines[..], &evidence::defines()].concat())?;
+        let program = program::build(gpu)?;
+        let pool = Pool::new(gpu, &program, Grid::of_volume(volume), budget_blocks(gpu, volume))?;
+        let evidence =
+            if settings.evidence.enabled { Some(Evidence::new(gpu, &program, sensor, store)?) } else { None };
         Ok(Self {
             gpu: gpu.clone(),
             fused_frames: 0,
@@ -101,37 +104,30 @@ impl Volume {
             sensor: *sensor,
             full_range_m: sensor.max_depth_m,
             id: new_id(),
-            blocks: Blocks::new(
-                Pool::new(gpu, &program, Grid::of_volume(volume), budget(gpu, volume))?,
-                ball_of,
-                store,
-            ),
-            evidence: settings
-                .evidence
-                .enabled
-                .then(|| Evidence::new(gpu, &program, sensor, store))
-                .transpose()?,
+            blocks: Blocks::new(pool, ball_of, store),
+            evidence,
             ignores_moving: settings.ignores_moving(),
-            integrator: integrate::Integrator::new(&program)?,
-            raycaster: raycast::Raycaster::new(gpu, &program)?,
-            extractor: extract::Extractor::new(gpu, &program)?,
+            integrator: Integrator::new(gpu, &program)?,
+            raycaster: Raycaster::new(gpu, &program)?,
+            extractor: Extractor::new(gpu, &program)?,
         })
     }
 
-    /// What the blocks on the device take, what is allocated for them, and the budget.
+    /// Returns the bytes that the resident blocks take, those that are allocated for them, and the budget.
     pub fn device_bytes(&self) -> [u64; 3] {
-        [self.blocks.pool.used, self.blocks.pool.capacity(), self.blocks.pool.budget]
-            .map(|blocks| blocks as u64 * BLOCK_BYTES as u64)
+        let pool = &self.blocks.pool;
+        [pool.used, pool.capacity(), pool.budget].map(|blocks| blocks as u64 * BLOCK_BYTES as u64)
     }
 
-    /// Depth beyond this is not fused.
+    /// Returns the depth beyond which nothing is fused.
     pub fn range_m(&self) -> f32 {
         self.sensor.max_depth_m
     }
 
     /// Keeps a quarter of the budget free for a second volume.
     pub fn leave_room_for_another(&mut self) {
-        self.blocks.pool.ceiling = self.blocks.pool.ceiling.min(self.blocks.pool.budget * 3 / 4);
+        let pool = &mut self.blocks.pool;
+        pool.ceiling = pool.ceiling.min(pool.budget * 3 / 4);
     }
 
     pub fn has_room_for_another(&self) -> bool {
@@ -140,13 +136,17 @@ impl Volume {
 
     /// Keeps out of the part of the budget that `other` holds.
     pub fn share_budget_with(&mut self, other: Option<&Self>) {
-        self.blocks.pool.lent =
-            other.map_or(0, |other| other.blocks.pool.capacity().min(self.blocks.pool.budget));
+        let pool = &mut self.blocks.pool;
+        pool.lent = other.map_or(0, |other| other.blocks.pool.capacity().min(pool.budget));
     }
 
     pub fn clear(&mut self) -> Result<()> {
-        (self.fused_frames, self.id, self.sensor.max_depth_m) = (0, new_id(), self.full_range_m);
-        self.evidence.iter_mut().try_for_each(Evidence::clear)?;
+        self.fused_frames = 0;
+        self.id = new_id();
+        self.sensor.max_depth_m = self.full_range_m;
+        if let Some(evidence) = &mut self.evidence {
+            evidence.clear()?;
+        }
         self.blocks.clear()
     }
 
@@ -156,35 +156,141 @@ impl Volume {
         self.observe(frame, pose, stamp_s, repeats)
     }
 
-    pub fn observe(&mut self, frame: &Prepared, pose: &Pose, stamp_s: f64, repeats: usize) -> Result<()> {
-        self.evidence.iter_mut().try_for_each(|evidence| evidence.observe(frame, pose, stamp_s, repeats))
+    /// Adds a frame, which counts `repeats` times, to the voxels. It allocates the frame's truncation band and updates
+    /// every block in view, so that free space carves old surfaces away.
+    pub fn integrate(&mut self, frame: &Prepared, world_from_camera: &Pose, repeats: usize) -> Result<()> {
+        self.page_in_view(&frame.camera, world_from_camera)?;
+        let mut measurement =
+            Measurement { frame, world_from_camera, sensor: self.sensor, number: self.fused_frames };
+        while let Allocation::NeedsRoom(count) =
+            self.integrator.allocate(&mut self.blocks.pool, &measurement)?
+        {
+            let frustum = self.frustum(&frame.camera, world_from_camera);
+            if !self.blocks.make_room_in_view(count, &frustum)? {
+                self.shorten_range()?;
+                measurement.sensor = self.sensor;
+            }
+        }
+        let carving = if self.ignores_moving { CARVING } else { 0.0 };
+        self.integrator.integrate(&self.blocks.pool, &measurement, repeats, carving)?;
+        self.fused_frames += 1;
+        self.recover_range()
     }
 
-    /// The pixels of a frame at `pose` that show something moving, if any do and that is to be ignored.
+    /// Offers a frame, which counts `repeats` times, to the evidence alone.
+    pub fn observe(&mut self, frame: &Prepared, pose: &Pose, stamp_s: f64, repeats: usize) -> Result<()> {
+        if let Some(evidence) = &mut self.evidence {
+            evidence.observe(frame, pose, stamp_s, repeats)?;
+        }
+        Ok(())
+    }
+
+    /// Returns the pixels of a frame at `pose` that show something moving, if any do and that is to be ignored.
     pub fn moving(&mut self, frame: &Prepared, pose: &Pose, raycast: &Raycast) -> Result<Option<Mask>> {
-        self.bring_in_view(&frame.camera, pose)?;
-        let evidence = self.evidence.as_mut().filter(|_| self.ignores_moving);
-        evidence.map_or(Ok(None), |evidence| evidence.moving(frame, pose, &self.blocks.pool, raycast))
+        self.page_in_view(&frame.camera, pose)?;
+        match &mut self.evidence {
+            Some(evidence) if self.ignores_moving => evidence.moving(frame, pose, &self.blocks.pool, raycast),
+            _ => Ok(None),
+        }
+    }
+
+    /// Renders all of the model that the camera faces, however far away if it is on the device, and reads it back.
+    pub fn view(&mut self, camera: &Intrinsics, world_from_camera: &Pose) -> Result<View> {
+        // A view that does not fit shows what is resident. It must not shorten the scan's range.
+        self.blocks.page_in_view(&self.frustum(camera, world_from_camera))?;
+        let range = SensorSettings { max_depth_m: VIEW_RANGE_M, ..self.sensor };
+        self.raycaster.view(&self.blocks.pool, camera, world_from_camera, &range)
+    }
+
+    /// Returns an oriented point wherever the distance changes sign between two voxels.
+    pub fn cloud(&mut self) -> Result<Surface> {
+        let places = self.blocks.existing()?.into_iter().collect();
+        let points = self.extract(places, Output::Points)?.points;
+        Ok(Surface { points, triangles: Vec::new() })
+    }
+
+    /// Returns the marching-cubes mesh. Its vertices are shared, and are those of the cloud that a triangle uses.
+    pub fn mesh(&mut self) -> Result<Surface> {
+        let places = self.blocks.existing()?.into_iter().collect();
+        Ok(self.extract(places, Output::PointsAndTriangles)?.into_mesh())
+    }
+
+    fn extract(&mut self, places: Vec<Place>, output: Output) -> Result<Pieces> {
+        self.extractor.extract(&mut self.blocks, places, output)
+    }
+
+    /// Returns the different cells that hold `points`, and for each point the index of its cell among them. Without
+    /// evidence, all of the points are in one cell that has seen nothing.
+    pub fn cells_at(&mut self, points: impl Iterator<Item = Vector3<f32>>) -> Result<(Vec<Cell>, Vec<u32>)> {
+        match &mut self.evidence {
+            Some(evidence) => evidence.cells_at(points),
+            None => Ok((vec![Cell::zeroed()], points.map(|_| 0).collect())),
+        }
+    }
+
+    /// Replaces each point's weight with the overlay's value.
+    pub fn paint(&mut self, points: &mut [SurfacePoint], overlay: Overlay) -> Result<()> {
+        if overlay == Overlay::Weight {
+            return Ok(());
+        }
+        let (cells, indices) = self.cells_at(points.iter().map(SurfacePoint::at))?;
+        for (point, index) in points.iter_mut().zip(indices) {
+            point.weight = overlay.value(point, &cells[index as usize]);
+        }
+        Ok(())
+    }
+
+    /// Replaces the weight of each pixel that shows a surface with the overlay's value.
+    pub fn paint_view(&mut self, view: &mut View, overlay: Overlay) -> Result<()> {
+        if overlay == Overlay::Weight {
+            return Ok(());
+        }
+        let mut points = view.surface_points();
+        self.paint(&mut points, overlay)?;
+        view.set_weights(&points);
+        Ok(())
     }
 
     fn frustum(&self, camera: &Intrinsics, world_from_camera: &Pose) -> Frustum {
         Frustum::new(camera, world_from_camera, self.sensor.max_depth_m, self.blocks.pool.grid.voxel_m)
     }
 
-    /// Shortens the range if the blocks in view cannot all fit.
-    fn bring_in_view(&mut self, camera: &Intrinsics, world_from_camera: &Pose) -> Result<()> {
-        while !self.blocks.bring_in_view(&self.frustum(camera, world_from_camera))? {
+    /// Makes the blocks in view resident, and shortens the range if they cannot all fit.
+    fn page_in_view(&mut self, camera: &Intrinsics, world_from_camera: &Pose) -> Result<()> {
+        while !self.blocks.page_in_view(&self.frustum(camera, world_from_camera))? {
             self.shorten_range()?;
         }
         Ok(())
     }
 
     fn shorten_range(&mut self) -> Result<()> {
-        if self.sensor.max_depth_m < 1e-3 {
+        if self.sensor.max_depth_m < MIN_RANGE_M {
             return Err(Error::Device("volume.device_budget_mb is too small for any view. Raise it".into()));
         }
-        self.sensor.max_depth_m *= SHORTENING;
+        self.sensor.max_depth_m *= RANGE_SHORTENING;
         self.shortest_range_m = Some(self.sensor.max_depth_m.min(self.shortest_range_m.unwrap_or(f32::MAX)));
         Ok(())
+    }
+
+    /// Lengthens a shortened range a little, if the frame that was just integrated left room to spare.
+    fn recover_range(&mut self) -> Result<()> {
+        let pool = &self.blocks.pool;
+        if self.sensor.max_depth_m < self.full_range_m && 2 * pool.read_visible_count()? < pool.capacity() {
+            self.sensor.max_depth_m = (self.sensor.max_depth_m * RANGE_LENGTHENING).min(self.full_range_m);
+        }
+        Ok(())
+    }
+}
+
+impl crate::odometry::Raycaster for Volume {
+    fn raycast_maps(
+        &mut self,
+        camera: &Intrinsics,
+        world_from_camera: &Pose,
+        seen: Option<&Buffer<[f32; 2]>>,
+        maps: &Buffer<f32>,
+    ) -> Result<()> {
+        self.page_in_view(camera, world_from_camera)?;
+        self.raycaster.write_maps(&self.blocks.pool, camera, world_from_camera, &self.sensor, seen, maps)
     }
 }

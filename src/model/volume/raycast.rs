@@ -1,139 +1,128 @@
-//! Rendering the volume from a camera: maps for the tracker, and views for people.
+//! Rendering the voxels from a camera with `kernels/raycast.cl`: maps for the tracker, and views for people.
 
-use bytemuck::{Pod, Zeroable};
-
-use super::Volume;
+use super::view::{View, ViewPixel};
 use crate::Result;
 use crate::config::SensorSettings;
 use crate::geometry::{Intrinsics, Pose};
 use crate::gpu::{Buffer, DeviceCamera, DevicePose, DeviceSensor, Gpu, Kernel, Program};
 use crate::model::blocks::Pool;
+use crate::odometry::Raycast;
 
-/// Tiles across and down the image, whatever its size, for which the rays' depth range is found.
-pub const TILES: [usize; 2] = [40, 30];
-
-/// What one ray met.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-pub struct ViewPixel {
-    /// 0 where the ray met nothing.
-    pub depth_m: f32,
-    /// In the world, with 127 for 1.
-    pub normal: [i8; 4],
-    /// sRGB, with alpha 0 where the surface has no colour.
-    pub colour: [u8; 4],
-    /// In close, frontal views.
-    pub weight: f32,
-}
-
-/// The model as a camera sees it.
-pub struct View {
-    pub camera: Intrinsics,
-    pub world_from_camera: Pose,
-    pub pixels: Vec<ViewPixel>,
-}
+/// An image of any size is cut into this many tiles across and down. The rays of a tile share a range of depth.
+pub const TILES_X: usize = 40;
+pub const TILES_Y: usize = 30;
 
 pub struct Raycaster {
-    /// The first is clear. Each raycast fills it, clears the other and swaps them, which saves a launch.
-    bounds: [Buffer<[f32; 2]>; 2],
+    /// The least and the greatest depth of a surface in each tile, for the latest raycast.
+    bounds: Buffer<[f32; 2]>,
+    /// Each raycast fills these, clears `bounds` and swaps the two, which saves a launch.
+    clear_bounds: Buffer<[f32; 2]>,
     view: Buffer<ViewPixel>,
     bound_rays: Kernel,
     raycast_maps: Kernel,
     raycast_view: Kernel,
 }
 
+/// Returns the number of work-items that cover an image. Rays are cast in patches of 8x4.
+fn ray_count(camera: &Intrinsics) -> usize {
+    camera.width.next_multiple_of(8) * camera.height.next_multiple_of(4)
+}
+
 impl Raycaster {
     pub fn new(gpu: &Gpu, program: &Program) -> Result<Self> {
-        let clear = || Buffer::from_slice(gpu, &[[f32::MAX, 0.0]; TILES[0] * TILES[1]]);
+        let clear = [[f32::MAX, 0.0]; TILES_X * TILES_Y];
         Ok(Self {
-            bounds: [clear()?, clear()?],
+            bounds: Buffer::from_slice(gpu, &clear)?,
+            clear_bounds: Buffer::from_slice(gpu, &clear)?,
             view: Buffer::undefined(gpu, 0)?,
             bound_rays: program.kernel("bound_rays")?,
             raycast_maps: program.kernel("raycast_maps")?,
             raycast_view: program.kernel("raycast_view")?,
         })
     }
-}
 
-/// Rays are cast in patches of 8x4.
-fn rays(camera: &Intrinsics) -> usize {
-    camera.width.next_multiple_of(8) * camera.height.next_multiple_of(4)
-}
-
-impl crate::odometry::Raycaster for Volume {
-    fn raycast_maps(
+    /// Writes the resident surface within `range` to `maps`, as [`crate::odometry::Raycaster`] describes.
+    pub fn write_maps(
         &mut self,
+        pool: &Pool,
         camera: &Intrinsics,
         world_from_camera: &Pose,
+        range: &SensorSettings,
         seen: Option<&Buffer<[f32; 2]>>,
         maps: &Buffer<f32>,
     ) -> Result<()> {
-        self.bring_in_view(camera, world_from_camera)?;
-        self.bound_rays(camera, world_from_camera, self.sensor)?;
-        let Pool { table, voxels, colours, grid, .. } = &self.blocks.pool;
-        let (pose, lens) = (&DevicePose::from(world_from_camera), &DeviceCamera::from(camera));
-        let (bounds, plane) = (&self.raycaster.bounds[1], &(maps.len() as i32 / 7));
-        self.raycaster.raycast_maps.run(
-            rays(camera),
+        self.find_bounds(pool, camera, world_from_camera, range)?;
+        let plane_length = maps.len() / Raycast::PLANES;
+        // Without a frame, the kernel still needs some buffer in its place, which it does not read.
+        let seen_or_unused = seen.unwrap_or(&self.bounds);
+        self.raycast_maps.run(
+            ray_count(camera),
             &[
-                table,
-                voxels,
-                colours,
-                grid,
-                bounds,
-                pose,
-                lens,
-                plane,
-                seen.unwrap_or(bounds),
+                &pool.table,
+                &pool.voxels,
+                &pool.colours,
+                &pool.grid,
+                &self.bounds,
+                &DevicePose::from(world_from_camera),
+                &DeviceCamera::from(camera),
+                &(plane_length as i32),
+                seen_or_unused,
                 &i32::from(seen.is_some()),
                 maps,
             ],
         )
     }
-}
 
-impl Volume {
-    /// Renders all of the model that the camera faces, however far away if it is on the device, and reads it back.
-    pub fn view(&mut self, camera: &Intrinsics, world_from_camera: &Pose) -> Result<View> {
-        // A view that does not fit shows what is there. It must not shorten the scan's range.
-        self.blocks.bring_in_view(&self.frustum(camera, world_from_camera))?;
-        self.bound_rays(camera, world_from_camera, SensorSettings { max_depth_m: 100.0, ..self.sensor })?;
-        self.raycaster.view.make_room(camera.pixels())?;
-        let Pool { table, voxels, colours, grid, .. } = &self.blocks.pool;
-        let Raycaster { bounds: [_, bounds], view, raycast_view, .. } = &self.raycaster;
-        let (pose, lens) = (&DevicePose::from(world_from_camera), &DeviceCamera::from(camera));
-        raycast_view.run(rays(camera), &[table, voxels, colours, grid, bounds, pose, lens, view])?;
-        Ok(View {
-            camera: *camera,
-            world_from_camera: *world_from_camera,
-            pixels: view.read(camera.pixels())?,
-        })
-    }
-
-    fn bound_rays(
+    /// Renders the resident surface within `range`, and reads it back.
+    pub fn view(
         &mut self,
+        pool: &Pool,
         camera: &Intrinsics,
         world_from_camera: &Pose,
-        range: SensorSettings,
-    ) -> Result<()> {
-        let Pool { places, extents, grid, used, .. } = &self.blocks.pool;
-        let (pose, camera) = (&DevicePose::from(&world_from_camera.inverse()), &DeviceCamera::from(camera));
-        let [bounds, next] = &self.raycaster.bounds;
-        self.raycaster.bound_rays.run(
-            (*used).max(1),
+        range: &SensorSettings,
+    ) -> Result<View> {
+        self.find_bounds(pool, camera, world_from_camera, range)?;
+        self.view.make_room(camera.pixels())?;
+        self.raycast_view.run(
+            ray_count(camera),
             &[
-                places,
-                extents,
-                &(*used as i32),
-                pose,
-                camera,
-                &DeviceSensor::from(&range),
-                grid,
-                bounds,
-                next,
+                &pool.table,
+                &pool.voxels,
+                &pool.colours,
+                &pool.grid,
+                &self.bounds,
+                &DevicePose::from(world_from_camera),
+                &DeviceCamera::from(camera),
+                &self.view,
             ],
         )?;
-        self.raycaster.bounds.swap(0, 1);
+        let pixels = self.view.read(camera.pixels())?;
+        Ok(View { camera: *camera, world_from_camera: *world_from_camera, pixels })
+    }
+
+    fn find_bounds(
+        &mut self,
+        pool: &Pool,
+        camera: &Intrinsics,
+        world_from_camera: &Pose,
+        range: &SensorSettings,
+    ) -> Result<()> {
+        // An empty pool still needs one work-item, to clear the old bounds.
+        self.bound_rays.run(
+            pool.used.max(1),
+            &[
+                &pool.places,
+                &pool.extents,
+                &(pool.used as i32),
+                &DevicePose::from(&world_from_camera.inverse()),
+                &DeviceCamera::from(camera),
+                &DeviceSensor::from(range),
+                &pool.grid,
+                &self.clear_bounds,
+                &self.bounds,
+            ],
+        )?;
+        std::mem::swap(&mut self.bounds, &mut self.clear_bounds);
         Ok(())
     }
 }
