@@ -16,22 +16,28 @@ pub use drawing::{draw, sign_colour};
 pub use matching::Matcher;
 pub use surf::Surf;
 
+/// A descriptor has one of these numbers of values.
+const STANDARD_LENGTH: usize = 64;
+const EXTENDED_LENGTH: usize = 128;
+
+/// The twin of `Keypoint` in `kernels/surf.cl`.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, Serialize)]
 pub struct Keypoint {
     pub x: f32,
     pub y: f32,
-    /// The side of the filter that found it, in pixels.
+    /// The side of the filter that found the keypoint, in pixels.
     pub size: f32,
-    /// Degrees from +x towards +y; 270 when upright.
+    /// The orientation in degrees, from +x towards +y. It is 270 when upright.
     pub angle: f32,
+    /// The determinant of the Hessian.
     pub response: f32,
-    /// 1 for a dark blob on a light ground, -1 for a light one.
+    /// The sign of the Laplacian: 1 for a dark blob on a light ground, -1 for a light one.
     pub laplacian: i32,
 }
 
 impl Keypoint {
-    /// About that of the blob, for drawing.
+    /// Returns about the radius of the blob, for drawing.
     pub fn radius(&self) -> f32 {
         self.size * 0.3
     }
@@ -45,9 +51,9 @@ pub struct Features {
 }
 
 impl Features {
-    /// Values in a descriptor.
+    /// Returns the number of values in a descriptor.
     pub fn length(&self) -> usize {
-        self.descriptors.len().checked_div(self.keypoints.len()).unwrap_or(64)
+        self.descriptors.len().checked_div(self.keypoints.len()).unwrap_or(STANDARD_LENGTH)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&Keypoint, &[f32])> {
@@ -61,17 +67,19 @@ pub struct Options {
     pub threshold: f32,
     pub octaves: usize,
     pub layers: usize,
-    /// 128 values in place of 64.
+    /// Whether a descriptor has 128 values in place of 64.
     pub extended: bool,
+    /// Whether every keypoint is taken to point up, in place of measuring its angle.
     pub upright: bool,
-    /// Only so many of the strongest are described.
+    /// Only this many of the strongest keypoints are described.
     pub most: usize,
     /// The image is first shrunk by this factor. Results are in its full size all the same.
     pub shrink: usize,
 }
 
 impl From<&FeatureSettings> for Options {
-    fn from(&FeatureSettings { threshold, octaves, layers, .. }: &FeatureSettings) -> Self {
+    fn from(settings: &FeatureSettings) -> Self {
+        let FeatureSettings { threshold, octaves, layers, .. } = *settings;
         Self { threshold, octaves, layers, extended: false, upright: false, most: usize::MAX, shrink: 1 }
     }
 }

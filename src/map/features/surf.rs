@@ -1,20 +1,27 @@
-//! The launches of `kernels/surf.cl`.
+//! The launches of `kernels/surf.cl`: integral images, Hessian responses, their peaks, and descriptors.
+
+use std::cmp::Reverse;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Features, Keypoint, Options};
+use super::{EXTENDED_LENGTH, Features, Keypoint, Options, STANDARD_LENGTH};
 use crate::Result;
 use crate::geometry::Image;
-use crate::gpu::{Buffer, Gpu, Kernel, MAX_LANES, device_struct};
+use crate::gpu::{Buffer, Gpu, Kernel, MAX_LANES, Program, device_struct};
 
 const MAX_OCTAVES: usize = 8;
-/// In scales: how far out the angle is sampled, and the spread of its weights and of the descriptor's.
+/// A peak needs three layers, and this is the side of the third filter in the first octave.
+const THIRD_FILTER_SIDE: usize = 21;
+/// A keypoint's angle is sampled out to this many times its scale.
 const RING_RADIUS: i32 = 6;
+/// The weights of the samples for the angle have this sigma, in units of the keypoint's scale.
 const RING_SIGMA: f32 = 2.5;
+/// The weights of the descriptor's window have this sigma, in the same units.
 const WINDOW_SIGMA: f32 = 3.3;
-/// Keypoints that there is room for at first.
+/// There is room for this many keypoints at first.
 const FIRST_ROOM: usize = 4096;
 
+/// The twin of `Picture` in `kernels/surf.cl`: the size of the shrunk image, and the stride of its integral image.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Picture {
@@ -24,43 +31,81 @@ struct Picture {
 }
 device_struct!(Picture, "Picture");
 
+impl Picture {
+    fn new([width, height]: [usize; 2]) -> Self {
+        // The last lanes of a row read past it.
+        let stride = (width + 1).next_multiple_of(MAX_LANES) + MAX_LANES;
+        Self { width: width as i32, height: height as i32, stride: stride as i32 }
+    }
+}
+
+/// The twin of `Octave` in `kernels/surf.cl`.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Octave {
+    /// The index of the octave's first response.
+    first: i32,
+    columns: i32,
+    rows: i32,
+}
+
+/// The twin of `Scales` in `kernels/surf.cl`.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Scales {
-    /// Each octave's first response, columns and rows.
-    of: [[i32; 3]; MAX_OCTAVES],
+    of: [Octave; MAX_OCTAVES],
     octaves: i32,
+    /// Peaks are looked for in this many layers of each octave. There are two more layers of responses.
     layers: i32,
 }
 device_struct!(Scales, "Scales");
 
 impl Scales {
-    /// Also returns how many responses there are.
-    fn new([width, height]: [usize; 2], options: &Options) -> (Self, usize) {
-        let (mut scales, mut length) = (Self { layers: options.layers as i32, ..Self::zeroed() }, 0);
-        for octave in (0..options.octaves.min(MAX_OCTAVES)).filter(|octave| 21 << octave < width.min(height))
-        {
-            let (columns, rows) = ((width >> octave).next_multiple_of(MAX_LANES), height >> octave);
-            scales.of[octave] = [length, columns, rows].map(|count| count as i32);
+    /// Lays out as many of the wanted octaves as fit in the image.
+    fn new([width, height]: [usize; 2], options: &Options) -> Self {
+        let mut scales = Self { layers: options.layers as i32, ..Self::zeroed() };
+        for octave in 0..options.octaves.min(MAX_OCTAVES) {
+            if THIRD_FILTER_SIDE << octave >= width.min(height) {
+                break;
+            }
+            scales.of[octave] = Octave {
+                first: scales.response_count() as i32,
+                columns: (width >> octave).next_multiple_of(MAX_LANES) as i32,
+                rows: (height >> octave) as i32,
+            };
             scales.octaves += 1;
-            length += columns * rows * (options.layers + 2);
         }
-        (scales, length)
+        scales
+    }
+
+    fn response_count(&self) -> usize {
+        let per_layer: usize =
+            self.of.iter().map(|octave| octave.columns as usize * octave.rows as usize).sum();
+        per_layer * (self.layers as usize + 2)
     }
 }
 
-/// Kernels, and buffers that grow to the largest image seen.
+/// The two things of which an integral image is made.
+#[derive(Clone, Copy)]
+enum Integral {
+    OfImage,
+    OfMask,
+}
+
+/// The kernels, and buffers that grow to the largest image seen.
 pub struct Surf {
     rgb: Buffer<[u8; 3]>,
+    /// The sums along each row, from which an integral image is made.
     rows: Buffer<u32>,
-    /// Of the image and of the mask.
-    sums: [Buffer<u32>; 2],
+    image_sums: Buffer<u32>,
+    mask_sums: Buffer<u32>,
     responses: Buffer<f32>,
+    /// The number of peaks, which `sum_rows` resets.
     found: Buffer<i32>,
     keypoints: Buffer<Keypoint>,
     descriptors: Buffer<f32>,
     ring: Buffer<[f32; 4]>,
-    bell: Buffer<f32>,
+    window_weights: Buffer<f32>,
     sum_rows: Kernel,
     sum_columns: Kernel,
     respond: Kernel,
@@ -72,24 +117,42 @@ fn gaussian(offset: f32, sigma: f32) -> f32 {
     (-0.5 * (offset / sigma).powi(2)).exp()
 }
 
+/// Returns the x, y and weight of each sample from which a keypoint's angle is found, padded to a `float4`.
+fn ring_samples() -> Vec<[f32; 4]> {
+    let offsets = (-RING_RADIUS..=RING_RADIUS).map(|step| step as f32);
+    let mut ring = Vec::new();
+    for y in offsets.clone() {
+        for x in offsets.clone() {
+            let distance = x.hypot(y);
+            if distance <= RING_RADIUS as f32 {
+                ring.push([x, y, gaussian(distance, RING_SIGMA), 0.0]);
+            }
+        }
+    }
+    ring
+}
+
+/// Returns the weights of the 20 samples along a side of the descriptor's window.
+fn window_weights() -> Vec<f32> {
+    (0..20u8).map(|step| gaussian(f32::from(step) - 9.5, WINDOW_SIGMA)).collect()
+}
+
 impl Surf {
     pub fn new(gpu: &Gpu) -> Result<Self> {
-        let span = || (-RING_RADIUS..=RING_RADIUS).map(|step| step as f32);
-        let square = span().flat_map(|y| span().map(move |x| [x, y, gaussian(x.hypot(y), RING_SIGMA), 0.0]));
-        let ring: Vec<_> = square.filter(|[x, y, ..]| x.hypot(*y) <= RING_RADIUS as f32).collect();
-        let bell: Vec<f32> = (0..20u8).map(|step| gaussian(f32::from(step) - 9.5, WINDOW_SIGMA)).collect();
+        let ring = ring_samples();
         let defines = [("MAX_OCTAVES", MAX_OCTAVES.to_string()), ("RING_SAMPLES", ring.len().to_string())];
-        let program = crate::gpu::Program::build(gpu, &[include_str!("../../../kernels/surf.cl")], &defines)?;
+        let program = Program::build(gpu, &[include_str!("../../../kernels/surf.cl")], &defines)?;
         Ok(Self {
             rgb: Buffer::undefined(gpu, 0)?,
             rows: Buffer::undefined(gpu, 0)?,
-            sums: [Buffer::undefined(gpu, 0)?, Buffer::undefined(gpu, 0)?],
+            image_sums: Buffer::undefined(gpu, 0)?,
+            mask_sums: Buffer::undefined(gpu, 0)?,
             responses: Buffer::undefined(gpu, 0)?,
             found: Buffer::undefined(gpu, 1)?,
             keypoints: Buffer::undefined(gpu, FIRST_ROOM)?,
             descriptors: Buffer::undefined(gpu, 0)?,
             ring: Buffer::from_slice(gpu, &ring)?,
-            bell: Buffer::from_slice(gpu, &bell)?,
+            window_weights: Buffer::from_slice(gpu, &window_weights())?,
             sum_rows: program.kernel("sum_rows")?,
             sum_columns: program.kernel("sum_columns")?,
             respond: program.kernel("respond")?,
@@ -98,7 +161,7 @@ impl Surf {
         })
     }
 
-    /// `mask`, of the image's size, is true where keypoints may lie.
+    /// Finds and describes the keypoints of an image. `mask`, of the image's size, is true where they may lie.
     pub fn find(
         &mut self,
         image: &Image<[u8; 3]>,
@@ -106,32 +169,73 @@ impl Surf {
         options: &Options,
     ) -> Result<Features> {
         let size = image.size.map(|side| side / options.shrink);
-        let (scales, responses) = Scales::new(size, options);
+        let scales = Scales::new(size, options);
+        let responses = scales.response_count();
         if responses == 0 {
             return Ok(Features::default());
         }
-        // The last lanes of a row read past it.
-        let stride = (size[0] + 1).next_multiple_of(MAX_LANES) + MAX_LANES;
-        let picture = Picture { width: size[0] as i32, height: size[1] as i32, stride: stride as i32 };
+        let picture = Picture::new(size);
         if let Some(mask) = mask {
-            self.integrate(&mask.map(|set| [255 * u8::from(set); 3]), options.shrink, &picture, 1)?;
+            let white_where_set = mask.map(|is_set| if is_set { [255; 3] } else { [0; 3] });
+            self.integrate(Integral::OfMask, &white_where_set, options.shrink, &picture)?;
         }
-        self.integrate(image, options.shrink, &picture, 0)?;
+        self.integrate(Integral::OfImage, image, options.shrink, &picture)?;
         self.responses.make_room(responses)?;
-        self.respond.run_lanes(responses, &[&self.sums[0], &picture, &scales, &self.responses])?;
+        self.respond.run_lanes(responses, &[&self.image_sums, &picture, &scales, &self.responses])?;
 
-        let mut keypoints = loop {
-            let (room, [sums, mask_sums]) = (self.keypoints.len(), &self.sums);
+        let mut keypoints = self.peaks(&picture, &scales, options.threshold, mask.is_some())?;
+        // None of these numbers is negative, so their bits order as they do.
+        keypoints.sort_unstable_by_key(|Keypoint { response, y, x, size, .. }| {
+            (Reverse(response.to_bits()), y.to_bits(), x.to_bits(), size.to_bits())
+        });
+        keypoints.truncate(options.most);
+        self.described(&keypoints, &picture, options)
+    }
+
+    /// Makes the integral image of the grey levels of `image`, shrunk to the size of `picture`.
+    fn integrate(
+        &mut self,
+        integral: Integral,
+        image: &Image<[u8; 3]>,
+        shrink: usize,
+        picture: &Picture,
+    ) -> Result<()> {
+        let sums = match integral {
+            Integral::OfImage => &mut self.image_sums,
+            Integral::OfMask => &mut self.mask_sums,
+        };
+        let length = (picture.stride * (picture.height + 1)) as usize;
+        self.rgb.replace(&image.pixels)?;
+        self.rows.make_room(length)?;
+        sums.make_room(length)?;
+        let [full_width, _] = image.size;
+        self.sum_rows.run_groups(
+            picture.height as usize,
+            &[&self.rgb, &(full_width as i32), &(shrink as i32), picture, &self.rows, &self.found],
+        )?;
+        self.sum_columns.run_lanes(picture.width as usize + 1, &[&self.rows, picture, sums])
+    }
+
+    /// Returns the peaks of the responses, in any order. If they do not all fit, it makes room and looks again.
+    fn peaks(
+        &mut self,
+        picture: &Picture,
+        scales: &Scales,
+        threshold: f32,
+        is_masked: bool,
+    ) -> Result<Vec<Keypoint>> {
+        loop {
+            let room = self.keypoints.len();
             self.find_peaks.run_lanes(
-                responses,
+                scales.response_count(),
                 &[
                     &self.responses,
-                    sums,
-                    mask_sums,
-                    &i32::from(mask.is_some()),
-                    &picture,
-                    &scales,
-                    &options.threshold,
+                    &self.image_sums,
+                    &self.mask_sums,
+                    &i32::from(is_masked),
+                    picture,
+                    scales,
+                    &threshold,
                     &(room as i32),
                     &self.found,
                     &self.keypoints,
@@ -139,64 +243,44 @@ impl Surf {
             )?;
             let count = self.found.read(1)?[0] as usize;
             if count <= room {
-                break self.keypoints.read(count)?;
+                return self.keypoints.read(count);
             }
             self.keypoints.make_room(count)?;
             self.found.fill(0)?;
-        };
-        // None is negative, so their bits order as they do.
-        keypoints.sort_unstable_by_key(|k| {
-            [!k.response.to_bits(), k.y.to_bits(), k.x.to_bits(), k.size.to_bits()]
-        });
-        keypoints.truncate(options.most);
-        self.described(&keypoints, &picture, options)
+        }
     }
 
-    fn integrate(
-        &mut self,
-        image: &Image<[u8; 3]>,
-        shrink: usize,
-        picture: &Picture,
-        to: usize,
-    ) -> Result<()> {
-        let length = (picture.stride * (picture.height + 1)) as usize;
-        self.rgb.replace(&image.pixels)?;
-        self.rows.make_room(length)?;
-        self.sums[to].make_room(length)?;
-        self.sum_rows.run_groups(
-            picture.height as usize,
-            &[&self.rgb, &(image.size[0] as i32), &(shrink as i32), picture, &self.rows, &self.found],
-        )?;
-        self.sum_columns.run_lanes(picture.width as usize + 1, &[&self.rows, picture, &self.sums[to]])
-    }
-
+    /// Gives keypoints their angles and descriptors, and takes them from the shrunk image to the full one.
     fn described(
         &mut self,
         keypoints: &[Keypoint],
         picture: &Picture,
         options: &Options,
     ) -> Result<Features> {
-        let values = keypoints.len() * if options.extended { 128 } else { 64 };
+        let length = if options.extended { EXTENDED_LENGTH } else { STANDARD_LENGTH };
+        let values = keypoints.len() * length;
         self.keypoints.write(keypoints)?;
         self.descriptors.make_room(values)?;
-        let [upright, extended] = &[options.upright, options.extended].map(i32::from);
         self.describe.run_groups(
             keypoints.len(),
             &[
-                &self.sums[0],
+                &self.image_sums,
                 picture,
                 &self.ring,
-                &self.bell,
-                upright,
-                extended,
+                &self.window_weights,
+                &i32::from(options.upright),
+                &i32::from(options.extended),
                 &self.keypoints,
                 &self.descriptors,
             ],
         )?;
-        let (mut keypoints, factor) = (self.keypoints.read(keypoints.len())?, options.shrink as f32);
-        for Keypoint { x, y, size, .. } in &mut keypoints {
-            [*x, *y] = [*x, *y].map(|at| at * factor + (factor - 1.0) / 2.0);
-            *size *= factor;
+        let factor = options.shrink as f32;
+        let in_full_image = |at: f32| at * factor + (factor - 1.0) / 2.0;
+        let mut keypoints = self.keypoints.read(keypoints.len())?;
+        for keypoint in &mut keypoints {
+            keypoint.x = in_full_image(keypoint.x);
+            keypoint.y = in_full_image(keypoint.y);
+            keypoint.size *= factor;
         }
         Ok(Features { keypoints, descriptors: self.descriptors.read(values)? })
     }
