@@ -1,7 +1,10 @@
 //! Turning a raw surface into a result: cleaning, levelling, closing and texturing it.
 
 mod clean;
+mod decimate;
+mod field;
 mod finishing;
+mod holes;
 mod level;
 mod neighbours;
 mod pick;

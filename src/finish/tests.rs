@@ -1,17 +1,21 @@
-use nalgebra::Isometry3;
+use nalgebra::{Isometry3, Vector3};
 
+use super::clean::{cropped, keeping, without_pieces_under};
+use super::decimate::decimated;
+use super::holes::{unpaired_points, with_holes_filled};
 use super::*;
-use crate::export::Format;
 use crate::geometry::{Extent, Surface, SurfacePoint};
-use crate::testing::*;
-use nalgebra::Vector3;
+use crate::testing::{config, gpu, median, random_pose, room, scanned};
 
-/// A square of `side` by `side` points 1 cm apart, facing -z.
-fn sheet(side: u32, height: impl Fn(u32) -> f32) -> Surface {
+pub const SHEET_COLOUR: [u8; 3] = [200, 100, 10];
+
+/// A square of `side` by `side` points 1 cm apart, facing -z. `depth_m` gives the z of the point at an index.
+pub fn sheet(side: u32, depth_m: impl Fn(u32) -> f32) -> Surface {
+    let [red, green, blue] = SHEET_COLOUR;
     let point = |at: u32| SurfacePoint {
-        position: [(at % side) as f32 * 0.01, (at / side) as f32 * 0.01, height(at)],
+        position: [(at % side) as f32 * 0.01, (at / side) as f32 * 0.01, depth_m(at)],
         normal: [0, 0, -127, 0],
-        colour: [200, 100, 10, 255],
+        colour: [red, green, blue, 255],
         weight: 1.0,
     };
     let cells = (0..side * (side - 1)).filter(|at| at % side != side - 1);
@@ -20,11 +24,24 @@ fn sheet(side: u32, height: impl Fn(u32) -> f32) -> Surface {
     Surface { points: (0..side * side).map(point).collect(), triangles }
 }
 
-fn area(surface: &Surface) -> f32 {
+/// A flat sheet with only the points whose indices `keep` accepts.
+fn partial_sheet(side: u32, keep: impl FnMut(u32) -> bool) -> Surface {
+    let keep: Vec<bool> = (0..side * side).map(keep).collect();
+    keeping(sheet(side, |_| 1.0), &keep)
+}
+
+/// The area as seen along z, in which a triangle that faces away counts as negative.
+fn area_m2(surface: &Surface) -> f32 {
     surface.triangles.iter().map(|triangle| -surface.face_vector(triangle).z / 2.0).sum()
 }
 
-fn enclosed(surface: &Surface) -> f32 {
+#[track_caller]
+fn assert_area(surface: &Surface, expected_m2: f32, tolerance_m2: f32) {
+    let found_m2 = area_m2(surface);
+    assert!((found_m2 - expected_m2).abs() < tolerance_m2, "{found_m2} m2, not {expected_m2}");
+}
+
+fn volume_m3(surface: &Surface) -> f32 {
     surface
         .triangles
         .iter()
@@ -37,82 +54,126 @@ fn finished(surface: &Surface, finishing: Finishing) -> Surface {
 }
 
 #[test]
-fn small_holes_are_filled_and_large_ones_and_the_outer_rim_are_not() {
+fn small_holes_are_filled_and_large_ones_and_the_outer_boundary_are_not() {
     let mut random = fastrand::Rng::with_seed(15);
+    let in_square =
+        |at: u32, from: u32, to: u32| (from..to).contains(&(at % 60)) && (from..to).contains(&(at / 60));
+    let in_large_hole = |at: u32| in_square(at, 35, 55);
+    let expected_m2 = area_m2(&partial_sheet(60, |at| !in_large_hole(at)));
     for _ in 0..20 {
-        let inner =
-            |at: u32, from: u32, to: u32| (from..to).contains(&(at % 60)) && (from..to).contains(&(at / 60));
-        let large = sheet(60, |_| 1.0).keeping(&(0..3600).map(|at| !inner(at, 35, 55)).collect::<Vec<_>>());
-        let keep: Vec<bool> =
-            (0..3600).map(|at| !(inner(at, 35, 55) || inner(at, 3, 30) && random.u8(..40) == 0)).collect();
-        let holed = sheet(60, |_| 1.0).keeping(&keep);
-        assert!(area(&holed) < area(&large) - 1e-3);
-        assert!((area(&holed.with_holes_filled(0.15)) - area(&large)).abs() < 1e-4);
+        let mut is_small_hole = |at: u32| in_square(at, 3, 30) && random.u8(..40) == 0;
+        let holed = partial_sheet(60, |at| !in_large_hole(at) && !is_small_hole(at));
+        assert!(area_m2(&holed) < expected_m2 - 1e-3, "{} of {expected_m2} m2", area_m2(&holed));
+        assert_area(&with_holes_filled(holed, 0.15), expected_m2, 1e-4);
     }
-    assert_eq!(sheet(4, |_| 1.0).with_holes_filled(1.0).triangles.len(), 18);
+    assert_eq!(with_holes_filled(sheet(4, |_| 1.0), 1.0).triangles.len(), 18);
 }
 
 #[test]
-fn cropping_pieces_and_decimation_keep_what_they_should() {
+fn only_the_boundary_of_a_sheet_is_unpaired() {
+    let mut unpaired = Vec::from_iter(unpaired_points(&sheet(3, |_| 1.0)));
+    unpaired.sort_unstable();
+    assert_eq!(unpaired, [0, 1, 2, 3, 5, 6, 7, 8]);
+}
+
+#[test]
+fn cropping_keeps_what_is_in_the_box() {
     let extent = Extent { least: [0.095, -1.0, 0.0].into(), most: [0.305, 1.0, 2.0].into() };
-    assert!((area(&sheet(41, |_| 1.0).cropped(&extent)) - 0.2 * 0.4).abs() < 1e-5);
-    let split = sheet(41, |_| 1.0).keeping(&(0..41 * 41).map(|at| at % 41 != 5).collect::<Vec<_>>());
-    assert!((area(&split.without_pieces_under(0.02)) - 0.34 * 0.4).abs() < 1e-5);
-    let few = sheet(41, |at| 1.0 + 0.02 * (at as f32 / 200.0).sin()).decimated(200);
-    assert!((100..=200).contains(&few.triangles.len()) && (area(&few) - 0.16).abs() < 1e-3);
+    assert_area(&cropped(sheet(41, |_| 1.0), &extent), 0.2 * 0.4, 1e-5);
+}
+
+#[test]
+fn points_with_little_weight_are_removed() {
+    let mut mesh = sheet(41, |_| 1.0);
+    for (at, point) in mesh.points.iter_mut().enumerate() {
+        point.weight = (at % 41) as f32;
+    }
+    assert_area(
+        &finished(&mesh, Finishing { min_weight: Some(10.0), ..Default::default() }),
+        0.3 * 0.4,
+        1e-5,
+    );
+}
+
+#[test]
+fn a_small_piece_is_removed_and_a_large_one_is_kept() {
+    let split = partial_sheet(41, |at| at % 41 != 5);
+    assert_area(&without_pieces_under(split, 0.02), 0.34 * 0.4, 1e-5);
+}
+
+#[test]
+fn decimation_reaches_its_count_and_keeps_the_area() {
+    let few = decimated(sheet(41, |at| 1.0 + 0.02 * (at as f32 / 200.0).sin()), 200);
+    assert!((100..=200).contains(&few.triangles.len()), "{} triangles", few.triangles.len());
+    assert_area(&few, 0.16, 1e-3);
 }
 
 #[test]
 fn neighbours_remove_outliers_smooth_noise_and_give_normals() {
-    let noise = |at: u32| 0.004 * (fastrand::Rng::with_seed(at.into()).f32() - 0.5);
-    let cloud = Surface {
-        triangles: Vec::new(),
-        ..sheet(50, |at| 0.005 * (at % 50) as f32 + if at % 499 == 7 { 0.2 } else { noise(at) })
-    };
-    let off = |point: &SurfacePoint| (point.position[2] - 0.5 * point.position[0]).abs();
+    let noise_m = |at: u32| 0.004 * (fastrand::Rng::with_seed(at.into()).f32() - 0.5);
+    let error_m = |at: u32| if at % 499 == 7 { 0.2 } else { noise_m(at) };
+    let cloud = Surface { triangles: Vec::new(), ..sheet(50, |at| 0.005 * (at % 50) as f32 + error_m(at)) };
+    let off_plane_m = |point: &SurfacePoint| (point.position[2] - 0.5 * point.position[0]).abs();
+
     let clean =
         finished(&cloud, Finishing { outlier_sigmas: Some(3.0), normals: Some(32), ..Default::default() });
-    assert!(clean.points.len() == 2495 && clean.points.iter().all(|point| off(point) < 0.0021));
-    assert!(
-        clean
-            .points
-            .iter()
-            .all(|point| Vector3::from(point.normal()).dot(&Vector3::new(0.447, 0.0, -0.894)) > 0.99)
-    );
+    assert_eq!(clean.points.len(), 2495);
+    for point in &clean.points {
+        assert!(off_plane_m(point) < 0.0021, "{point:?}");
+        assert!(Vector3::from(point.normal()).dot(&Vector3::new(0.447, 0.0, -0.894)) > 0.99, "{point:?}");
+    }
+
     let smooth = finished(&clean, Finishing { smooth: Some(16), ..Default::default() });
-    assert!(median(smooth.points.iter().map(off)) < median(clean.points.iter().map(off)) / 3.0);
+    let before_m = median(clean.points.iter().map(off_plane_m));
+    let after_m = median(smooth.points.iter().map(off_plane_m));
+    assert!(after_m < before_m / 3.0, "from {before_m} to {after_m} m");
 }
 
 #[test]
 fn a_scanned_room_is_levelled_and_closed_into_a_solid() {
     let demo = room([160, 120], 5);
     let mut scanner = scanned(&demo.all_frames(), &config(&["volume.voxel_m=0.03"]));
-    let (mesh, mut random) =
-        (scanner.mesh().unwrap().moved(&demo.truth_from_scan(&scanner).cast()), fastrand::Rng::with_seed(16));
+    let mesh = scanner.mesh().unwrap().moved(&demo.truth_from_scan(&scanner).cast());
+
+    let mut random = fastrand::Rng::with_seed(16);
     for _ in 0..10 {
         let tilt: Isometry3<f32> = random_pose(&mut random, 2.0, 0.55).cast();
-        let back = mesh.clone().moved(&tilt).levelling(&-Vector3::y(), false).unwrap() * tilt;
-        assert!(back.rotation.angle() < 0.02 && back.translation.y.abs() < 0.01, "{back}");
+        let error = mesh.clone().moved(&tilt).levelling(&-Vector3::y(), false).unwrap() * tilt;
+        assert!(error.rotation.angle() < 0.02, "{error}");
+        assert!(error.translation.y.abs() < 0.01, "{error}");
     }
-    assert_eq!(sheet(20, |_| 1.0).levelling(&-Vector3::y(), true), None);
+
     for triangles in [None, Some(3000)] {
         let finishing = Finishing { solid: true, triangles, ..Default::default() };
         let solid = finishing.apply(mesh.clone(), &gpu(), 0.03, &mut Vec::new()).unwrap();
-        assert!(solid.unpaired_points().is_empty() && enclosed(&solid) > 0.5, "{}", enclosed(&solid));
-        assert!(triangles.is_none_or(|count| solid.triangles.len() <= count), "{}", solid.triangles.len());
+        assert_eq!(unpaired_points(&solid).len(), 0, "with {triangles:?} triangles");
+        assert!(volume_m3(&solid) > 0.5, "{} m3", volume_m3(&solid));
+        if let Some(count) = triangles {
+            assert!(solid.triangles.len() <= count, "{} triangles", solid.triangles.len());
+        }
     }
 }
 
 #[test]
-fn a_solid_keeps_the_scanned_face_in_place_and_nothing_gives_nothing() {
+fn a_wall_is_not_taken_for_the_floor() {
+    assert_eq!(sheet(20, |_| 1.0).levelling(&-Vector3::y(), true), None);
+}
+
+#[test]
+fn a_solid_keeps_the_scanned_face_in_place() {
     let solid = finished(&sheet(31, |_| 1.0), Finishing { solid: true, ..Default::default() });
     let extent = Extent::of(solid.points.iter().map(SurfacePoint::at)).unwrap();
-    assert!(
-        (extent.least.z - 1.0).abs() < 1e-3
-            && (enclosed(&solid) / extent.size().product() - 1.0).abs() < 0.05
-    );
-    assert!(solid.points.iter().all(|point| point.colour() == [200, 100, 10]));
-    let all = Finishing {
+    assert!((extent.least.z - 1.0).abs() < 1e-3, "{extent:?}");
+    let filled_share = volume_m3(&solid) / extent.size().product();
+    assert!((filled_share - 1.0).abs() < 0.05, "{filled_share}");
+    for point in &solid.points {
+        assert_eq!(point.colour(), SHEET_COLOUR);
+    }
+}
+
+#[test]
+fn an_empty_surface_stays_empty() {
+    let every_step = Finishing {
         outlier_sigmas: Some(1.0),
         smooth: Some(9),
         fill_holes_m: Some(1.0),
@@ -120,42 +181,5 @@ fn a_solid_keeps_the_scanned_face_in_place_and_nothing_gives_nothing() {
         triangles: Some(9),
         ..Default::default()
     };
-    assert_eq!(finished(&Surface::default(), all), Surface::default());
-}
-
-#[test]
-fn each_format_has_its_own_axes_units_and_colour_space() {
-    let (folder, mesh) = (tempfile::tempdir().unwrap(), sheet(2, |_| 2.0));
-    let written = |name: &str, surface: &Surface| {
-        let path = folder.path().join(name);
-        Format::of(&path).unwrap().write(&path, surface, None).unwrap();
-        std::fs::read(path).unwrap()
-    };
-    let floats =
-        |bytes: &[u8]| bytes.as_chunks().0.iter().map(|word| f32::from_le_bytes(*word)).collect::<Vec<_>>();
-    let obj = String::from_utf8(written("a.OBJ", &mesh)).unwrap();
-    assert!(
-        obj.contains("v 0.01 -0.01 -2 0.7843 0.3922 0.0392\n") && obj.contains("f 1//1 3//3 2//2\n"),
-        "{obj}"
-    );
-    let stl = written("a.stl", &mesh);
-    assert_eq!(
-        (stl.len(), floats(&stl[84..120])),
-        (184, vec![0.0, -1.0, 0.0, 0.0, 2000.0, 0.0, 0.0, 2000.0, -10.0])
-    );
-
-    let glb = written("a.glb", &mesh);
-    let length = u32::from_le_bytes(glb[12..16].try_into().unwrap()) as usize;
-    let (root, binary): (serde_json::Value, _) =
-        (serde_json::from_slice(&glb[20..20 + length]).unwrap(), &glb[28 + length..]);
-    let colours = &root["accessors"]
-        [root["meshes"][0]["primitives"][0]["attributes"]["COLOR_0"].as_u64().unwrap() as usize];
-    let offset = root["bufferViews"][colours["bufferView"].as_u64().unwrap() as usize]["byteOffset"]
-        .as_u64()
-        .unwrap() as usize;
-    assert!(root["accessors"][0]["max"][2] == -2.0 && (floats(&binary[offset..])[0] - 0.5776).abs() < 1e-3);
-    assert!(
-        written("empty.glb", &Surface::default()).starts_with(b"glTF")
-            && Format::of("a.fbx".as_ref()).is_err()
-    );
+    assert_eq!(finished(&Surface::default(), every_step), Surface::default());
 }

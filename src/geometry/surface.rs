@@ -1,11 +1,11 @@
 //! Meshes and point clouds in host memory.
 
 use bytemuck::{Pod, Zeroable};
-use nalgebra::Vector3;
+use nalgebra::{Isometry3, Vector3};
 
 use super::Extent;
 
-/// What a surface with no colour is given in files.
+/// In files, a point whose colour was never seen has this one.
 const UNCOLOURED: [u8; 3] = [190; 3];
 
 /// A point on the model's surface.
@@ -13,11 +13,11 @@ const UNCOLOURED: [u8; 3] = [190; 3];
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct SurfacePoint {
     pub(crate) position: [f32; 3],
-    /// With 127 for 1. The fourth is 1 where the surface borders on unseen space.
+    /// The first three are the unit normal times 127. The fourth is 1 where the surface borders on unseen space.
     pub(crate) normal: [i8; 4],
-    /// sRGB, with alpha 0 where no colour was seen.
+    /// The colour is sRGB, with an alpha of 0 where no colour was seen.
     pub(crate) colour: [u8; 4],
-    /// In close, frontal views.
+    /// The weight of fusion, in which one close, frontal view counts as 1.
     pub(crate) weight: f32,
 }
 
@@ -30,14 +30,14 @@ impl SurfacePoint {
         self.normal[3] == 1
     }
 
-    /// A direction of zero leaves it as it is.
+    /// A `direction` of zero leaves the normal as it is.
     pub(crate) fn set_normal(&mut self, direction: &Vector3<f32>) {
         if let Some(unit) = direction.try_normalize(0.0) {
             self.normal = unit.push(0.0).map(|share| (127.0 * share).round() as i8).into();
         }
     }
 
-    /// In metres, in the trajectory's world.
+    /// The position in metres, in the trajectory's world.
     pub fn position(&self) -> [f32; 3] {
         self.position
     }
@@ -72,31 +72,55 @@ impl Surface {
         &self.triangles
     }
 
+    pub(crate) fn positions(&self) -> Vec<[f32; 3]> {
+        self.points.iter().map(|point| point.position).collect()
+    }
+
+    /// The vector along a triangle's normal whose length is twice the triangle's area.
+    pub(crate) fn face_vector(&self, triangle: &[u32; 3]) -> Vector3<f32> {
+        let [a, b, c] = triangle.map(|corner| self.points[corner as usize].at());
+        (b - a).cross(&(c - a))
+    }
+
+    pub(crate) fn moved(mut self, motion: &Isometry3<f32>) -> Self {
+        for point in &mut self.points {
+            point.position = motion.transform_point(&point.position.into()).into();
+            point.set_normal(&(motion * Vector3::from(point.normal())));
+        }
+        self
+    }
+
+    /// Removes the points that no triangle uses.
     pub(crate) fn without_loose_points(self) -> Self {
         Self::of_triangles(&self.points, self.triangles)
     }
 
-    /// With only those of `all` that the triangles use.
+    /// A mesh with only those points of `all` that `triangles` use, in the order of their first use.
     pub(crate) fn of_triangles(all: &[SurfacePoint], mut triangles: Vec<[u32; 3]>) -> Self {
-        let (mut new_index, mut points) =
-            (vec![None; all.len()], Vec::with_capacity(all.len().min(triangles.len())));
+        let mut new_indices = vec![None; all.len()];
+        let mut points = Vec::with_capacity(all.len().min(triangles.len()));
         for corner in triangles.as_flattened_mut() {
-            *corner = *new_index[*corner as usize].get_or_insert_with(|| {
-                points.push(all[*corner as usize]);
-                points.len() as u32 - 1
-            });
+            let old_index = *corner as usize;
+            if let Some(new_index) = new_indices[old_index] {
+                *corner = new_index;
+            } else {
+                *corner = points.len() as u32;
+                new_indices[old_index] = Some(*corner);
+                points.push(all[old_index]);
+            }
         }
         Self { points, triangles }
     }
 
+    /// The surface's count and size in words, for the user.
     pub(crate) fn summary(&self) -> String {
-        let size = Extent::of(self.points.iter().map(SurfacePoint::at))
-            .map_or(Vector3::zeros(), |extent| extent.size());
-        let (count, kind) = if self.triangles.is_empty() {
-            (self.points.len(), "points")
+        let extent = Extent::of(self.points.iter().map(SurfacePoint::at));
+        let size = extent.map_or(Vector3::zeros(), |extent| extent.size());
+        let count = if self.triangles.is_empty() {
+            format!("{} points", self.points.len())
         } else {
-            (self.triangles.len(), "triangles")
+            format!("{} triangles", self.triangles.len())
         };
-        format!("{count} {kind}, {:.2} m wide, {:.2} m high and {:.2} m deep", size.x, size.y, size.z)
+        format!("{count}, {:.2} m wide, {:.2} m high and {:.2} m deep", size.x, size.y, size.z)
     }
 }
