@@ -4,13 +4,17 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::y_up;
+use super::axes::y_up;
 use crate::finish::Texture;
-use crate::geometry::{Extent, Surface};
+use crate::geometry::{Extent, Surface, SurfacePoint};
 use crate::{Error, Result, files, images};
 
-const TEXTURE_QUALITY: u8 = 95;
-// The specification's numbers.
+const JPEG_QUALITY: u8 = 95;
+
+// These numbers are given by the glTF specification.
+const VERSION: u32 = 2;
+const FILE_HEADER_BYTES: usize = 12;
+const CHUNK_HEADER_BYTES: usize = 8;
 const UNSIGNED_INT: u32 = 5125;
 const FLOAT: u32 = 5126;
 const ARRAY_BUFFER: u32 = 34962;
@@ -20,15 +24,127 @@ const TRIANGLES: u32 = 4;
 const LINEAR: u32 = 9729;
 const CLAMP_TO_EDGE: u32 = 33071;
 
+pub fn write(path: &Path, surface: &Surface, texture: Option<&Texture>) -> Result<()> {
+    let Document { root, binary } = Document::of(surface, texture)?;
+    let mut text = root.to_string().into_bytes();
+    text.resize(text.len().next_multiple_of(4), b' ');
+    let mut chunks = vec![Chunk { kind: b"JSON", bytes: text }];
+    if !binary.is_empty() {
+        chunks.push(Chunk { kind: b"BIN\0", bytes: binary });
+    }
+
+    let chunk_bytes: usize = chunks.iter().map(|chunk| CHUNK_HEADER_BYTES + chunk.bytes.len()).sum();
+    let Ok(length) = u32::try_from(FILE_HEADER_BYTES + chunk_bytes) else {
+        return Err(Error::input(path, "a GLB file cannot pass 4 GiB. Use --triangles, or another format"));
+    };
+    files::write_atomically(path, |out| {
+        out.write_all(b"glTF")?;
+        out.write_all(&VERSION.to_le_bytes())?;
+        out.write_all(&length.to_le_bytes())?;
+        for chunk in &chunks {
+            out.write_all(&(chunk.bytes.len() as u32).to_le_bytes())?;
+            out.write_all(chunk.kind)?;
+            out.write_all(&chunk.bytes)?;
+        }
+        Ok(())
+    })
+}
+
+struct Chunk {
+    kind: &'static [u8; 4],
+    bytes: Vec<u8>,
+}
+
+/// The JSON that describes a model, and the bytes that it refers to.
+struct Document {
+    root: Value,
+    binary: Vec<u8>,
+}
+
+impl Document {
+    fn of(surface: &Surface, texture: Option<&Texture>) -> Result<Self> {
+        let asset = json!({"version": "2.0", "generator": "Depthloom"});
+        let Some(extent) = Extent::of(surface.points.iter().map(|point| y_up(point.position).into())) else {
+            return Ok(Self { root: json!({"asset": asset}), binary: Vec::new() });
+        };
+        let mut buffer = Buffer::default();
+        let mut primitive = add_geometry(surface, &extent, &mut buffer);
+        // The material is unlit, since the room's light is in the colours already.
+        let mut root = json!({
+            "asset": asset,
+            "extensionsUsed": ["KHR_materials_unlit"],
+            "materials": [{
+                "pbrMetallicRoughness": {"metallicFactor": 0.0},
+                "extensions": {"KHR_materials_unlit": {}},
+            }],
+            "scene": 0,
+            "scenes": [{"nodes": [0]}],
+            "nodes": [{"mesh": 0, "name": "scan"}],
+        });
+        if let Some(Texture { atlas, coordinates }) = texture {
+            primitive["attributes"]["TEXCOORD_0"] = buffer.add_vectors(coordinates.iter().copied()).into();
+            let view = buffer.add_view(images::encode_jpeg(atlas, JPEG_QUALITY)?.into_iter());
+            root["images"] = json!([{"bufferView": view, "mimeType": "image/jpeg"}]);
+            // Mipmaps would mix neighbouring patches.
+            root["samplers"] = json!([{
+                "magFilter": LINEAR,
+                "minFilter": LINEAR,
+                "wrapS": CLAMP_TO_EDGE,
+                "wrapT": CLAMP_TO_EDGE,
+            }]);
+            root["textures"] = json!([{"source": 0, "sampler": 0}]);
+            root["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"] = json!({"index": 0});
+        } else {
+            let colours = surface.points.iter().map(|point| point.colour().map(linear_from_srgb));
+            primitive["attributes"]["COLOR_0"] = buffer.add_vectors(colours).into();
+        }
+        root["meshes"] = json!([{"primitives": [primitive]}]);
+        root["buffers"] = json!([{"byteLength": buffer.bytes.len()}]);
+        root["bufferViews"] = buffer.views.into();
+        root["accessors"] = buffer.accessors.into();
+        Ok(Self { root, binary: buffer.bytes })
+    }
+}
+
+/// Adds the positions, normals and triangles to `buffer`, and returns the primitive that refers to them.
+fn add_geometry(surface: &Surface, extent: &Extent, buffer: &mut Buffer) -> Value {
+    let positions = buffer.add_vectors(surface.points.iter().map(|point| y_up(point.position)));
+    buffer.accessors[positions]["min"] = extent.least.as_slice().into();
+    buffer.accessors[positions]["max"] = extent.most.as_slice().into();
+    let normals = buffer.add_vectors(surface.points.iter().map(unit_normal));
+    let mut primitive = json!({
+        "attributes": {"POSITION": positions, "NORMAL": normals},
+        "material": 0,
+        "mode": POINTS,
+    });
+    if !surface.triangles.is_empty() {
+        primitive["indices"] = buffer.add_indices(surface.triangles.as_flattened()).into();
+        primitive["mode"] = TRIANGLES.into();
+    }
+    primitive
+}
+
+/// glTF allows only normals of length 1, so a point that has none faces up.
+fn unit_normal(point: &SurfacePoint) -> [f32; 3] {
+    if point.normal[..3] == [0; 3] { [0.0, 1.0, 0.0] } else { y_up(point.normal()) }
+}
+
+fn linear_from_srgb(level: u8) -> f32 {
+    let share = f32::from(level) / 255.0;
+    if share <= 0.04045 { share / 12.92 } else { ((share + 0.055) / 1.055).powf(2.4).min(1.0) }
+}
+
+/// The binary chunk, with the views and accessors that describe it. Each method returns the index of the view
+/// or accessor that it adds.
 #[derive(Default)]
-struct Arrays {
+struct Buffer {
     bytes: Vec<u8>,
     views: Vec<Value>,
     accessors: Vec<Value>,
 }
 
-impl Arrays {
-    fn view(&mut self, bytes: impl Iterator<Item = u8>) -> usize {
+impl Buffer {
+    fn add_view(&mut self, bytes: impl Iterator<Item = u8>) -> usize {
         let offset = self.bytes.len();
         self.bytes.extend(bytes);
         self.views.push(json!({"buffer": 0, "byteOffset": offset, "byteLength": self.bytes.len() - offset}));
@@ -36,88 +152,22 @@ impl Arrays {
         self.views.len() - 1
     }
 
-    fn accessor(&mut self, view: usize, target: u32, mut accessor: Value) -> usize {
-        (self.views[view]["target"], accessor["bufferView"]) = (target.into(), view.into());
+    fn add_accessor(&mut self, view: usize, target: u32, mut accessor: Value) -> usize {
+        self.views[view]["target"] = target.into();
+        accessor["bufferView"] = view.into();
         self.accessors.push(accessor);
         self.accessors.len() - 1
     }
 
-    fn vectors<const N: usize>(&mut self, vectors: impl ExactSizeIterator<Item = [f32; N]>) -> usize {
+    fn add_vectors<const N: usize>(&mut self, vectors: impl ExactSizeIterator<Item = [f32; N]>) -> usize {
         let accessor = json!({"componentType": FLOAT, "count": vectors.len(), "type": format!("VEC{N}")});
-        let view = self.view(vectors.flatten().flat_map(f32::to_le_bytes));
-        self.accessor(view, ARRAY_BUFFER, accessor)
+        let view = self.add_view(vectors.flatten().flat_map(f32::to_le_bytes));
+        self.add_accessor(view, ARRAY_BUFFER, accessor)
     }
-}
 
-fn linear(level: u8) -> f32 {
-    let share = f32::from(level) / 255.0;
-    if share <= 0.04045 { share / 12.92 } else { ((share + 0.055) / 1.055).powf(2.4).min(1.0) }
-}
-
-/// The document and its binary chunk.
-fn document(surface: &Surface, texture: Option<&Texture>) -> Result<(Value, Vec<u8>)> {
-    let asset = json!({"version": "2.0", "generator": "Depthloom"});
-    let (positions, mut arrays) =
-        (|| surface.points.iter().map(|point| y_up(point.position)), Arrays::default());
-    let Some(Extent { least, most }) = Extent::of(positions().map(Into::into)) else {
-        return Ok((json!({"asset": asset}), Vec::new()));
-    };
-    let normals = surface
-        .points
-        .iter()
-        .map(|point| if point.normal[..3] == [0; 3] { [0.0, 1.0, 0.0] } else { y_up(point.normal()) });
-    let mut primitive = json!({"attributes": {"POSITION": arrays.vectors(positions()), "NORMAL": arrays.vectors(normals)}, "material": 0, "mode": POINTS});
-    (arrays.accessors[0]["min"], arrays.accessors[0]["max"]) =
-        (least.as_slice().into(), most.as_slice().into());
-    if !surface.triangles.is_empty() {
-        let corners = surface.triangles.as_flattened();
-        let view = arrays.view(corners.iter().flat_map(|corner| corner.to_le_bytes()));
-        let accessor = json!({"componentType": UNSIGNED_INT, "count": corners.len(), "type": "SCALAR"});
-        (primitive["indices"], primitive["mode"]) =
-            (arrays.accessor(view, ELEMENT_ARRAY_BUFFER, accessor).into(), TRIANGLES.into());
+    fn add_indices(&mut self, indices: &[u32]) -> usize {
+        let accessor = json!({"componentType": UNSIGNED_INT, "count": indices.len(), "type": "SCALAR"});
+        let view = self.add_view(indices.iter().flat_map(|index| index.to_le_bytes()));
+        self.add_accessor(view, ELEMENT_ARRAY_BUFFER, accessor)
     }
-    // The room's light is in the colours already.
-    let mut root = json!({
-        "asset": asset,
-        "extensionsUsed": ["KHR_materials_unlit"],
-        "materials": [{"pbrMetallicRoughness": {"metallicFactor": 0.0}, "extensions": {"KHR_materials_unlit": {}}}],
-        "scene": 0,
-        "scenes": [{"nodes": [0]}],
-        "nodes": [{"mesh": 0, "name": "scan"}],
-    });
-    if let Some(Texture { atlas, coordinates }) = texture {
-        primitive["attributes"]["TEXCOORD_0"] = arrays.vectors(coordinates.iter().copied()).into();
-        let view = arrays.view(images::encode_jpeg(atlas, TEXTURE_QUALITY)?.into_iter());
-        root["images"] = json!([{"bufferView": view, "mimeType": "image/jpeg"}]);
-        // Mipmaps would mix neighbouring patches.
-        root["samplers"] = json!([{"magFilter": LINEAR, "minFilter": LINEAR, "wrapS": CLAMP_TO_EDGE, "wrapT": CLAMP_TO_EDGE}]);
-        root["textures"] = json!([{"source": 0, "sampler": 0}]);
-        root["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"] = json!({"index": 0});
-    } else {
-        primitive["attributes"]["COLOR_0"] =
-            arrays.vectors(surface.points.iter().map(|point| point.colour().map(linear))).into();
-    }
-    (root["meshes"], root["buffers"]) =
-        (json!([{"primitives": [primitive]}]), json!([{"byteLength": arrays.bytes.len()}]));
-    (root["bufferViews"], root["accessors"]) = (arrays.views.into(), arrays.accessors.into());
-    Ok((root, arrays.bytes))
-}
-
-pub fn write(path: &Path, surface: &Surface, texture: Option<&Texture>) -> Result<()> {
-    let (root, binary) = document(surface, texture)?;
-    let mut text = root.to_string().into_bytes();
-    text.resize(text.len().next_multiple_of(4), b' ');
-    let chunks =
-        || [(b"JSON", &text), (b"BIN\0", &binary)].into_iter().filter(|(_, bytes)| !bytes.is_empty());
-    let length = u32::try_from(12 + chunks().map(|(_, bytes)| 8 + bytes.len()).sum::<usize>());
-    let length = length.map_err(|_| {
-        Error::input(path, "a GLB file cannot pass 4 GiB. Use --triangles, or another format")
-    })?;
-    files::write_atomically(path, |out| {
-        out.write_all([*b"glTF", 2u32.to_le_bytes(), length.to_le_bytes()].as_flattened())?;
-        chunks().try_for_each(|(kind, bytes)| {
-            out.write_all([(bytes.len() as u32).to_le_bytes(), *kind].as_flattened())?;
-            out.write_all(bytes)
-        })
-    })
 }
