@@ -6,18 +6,18 @@
 /// A cube's edge as `corner * 3 + axis`, from its lower corner. Corner `c` is at `(c & 1, c >> 1 & 1, c >> 2)`.
 type Edge = u8;
 
-/// For each pattern of negative corners: the number of triangles, then their edges, counter-clockwise as
-/// seen from the positive side.
+/// The table has a row for each pattern of negative corners. A row holds the number of triangles and then their
+/// edges, counter-clockwise as seen from the positive side.
 pub fn table() -> Vec<[u8; 16]> {
-    (0..=255)
-        .map(|pattern| {
-            let edges: Vec<Edge> = loops(pattern).iter().flat_map(|ring| triangulate(ring)).collect();
-            let mut row = [0; 16];
-            row[0] = edges.len() as u8 / 3;
-            row[1..=edges.len()].copy_from_slice(&edges);
-            row
-        })
-        .collect()
+    (0..=255).map(row).collect()
+}
+
+fn row(pattern: u8) -> [u8; 16] {
+    let edges: Vec<Edge> = loops(pattern).iter().flat_map(|ring| triangulate(ring)).collect();
+    let mut row = [0; 16];
+    row[0] = edges.len() as u8 / 3;
+    row[1..=edges.len()].copy_from_slice(&edges);
+    row
 }
 
 fn edge_between(a: u8, b: u8) -> Edge {
@@ -32,6 +32,7 @@ fn faces() -> impl Iterator<Item = [u8; 4]> {
     })
 }
 
+/// The closed loops of edges in which the surface cuts the cube's faces.
 fn loops(pattern: u8) -> Vec<Vec<Edge>> {
     let mut next = [None; 24];
     for face in faces() {
@@ -48,19 +49,25 @@ fn loops(pattern: u8) -> Vec<Vec<Edge>> {
             ring.push(edge);
             edge = following;
         }
-        rings.extend((!ring.is_empty()).then_some(ring));
+        if !ring.is_empty() {
+            rings.push(ring);
+        }
     }
     rings
 }
 
-/// A fan with no diagonal in a face of the cube, where the neighbouring cell could put one too.
+/// Covers a loop with a fan that has no diagonal in a face of the cube, where the neighbouring cell could put
+/// one too.
 fn triangulate(ring: &[Edge]) -> Vec<Edge> {
     let at = |i: usize| ring[i % ring.len()];
-    let on = |face: [u8; 4], edge: Edge| (0..4).any(|i| edge_between(face[i], face[(i + 1) % 4]) == edge);
-    let in_a_face = |a: Edge, b: Edge| faces().any(|face| on(face, a) && on(face, b));
-    let clean = |&hub: &usize| (2..ring.len() - 1).all(|i| !in_a_face(at(hub), at(hub + i)));
-    let hub = (0..ring.len()).find(clean).unwrap_or(0);
+    let avoids_faces = |&hub: &usize| (2..ring.len() - 1).all(|i| !share_a_face(at(hub), at(hub + i)));
+    let hub = (0..ring.len()).find(avoids_faces).unwrap_or(0);
     (1..ring.len() - 1).flat_map(|i| [at(hub), at(hub + i), at(hub + i + 1)]).collect()
+}
+
+fn share_a_face(a: Edge, b: Edge) -> bool {
+    let has = |face: [u8; 4], edge: Edge| (0..4).any(|i| edge_between(face[i], face[(i + 1) % 4]) == edge);
+    faces().any(|face| has(face, a) && has(face, b))
 }
 
 #[cfg(test)]

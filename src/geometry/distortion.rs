@@ -14,12 +14,12 @@ pub enum Distortion {
     None,
     /// Brown-Conrady with a rational radial part, in OpenCV's order: k1, k2, p1, p2, k3, k4, k5, k6.
     Brown([f64; 8]),
-    /// Kannala-Brandt: k1 to k4.
+    /// Kannala-Brandt, with k1 to k4.
     Fisheye([f64; 4]),
 }
 
 impl Distortion {
-    /// From a model's name in ROS or librealsense.
+    /// Reads a model by its name in ROS or librealsense.
     ///
     /// librealsense's "modified" and "inverse" models both distort in this direction. They apply the
     /// tangential part after the radial one, which on its cameras differs by hundredths of a pixel.
@@ -53,12 +53,10 @@ impl Distortion {
 
     pub fn apply(&self, [x, y]: [f64; 2]) -> [f64; 2] {
         let squared = x * x + y * y;
-        let series =
-            |terms: &[f64], of: f64| 1.0 + terms.iter().rev().fold(0.0, |sum, term| (sum + term) * of);
         match *self {
             Self::None => [x, y],
             Self::Brown([k1, k2, p1, p2, k3, k4, k5, k6]) => {
-                let radial = series(&[k1, k2, k3], squared) / series(&[k4, k5, k6], squared);
+                let radial = polynomial(&[k1, k2, k3], squared) / polynomial(&[k4, k5, k6], squared);
                 [
                     x * radial + 2.0 * p1 * x * y + p2 * (squared + 2.0 * x * x),
                     y * radial + 2.0 * p2 * x * y + p1 * (squared + 2.0 * y * y),
@@ -66,7 +64,8 @@ impl Distortion {
             }
             Self::Fisheye(terms) => {
                 let radius = squared.sqrt().max(1e-9);
-                let scale = radius.atan() * series(&terms, radius.atan().powi(2)) / radius;
+                let angle = radius.atan();
+                let scale = angle * polynomial(&terms, angle.powi(2)) / radius;
                 [x * scale, y * scale]
             }
         }
@@ -84,18 +83,27 @@ impl Distortion {
 
     /// For each pixel of the pinhole `camera`, the index of the nearest pixel in its distorted image, or -1.
     pub fn sources(&self, camera: &Intrinsics) -> Vec<i32> {
-        let (valid_radius, [width, height]) = (self.valid_radius(), camera.size());
-        let source = |index: usize| {
-            let ray = camera.ray((index % width) as f64, (index / width) as f64);
-            let [x, y] = self.apply([ray.x, ray.y]);
-            let [u, v] = camera.project(&[x, y, 1.0].into()).map(f64::round);
-            let inside = ray.xy().norm() <= valid_radius
-                && (0.0..width as f64).contains(&u)
-                && (0.0..height as f64).contains(&v);
-            if inside { v as i32 * width as i32 + u as i32 } else { -1 }
-        };
-        (0..camera.pixels()).map(source).collect()
+        let valid_radius = self.valid_radius();
+        let [width, height] = camera.size();
+        let mut sources = Vec::with_capacity(camera.pixels());
+        for row in 0..height {
+            for column in 0..width {
+                let ray = camera.ray(column as f64, row as f64);
+                let [x, y] = self.apply([ray.x, ray.y]);
+                let [u, v] = camera.project(&[x, y, 1.0].into()).map(f64::round);
+                let is_inside = ray.xy().norm() <= valid_radius
+                    && (0.0..width as f64).contains(&u)
+                    && (0.0..height as f64).contains(&v);
+                sources.push(if is_inside { v as i32 * width as i32 + u as i32 } else { -1 });
+            }
+        }
+        sources
     }
+}
+
+/// Evaluates `1 + terms[0] x + terms[1] x^2 + ...` by Horner's rule.
+fn polynomial(terms: &[f64], x: f64) -> f64 {
+    1.0 + terms.iter().rev().fold(0.0, |sum, term| (sum + term) * x)
 }
 
 #[cfg(test)]

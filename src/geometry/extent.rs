@@ -10,6 +10,7 @@ pub struct Extent {
 }
 
 impl Extent {
+    /// The smallest box that holds `points`, if there are any.
     pub fn of(points: impl IntoIterator<Item = Vector3<f32>>) -> Option<Self> {
         let each = points.into_iter().map(|at| Self { least: at, most: at });
         each.reduce(|a, b| Self { least: a.least.inf(&b.least), most: a.most.sup(&b.most) })

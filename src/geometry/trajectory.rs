@@ -33,7 +33,8 @@ impl StampedPose {
 pub fn write_trajectory(path: &Path, poses: &[StampedPose]) -> Result<()> {
     files::write_atomically(path, |out| {
         for pose in poses {
-            let ([x, y, z], [qx, qy, qz, qw]) = (pose.position(), pose.rotation());
+            let [x, y, z] = pose.position();
+            let [qx, qy, qz, qw] = pose.rotation();
             writeln!(out, "{:.6} {x:.6} {y:.6} {z:.6} {qx:.8} {qy:.8} {qz:.8} {qw:.8}", pose.stamp_s)?;
         }
         Ok(())

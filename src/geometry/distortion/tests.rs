@@ -8,12 +8,14 @@ fn both_models_agree_with_opencv() {
     let fisheye = Distortion::named("equidistant", &[0.1, -0.05, 0.02, -0.01]).unwrap();
     for (lens, [x, y]) in [(brown, [0.476025411, -0.319083607]), (fisheye, [0.536654228, -0.357769485])] {
         let [u, v] = lens.apply([0.6, -0.4]);
-        assert!((u - x).abs() < 1e-8 && (v - y).abs() < 1e-8, "{lens:?}: {u} {v}");
+        assert!((u - x).abs() < 1e-8, "{lens:?}: {u}, not {x}");
+        assert!((v - y).abs() < 1e-8, "{lens:?}: {v}, not {y}");
         let (model, coefficients) = lens.in_ros();
         assert_eq!(Distortion::named(model, coefficients), Ok(lens));
     }
     assert_eq!(Distortion::named("Inverse Brown Conrady", &[0.0; 5]), Ok(Distortion::None));
-    assert!(Distortion::named("Ftheta", &[0.9]).unwrap_err().contains("Ftheta"));
+    let message = Distortion::named("Ftheta", &[0.9]).unwrap_err();
+    assert!(message.contains("Ftheta"), "{message}");
 }
 
 #[test]
