@@ -56,12 +56,13 @@ impl Error {
         Self::Input { path: path.as_ref().to_owned(), problem: problem.into() }
     }
 
-    /// For `map_err`.
+    /// Returns a function for `map_err`, which says what was being done to which file.
     pub(crate) fn io(action: &'static str, path: &Path) -> impl Fn(io::Error) -> Self {
         move |cause| Self::Io { action, path: path.to_owned(), cause }
     }
 }
 
+/// The sentence to add to the system's own words, if there is one that helps.
 fn io_remedy(cause: &io::Error) -> &'static str {
     match cause.kind() {
         io::ErrorKind::NotFound => ". Check the path, or restore the file",
@@ -79,17 +80,15 @@ impl From<ocl::core::Error> for Error {
         use ocl::core::Status::{
             CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES,
         };
-        Self::Device(match error.api_status() {
-            Some(
-                status @ (CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_HOST_MEMORY | CL_OUT_OF_RESOURCES),
-            ) => {
-                format!(
-                    "the OpenCL device ran out of resources ({status:?}). Use a larger --voxel, or lower \
-                     volume.device_budget_mb"
-                )
-            }
-            Some(status) => format!("OpenCL failed with {status:?}. Try another --device, or a newer driver"),
-            None => format!("OpenCL failed: {error}"),
+        let Some(status) = error.api_status() else {
+            return Self::Device(format!("OpenCL failed: {error}"));
+        };
+        Self::Device(match status {
+            CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_HOST_MEMORY | CL_OUT_OF_RESOURCES => format!(
+                "the OpenCL device ran out of resources ({status:?}). Use a larger --voxel, or lower \
+                 volume.device_budget_mb"
+            ),
+            _ => format!("OpenCL failed with {status:?}. Try another --device, or a newer driver"),
         })
     }
 }

@@ -16,19 +16,19 @@ thread_local! {
 
 pub struct Progress {
     pub what: &'static str,
-    /// The bits of a float.
-    share: AtomicU32,
+    /// These are the bits of an `f32`, which has no atomic type.
+    share_bits: AtomicU32,
     is_cancelled: AtomicBool,
 }
 
 impl Progress {
     pub fn new(what: &'static str) -> Arc<Self> {
-        Arc::new(Self { what, share: AtomicU32::new(0), is_cancelled: AtomicBool::new(false) })
+        Arc::new(Self { what, share_bits: AtomicU32::new(0), is_cancelled: AtomicBool::new(false) })
     }
 
-    /// Of the pass that is under way. Some work has several.
+    /// How much of the pass that is under way is done, from 0 to 1. Some work has several passes.
     pub fn share(&self) -> f32 {
-        f32::from_bits(self.share.load(Relaxed))
+        f32::from_bits(self.share_bits.load(Relaxed))
     }
 
     pub fn cancel(&self) {
@@ -44,11 +44,13 @@ impl Progress {
     }
 }
 
-/// Call it only where the work can stop without harm.
+/// Reports the progress of this thread's work, and fails if it has been cancelled. So call it only where the
+/// work can stop without harm.
 pub fn reached(done: usize, total: usize) -> Result<()> {
     WATCHED.with_borrow(|watched| {
         let Some(progress) = watched else { return Ok(()) };
-        progress.share.store((done as f32 / total.max(1) as f32).to_bits(), Relaxed);
+        let share = done as f32 / total.max(1) as f32;
+        progress.share_bits.store(share.to_bits(), Relaxed);
         if progress.is_cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     })
 }

@@ -16,6 +16,7 @@ pub struct Store(Arc<Mutex<Contents>>);
 #[derive(Clone, Default)]
 pub struct Blob(Arc<OnceLock<Result<Held, String>>>);
 
+/// The claim on some bytes in a store, which frees them when it is dropped.
 struct Held {
     store: Store,
     id: u64,
@@ -33,13 +34,20 @@ struct Contents {
     folder: PathBuf,
     usage: Usage,
     last_id: u64,
+    /// Ids rise with time, so the first entry is the oldest.
     in_memory: BTreeMap<u64, Arc<[u8]>>,
-    /// Offset and length.
-    on_disk: HashMap<u64, (u64, usize)>,
-    /// Offsets of freed slots, by size.
-    free: HashMap<usize, Vec<u64>>,
+    on_disk: HashMap<u64, Slot>,
+    /// For each size of slot, these are the offsets of the freed ones.
+    free_offsets: HashMap<usize, Vec<u64>>,
     file: Option<File>,
     trouble: Option<String>,
+}
+
+/// Where some bytes are in the file.
+#[derive(Clone, Copy)]
+struct Slot {
+    offset: u64,
+    length: usize,
 }
 
 /// Slots come in eight sizes an octave, so that freed ones are soon used again.
@@ -67,8 +75,13 @@ impl Store {
 
     /// Completes a default `Blob`, whose readers wait until then.
     pub fn fill(&self, blob: &Blob, bytes: Result<Vec<u8>>) {
-        let hold = |bytes: Vec<u8>| Held { store: self.clone(), id: locked(&self.0).insert(bytes.into()) };
-        blob.0.get_or_init(|| bytes.map(hold).map_err(|error| error.to_string()));
+        blob.0.get_or_init(|| match bytes {
+            Ok(bytes) => {
+                let id = locked(&self.0).insert(bytes.into());
+                Ok(Held { store: self.clone(), id })
+            }
+            Err(error) => Err(error.to_string()),
+        });
     }
 
     pub fn usage(&self) -> Usage {
@@ -82,6 +95,7 @@ impl Store {
 }
 
 impl Blob {
+    /// Waits until the blob has been filled.
     pub fn bytes(&self) -> Result<Arc<[u8]>> {
         let held = self.0.wait().as_ref().map_err(|text| Error::Thread(text.clone()))?;
         let mut contents = locked(&held.store.0);
@@ -91,12 +105,7 @@ impl Blob {
 
 impl Drop for Held {
     fn drop(&mut self) {
-        let mut contents = locked(&self.store.0);
-        if let Some(bytes) = contents.in_memory.remove(&self.id) {
-            contents.usage.memory_bytes -= bytes.len();
-        } else if let Some((offset, length)) = contents.on_disk.remove(&self.id) {
-            contents.free.entry(slot_size(length)).or_default().push(offset);
-        }
+        locked(&self.store.0).remove(self.id);
     }
 }
 
@@ -105,13 +114,26 @@ impl Contents {
         self.last_id += 1;
         self.usage.memory_bytes += bytes.len();
         self.in_memory.insert(self.last_id, bytes);
-        self.trouble = self.spill().err().map(|cause| {
-            let error = Error::io("write in", &self.folder)(cause);
-            format!("{error}. Until then the scan stays in memory, beyond mapping.memory_mb")
-        });
+        self.trouble = match self.spill() {
+            Ok(()) => None,
+            Err(cause) => {
+                let error = Error::io("write in", &self.folder)(cause);
+                Some(format!("{error}. Until then the scan stays in memory, beyond mapping.memory_mb"))
+            }
+        };
         self.last_id
     }
 
+    fn remove(&mut self, id: u64) {
+        if let Some(bytes) = self.in_memory.remove(&id) {
+            self.usage.memory_bytes -= bytes.len();
+        } else if let Some(slot) = self.on_disk.remove(&id) {
+            self.free_offsets.entry(slot_size(slot.length)).or_default().push(slot.offset);
+        }
+    }
+
+    /// Moves the oldest bytes to the file until the rest are within the limit. Bytes that cannot be written
+    /// stay in memory.
     fn spill(&mut self) -> io::Result<()> {
         while self.usage.memory_bytes > self.limit_bytes
             && let Some(oldest) = self.in_memory.first_entry()
@@ -120,28 +142,34 @@ impl Contents {
                 Some(file) => file,
                 none => none.insert(tempfile::tempfile_in(&self.folder)?),
             };
-            let (length, size) = (oldest.get().len(), slot_size(oldest.get().len()));
-            let free = self.free.entry(size).or_default();
-            let offset = free.last().copied().unwrap_or(self.usage.disk_bytes);
+            let length = oldest.get().len();
+            let free_offsets = self.free_offsets.entry(slot_size(length)).or_default();
+            let offset = free_offsets.last().copied().unwrap_or(self.usage.disk_bytes);
             file.seek(SeekFrom::Start(offset))?;
             file.write_all(oldest.get())?;
-            if free.pop().is_none() {
-                self.usage.disk_bytes += size as u64;
+
+            if free_offsets.is_empty() {
+                self.usage.disk_bytes += slot_size(length) as u64;
+            } else {
+                free_offsets.pop();
             }
-            self.on_disk.insert(oldest.remove_entry().0, (offset, length));
+            let (id, _) = oldest.remove_entry();
+            self.on_disk.insert(id, Slot { offset, length });
             self.usage.memory_bytes -= length;
         }
         Ok(())
     }
 
     fn read(&mut self, id: u64) -> io::Result<Arc<[u8]>> {
-        let (Some(&(offset, length)), Some(file)) = (self.on_disk.get(&id), &mut self.file) else {
-            return self.in_memory.get(&id).cloned().ok_or(io::ErrorKind::NotFound.into());
-        };
-        let mut bytes = vec![0; length];
-        file.seek(SeekFrom::Start(offset))?;
-        file.read_exact(&mut bytes)?;
-        Ok(bytes.into())
+        if let Some(slot) = self.on_disk.get(&id)
+            && let Some(file) = &mut self.file
+        {
+            let mut bytes = vec![0; slot.length];
+            file.seek(SeekFrom::Start(slot.offset))?;
+            file.read_exact(&mut bytes)?;
+            return Ok(bytes.into());
+        }
+        self.in_memory.get(&id).cloned().ok_or(io::ErrorKind::NotFound.into())
     }
 }
 

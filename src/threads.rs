@@ -1,5 +1,6 @@
 //! Starting threads, and turning a panic on one into a message.
 
+use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{Builder, JoinHandle};
@@ -13,10 +14,11 @@ pub struct Worker(Option<JoinHandle<()>>);
 
 impl Worker {
     pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<Self> {
-        let handle = Builder::new().name(name.into()).spawn(work);
-        Ok(Self(Some(
-            handle.map_err(|error| Error::Thread(format!("cannot start the {name} thread: {error}")))?,
-        )))
+        let handle = Builder::new()
+            .name(name.into())
+            .spawn(work)
+            .map_err(|error| Error::Thread(format!("cannot start the {name} thread: {error}")))?;
+        Ok(Self(Some(handle)))
     }
 
     pub fn is_finished(&self) -> bool {
@@ -26,12 +28,14 @@ impl Worker {
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        // A panic was reported where it happened, through `guarded`.
-        let _ = self.0.take().map(JoinHandle::join);
+        if let Some(handle) = self.0.take() {
+            // A panic was reported where it happened, through `guarded`.
+            let _ = handle.join();
+        }
     }
 }
 
-/// Threads worth starting beside the scanner's.
+/// How many threads are worth starting beside the scanner's.
 pub fn spare_cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from).saturating_sub(1).clamp(1, 12)
 }
@@ -39,11 +43,18 @@ pub fn spare_cores() -> usize {
 /// The results of a function of 0, 1, 2 and so on, worked out a little ahead on several threads.
 pub struct InOrder<T> {
     /// Thread `k` of `n` takes every `n`-th index, so reading them in turn restores the order.
-    threads: Vec<(Receiver<Result<T>>, Worker)>,
+    producers: Vec<Producer<T>>,
     next: usize,
 }
 
+/// The channel is declared first, so that its closing ends the thread before that is joined.
+struct Producer<T> {
+    results: Receiver<Result<T>>,
+    _worker: Worker,
+}
+
 impl<T: Send + 'static> InOrder<T> {
+    /// Starts on the indices below `count`. A panic in `work` becomes the result for its index.
     pub fn start(
         name: &'static str,
         count: usize,
@@ -51,15 +62,20 @@ impl<T: Send + 'static> InOrder<T> {
         work: impl Fn(usize) -> Result<T> + Send + Sync + 'static,
     ) -> Result<Self> {
         let work = Arc::new(work);
-        let start = |first: usize| {
-            let (work, (sender, receiver)) = (work.clone(), bounded(1));
-            let each = move |index| sender.send(guarded(name, || work(index))).ok();
-            Ok((
-                receiver,
-                Worker::spawn(name, move || _ = (first..count).step_by(threads).try_for_each(each))?,
-            ))
-        };
-        Ok(Self { threads: (0..threads).map(start).collect::<Result<_>>()?, next: 0 })
+        let mut producers = Vec::with_capacity(threads);
+        for first in 0..threads {
+            let work = work.clone();
+            let (sender, results) = bounded(1);
+            let worker = Worker::spawn(name, move || {
+                for index in (first..count).step_by(threads) {
+                    if sender.send(guarded(name, || work(index))).is_err() {
+                        break;
+                    }
+                }
+            })?;
+            producers.push(Producer { results, _worker: worker });
+        }
+        Ok(Self { producers, next: 0 })
     }
 }
 
@@ -67,7 +83,8 @@ impl<T> Iterator for InOrder<T> {
     type Item = Result<T>;
 
     fn next(&mut self) -> Option<Result<T>> {
-        let result = self.threads[self.next.checked_rem(self.threads.len())?].0.recv().ok()?;
+        let turn = self.next.checked_rem(self.producers.len())?;
+        let result = self.producers[turn].results.recv().ok()?;
         self.next += 1;
         Some(result)
     }
@@ -81,8 +98,19 @@ pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// Runs `work`, reporting a panic in it, or in a driver's bindings or a decoder under it, as an error.
 pub fn guarded<T>(name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let text =
-            panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
-        Err(Error::Thread(format!("the {name} stopped on a bug: {}", text.unwrap_or("no details"))))
+        Err(Error::Thread(format!("the {name} stopped on a bug: {}", panic_message(panic.as_ref()))))
     })
 }
+
+fn panic_message(panic: &(dyn Any + Send)) -> &str {
+    if let Some(text) = panic.downcast_ref::<&str>() {
+        text
+    } else if let Some(text) = panic.downcast_ref::<String>() {
+        text
+    } else {
+        "no details"
+    }
+}
+
+#[cfg(test)]
+mod tests;
