@@ -1,45 +1,53 @@
 //! What makes a setting valid, and the words for one that is not.
 
+use std::ops::RangeInclusive;
+
 use toml::{Table, Value};
 
-use super::Settings;
+use super::settings::Settings;
 
 /// The allowed range of every numeric key, as `config.toml` states it.
-pub const RANGES: &[(&str, f64, f64)] = &[
-    ("source.depth_scale", 0.0, 1e6),
-    ("source.frames", 0.0, 1e9),
-    ("source.stride", 1.0, 1e6),
-    ("source.max_colour_gap_s", 0.0, 10.0),
-    ("camera.exposure_us", 0.0, 2e5),
-    ("camera.warm_up_s", 0.0, 10.0),
-    ("sensor.min_depth_m", 0.01, 100.0),
-    ("sensor.max_depth_m", 0.01, 100.0),
-    ("sensor.noise_m", 1e-5, 0.1),
-    ("sensor.noise_growth_per_m", 0.0, 0.1),
-    ("volume.voxel_m", 0.001, 0.2),
-    ("volume.truncation_voxels", 2.0, 12.0),
-    ("volume.max_weight", 1.0, 256.0),
-    ("volume.device_budget_mb", 0.0, 1e6),
-    ("tracking.max_pixels", 4800.0, 4e6),
-    ("tracking.photometric_weight", 0.0, 100.0),
-    ("features.threshold", 0.0, 1e6),
-    ("features.octaves", 1.0, 8.0),
-    ("features.layers", 1.0, 8.0),
-    ("mapping.fragment_wait_s", 0.0, 1e6),
-    ("mapping.memory_mb", 0.0, 1e6),
-    ("object.distance_m", 0.0, 100.0),
-    ("viewer.autosave_s", 0.0, 1e6),
-    ("kiosk.attract_s", 0.0, 86400.0),
-    ("kiosk.countdown_s", 0.01, 3600.0),
-    ("kiosk.scan_s", 0.01, 3600.0),
-    ("kiosk.showcase_s", 0.01, 3600.0),
-    ("kiosk.keep_mb", 1.0, 1e7),
+pub const RANGES: &[(&str, RangeInclusive<f64>)] = &[
+    ("source.depth_scale", 0.0..=1e6),
+    ("source.frames", 0.0..=1e9),
+    ("source.stride", 1.0..=1e6),
+    ("source.max_colour_gap_s", 0.0..=10.0),
+    ("camera.exposure_us", 0.0..=2e5),
+    ("camera.warm_up_s", 0.0..=10.0),
+    ("sensor.min_depth_m", 0.01..=100.0),
+    ("sensor.max_depth_m", 0.01..=100.0),
+    ("sensor.noise_m", 1e-5..=0.1),
+    ("sensor.noise_growth_per_m", 0.0..=0.1),
+    ("volume.voxel_m", 0.001..=0.2),
+    ("volume.truncation_voxels", 2.0..=12.0),
+    ("volume.max_weight", 1.0..=256.0),
+    ("volume.device_budget_mb", 0.0..=1e6),
+    ("tracking.max_pixels", 4800.0..=4e6),
+    ("tracking.photometric_weight", 0.0..=100.0),
+    ("features.threshold", 0.0..=1e6),
+    ("features.octaves", 1.0..=8.0),
+    ("features.layers", 1.0..=8.0),
+    ("mapping.fragment_wait_s", 0.0..=1e6),
+    ("mapping.memory_mb", 0.0..=1e6),
+    ("object.distance_m", 0.0..=100.0),
+    ("viewer.autosave_s", 0.0..=1e6),
+    ("kiosk.attract_s", 0.0..=86400.0),
+    ("kiosk.countdown_s", 0.01..=3600.0),
+    ("kiosk.scan_s", 0.01..=3600.0),
+    ("kiosk.showcase_s", 0.01..=3600.0),
+    ("kiosk.keep_mb", 1.0..=1e7),
 ];
 
 /// New blocks are named relative to the camera in 10 bits an axis, so a ray may span 511 blocks of 8
 /// voxels. This leaves room for the corners of a wide lens, which are further away than their depth.
 const MAX_RANGE_VOXELS: f32 = 2000.0;
 
+/// The allowed range of the key `name`, if it is a number.
+pub fn range_of(name: &str) -> Option<&'static RangeInclusive<f64>> {
+    RANGES.iter().find(|(key, _)| *key == name).map(|(_, range)| range)
+}
+
+/// The message for a key that does not exist, which lists those of `known` that might be meant.
 pub fn unknown_key(known: &Table, name: &str) -> String {
     let list = |table: &Table| table.keys().cloned().collect::<Vec<_>>().join(", ");
     let section = name.split('.').next().unwrap_or_default();
@@ -53,30 +61,50 @@ pub fn unknown_key(known: &Table, name: &str) -> String {
 
 /// Returns `new` as the type of `old`, if it can be that and is in range.
 pub fn value(name: &str, old: &Value, new: Value) -> Result<Value, String> {
-    let number = |value: &Value| value.as_float().or(value.as_integer().map(|whole| whole as f64));
-    let (expected, accepted) = match old {
-        Value::Float(_) => ("a number", number(&new).map(Value::Float)),
-        Value::Integer(_) => ("a whole number", new.as_integer().map(Value::Integer)),
-        Value::Boolean(_) => ("true or false", new.as_bool().map(Value::Boolean)),
+    let accepted =
+        converted(&new, old).ok_or_else(|| format!("`{name}` must be {}, not {new}", type_name(old)))?;
+    if let Some(range) = range_of(name)
+        && let Some(given) = as_number(&accepted)
+        && !range.contains(&given)
+    {
+        return Err(format!("`{name}` must be between {} and {}, not {given}", range.start(), range.end()));
+    }
+    Ok(accepted)
+}
+
+fn as_number(value: &Value) -> Option<f64> {
+    value.as_float().or(value.as_integer().map(|whole| whole as f64))
+}
+
+/// Converts `new` to the type that `old` has.
+fn converted(new: &Value, old: &Value) -> Option<Value> {
+    match old {
+        Value::Float(_) => as_number(new).map(Value::Float),
+        Value::Integer(_) => new.as_integer().map(Value::Integer),
+        Value::Boolean(_) => new.as_bool().map(Value::Boolean),
         Value::Array(_) => {
-            let numbers = new.as_array().and_then(|items| items.iter().map(number).collect());
-            ("a list of numbers", numbers.map(|numbers: Vec<f64>| numbers.into()))
+            let numbers: Option<Vec<f64>> = new.as_array()?.iter().map(as_number).collect();
+            numbers.map(Value::from)
         }
         // A device index or a serial number is often written without quotes.
-        _ => ("text", new.as_str().map(Value::from).or(new.as_integer().map(|n| n.to_string().into()))),
-    };
-    let accepted = accepted.ok_or_else(|| format!("`{name}` must be {expected}, not {new}"))?;
-    match (RANGES.iter().find(|range| range.0 == name), number(&accepted)) {
-        (Some(&(_, least, most)), Some(given)) if !(least..=most).contains(&given) => {
-            Err(format!("`{name}` must be between {least} and {most}, not {given}"))
-        }
-        _ => Ok(accepted),
+        _ => new.as_str().map(Value::from).or(new.as_integer().map(|whole| whole.to_string().into())),
     }
 }
 
-/// The rules that span several keys or values.
+fn type_name(value: &Value) -> &'static str {
+    match value {
+        Value::Float(_) => "a number",
+        Value::Integer(_) => "a whole number",
+        Value::Boolean(_) => "true or false",
+        Value::Array(_) => "a list of numbers",
+        _ => "text",
+    }
+}
+
+/// Checks the rules that span several keys or values.
 pub fn together(settings: &Settings) -> Result<(), String> {
-    let (sensor, voxel_m) = (&settings.sensor, settings.volume.voxel_m);
+    let Settings { sensor, source, object, .. } = settings;
+    let voxel_m = settings.volume.voxel_m;
     if sensor.min_depth_m >= sensor.max_depth_m {
         return Err("`sensor.min_depth_m` must be less than `sensor.max_depth_m`".into());
     }
@@ -87,15 +115,13 @@ pub fn together(settings: &Settings) -> Result<(), String> {
             voxel_m * MAX_RANGE_VOXELS
         ));
     }
-    if settings.source.depth_scale > 0.0 && settings.source.depth_scale < 0.001 {
+    if source.depth_scale > 0.0 && source.depth_scale < 0.001 {
         return Err("`source.depth_scale` is in units a metre, such as 1000 for millimetres".into());
     }
-    if settings.object.size_m.len() != 3
-        || !settings.object.size_m.iter().all(|side| (0.01..=100.0).contains(side))
-    {
+    if object.size_m.len() != 3 || !object.size_m.iter().all(|side| (0.01..=100.0).contains(side)) {
         return Err("`object.size_m` must be a width, a height and a depth, each between 0.01 and 100".into());
     }
-    match settings.source.intrinsics[..] {
+    match source.intrinsics[..] {
         [] => Ok(()),
         [fx, fy, cx, cy] if fx >= 1.0 && fy.abs() >= 1.0 && (fx + fy + cx + cy).is_finite() => Ok(()),
         _ => {
