@@ -1,50 +1,60 @@
 // Draws the raycast, the point cloud and the mesh with one shading function. Colours stay in sRGB, as egui expects.
 
+// This is the twin of `Uniforms` in `src/render/shot.rs`.
 struct Uniforms {
     camera_from_world: mat4x4<f32>,
-    // The floor is y = 0 in this frame.
+    // The floor is y = 0 in the ground's frame.
     ground_from_camera: mat4x4<f32>,
-    // From a point in the camera's frame to clip space: scale in x and y, then offset.
-    lens: vec4<f32>,
-    // The middle of the grid in x and z, the model's radius, and a square's side.
-    grid: vec4<f32>,
-    // The background, and the grid's lines.
-    backdrop: array<vec4<f32>, 2>,
+    // These two take x and y in the camera's frame, at a depth of 1, to clip space.
+    clip_scale: vec2<f32>,
+    clip_offset: vec2<f32>,
+    // The grid on the floor is centred on this x and z, and fades out beyond the model's radius.
+    grid_middle: vec2<f32>,
+    model_radius_m: f32,
+    grid_square_m: f32,
+    background: vec4<f32>,
+    grid_colour: vec4<f32>,
     colour_map: array<vec4<f32>, COLOUR_STOPS>,
     shading: u32,
     overlay_opacity: f32,
-    // The overlay's scale, as natural logarithms if `is_logarithmic`.
+    // These are the ends of the overlay's scale, as natural logarithms if `is_logarithmic`.
     range: vec2<f32>,
     point_radius_m: f32,
-    // One pixel, at a depth of 1.
+    // One pixel of the layers is this wide at a depth of 1.
     pixel_angle: f32,
     is_logarithmic: u32,
+    // Surface whose overlay value is lower than this is not drawn.
     least_value: f32,
-    // In x: the layers have this many by this many for each pixel.
-    samples: vec4<u32>,
+    // The layers have this many by this many samples for each pixel of the picture.
+    samples: u32,
 }
 
 @group(0) @binding(0) var<uniform> uniforms: Uniforms;
-// The raycast's pixels, or three texels for each point. A texture serves where GL has no storage buffers.
+// This holds the raycast's pixels, or three texels for each point. A texture serves where GL has no storage buffers.
 @group(0) @binding(1) var data: texture_2d<u32>;
 @group(0) @binding(2) var colour_layer: texture_2d<f32>;
 @group(0) @binding(3) var depth_layer: texture_2d<f32>;
 
+// The depth layer holds NEAR_M / z, which is reversed and has no far plane.
 const NEAR_M = 0.02;
 
-fn mapped(share: f32) -> vec3<f32> {
+fn from_colour_map(share: f32) -> vec3<f32> {
     let at = clamp(share, 0.0, 0.9999) * f32(COLOUR_STOPS - 1);
     return mix(uniforms.colour_map[u32(at)].rgb, uniforms.colour_map[u32(at) + 1u].rgb, fract(at));
 }
 
-fn in_camera(packed_normal: u32) -> vec3<f32> {
+fn normal_in_camera(packed_normal: u32) -> vec3<f32> {
     let normal = (uniforms.camera_from_world * vec4(unpack4x8snorm(packed_normal).xyz, 0.0)).xyz;
     return normal / max(length(normal), 1e-6);
 }
 
+fn to_clip(in_camera: vec3<f32>) -> vec4<f32> {
+    return vec4(in_camera.xy * uniforms.clip_scale + uniforms.clip_offset * in_camera.z, NEAR_M, in_camera.z);
+}
+
 fn shade(packed_normal: u32, packed_colour: u32, value: f32) -> vec3<f32> {
-    let normal = in_camera(packed_normal);
-    // The sky, a key light above and left of the viewer with its sheen, and a fill from the viewer.
+    let normal = normal_in_camera(packed_normal);
+    // Light comes from the sky, from a key light above and left of the viewer with its sheen, and from the viewer.
     let sky = 0.5 - 0.5 * (uniforms.ground_from_camera * vec4(normal, 0.0)).y;
     let key = max(dot(normal, normalize(vec3(-0.45, -0.65, -0.6))), 0.0);
     let sheen = pow(max(dot(normal, normalize(vec3(-0.45, -0.65, -1.6))), 1e-4), 24.0);
@@ -57,12 +67,12 @@ fn shade(packed_normal: u32, packed_colour: u32, value: f32) -> vec3<f32> {
         base = 0.5 + 0.5 * unpack4x8snorm(packed_normal).xyz * vec3(1.0, -1.0, -1.0);
     }
     let scaled = select(value, log(max(value, 1e-6)), uniforms.is_logarithmic == 1u);
-    let overlay = mapped((scaled - uniforms.range.x) / (uniforms.range.y - uniforms.range.x));
+    let overlay = from_colour_map((scaled - uniforms.range.x) / (uniforms.range.y - uniforms.range.x));
     // What has no value turns grey, so that the colours on screen are the overlay's own.
     return mix(base, select(overlay, vec3(0.55 * light), value < NO_VALUE), uniforms.overlay_opacity);
 }
 
-// The corners of a triangle that just holds the unit circle.
+// Returns a corner of a triangle that just holds the unit circle.
 fn corner(index: u32) -> vec2<f32> {
     return vec2(1.7321 * (f32(index) - 1.0), select(-1.0, 2.0, index == 1u));
 }
@@ -72,6 +82,7 @@ struct Cover {
     @location(0) clip: vec2<f32>,
 }
 
+// Makes one triangle that covers the whole picture.
 @vertex
 fn cover(@builtin(vertex_index) index: u32) -> Cover {
     return Cover(vec4(corner(index) * 2.0, 0.5, 1.0), corner(index) * 2.0);
@@ -92,9 +103,11 @@ fn raycast(in: Cover) -> Fragment {
     for (var index = 0; index < 4; index++) {
         let texel = floor(at) + vec2(f32(index & 1), f32(index >> 1u));
         let pixel = textureLoad(data, clamp(vec2<i32>(texel), vec2(0), size - 1), 0);
-        if pixel.x != 0u && bitcast<f32>(pixel.w) >= uniforms.least_value {
+        let depth_m = bitcast<f32>(pixel.x);
+        let value = bitcast<f32>(pixel.w);
+        if pixel.x != 0u && value >= uniforms.least_value {
             let share = (1.0 - abs(at.x - texel.x)) * (1.0 - abs(at.y - texel.y));
-            sum += share * vec4(shade(pixel.y, pixel.z, bitcast<f32>(pixel.w)), NEAR_M / bitcast<f32>(pixel.x));
+            sum += share * vec4(shade(pixel.y, pixel.z, value), NEAR_M / depth_m);
             total += share;
         }
     }
@@ -110,7 +123,7 @@ struct Splat {
     @location(1) @interpolate(flat, either) colour: vec3<f32>,
 }
 
-// One triangle for each point: a disc that faces the viewer.
+// Makes one triangle for each point, which `disc` cuts to a disc that faces the viewer.
 @vertex
 fn splat(@builtin(vertex_index) index: u32) -> Splat {
     let point = index / 3u;
@@ -118,16 +131,19 @@ fn splat(@builtin(vertex_index) index: u32) -> Splat {
     let first = textureLoad(data, texel, 0).xy;
     let second = textureLoad(data, texel + vec2(1u, 0u), 0).xy;
     let third = textureLoad(data, texel + vec2(2u, 0u), 0).xy;
-    var centre = (uniforms.camera_from_world * vec4(bitcast<vec3<f32>>(vec3(first, second.x)), 1.0)).xyz;
+    let position = bitcast<vec3<f32>>(vec3(first, second.x));
+    let normal = second.y;
+    let colour = third.x;
+    let value = bitcast<f32>(third.y);
+    let centre = (uniforms.camera_from_world * vec4(position, 1.0)).xyz;
 
+    // Points that face away collapse, so that one can look into a room through its nearest wall.
+    let is_shown = dot(normal_in_camera(normal), centre) < 0.15 * length(centre) && value >= uniforms.least_value;
+    let radius = select(0.0, max(uniforms.point_radius_m, 0.75 * uniforms.pixel_angle * centre.z), is_shown);
     var out: Splat;
     out.offset = corner(index % 3u);
-    // Points that face away collapse, so that one can look into a room through its nearest wall.
-    let facing = dot(in_camera(second.y), centre) < 0.15 * length(centre) && bitcast<f32>(third.y) >= uniforms.least_value;
-    let radius = select(0.0, max(uniforms.point_radius_m, 0.75 * uniforms.pixel_angle * centre.z), facing);
-    // Depth is NEAR_M / z: reversed, and with no far plane.
-    out.position = vec4((centre.xy + out.offset * radius) * uniforms.lens.xy + uniforms.lens.zw * centre.z, NEAR_M, centre.z);
-    out.colour = shade(second.y, third.x, bitcast<f32>(third.y));
+    out.position = to_clip(vec3(centre.xy + out.offset * radius, centre.z));
+    out.colour = shade(normal, colour, value);
     return out;
 }
 
@@ -146,9 +162,14 @@ struct Vertex {
 }
 
 @vertex
-fn vertex(@location(0) at: vec3<f32>, @location(1) normal: u32, @location(2) colour: u32, @location(3) weight: f32) -> Vertex {
-    let seen = (uniforms.camera_from_world * vec4(at, 1.0)).xyz;
-    return Vertex(vec4(seen.xy * uniforms.lens.xy + uniforms.lens.zw * seen.z, NEAR_M, seen.z), shade(normal, colour, weight), weight);
+fn vertex(
+    @location(0) position: vec3<f32>,
+    @location(1) normal: u32,
+    @location(2) colour: u32,
+    @location(3) value: f32,
+) -> Vertex {
+    let in_camera = (uniforms.camera_from_world * vec4(position, 1.0)).xyz;
+    return Vertex(to_clip(in_camera), shade(normal, colour, value), value);
 }
 
 @fragment
@@ -159,7 +180,7 @@ fn face(in: Vertex) -> @location(0) vec4<f32> {
     return vec4(in.colour, 1.0);
 }
 
-// How far a pixel lies in a crease or behind an edge. Depth is linear across a plane, so a plane gives 0.
+// Returns how far a pixel lies in a crease or behind an edge. Depth is linear across a plane, so a plane gives 0.
 fn occlusion(at: vec2<i32>) -> f32 {
     let size = vec2<i32>(textureDimensions(depth_layer));
     let own = textureLoad(depth_layer, at, 0).x;
@@ -179,20 +200,32 @@ fn occlusion(at: vec2<i32>) -> f32 {
     return sum / 6.0;
 }
 
-@fragment
-fn compose(in: Cover) -> @location(0) vec4<f32> {
-    let ray = uniforms.ground_from_camera * vec4((in.clip - uniforms.lens.zw) / uniforms.lens.xy, 1.0, 0.0);
+// Returns the colour behind the model, which is the background with the floor's grid on it.
+fn backdrop(clip: vec2<f32>) -> vec3<f32> {
+    let ray = uniforms.ground_from_camera * vec4((clip - uniforms.clip_offset) / uniforms.clip_scale, 1.0, 0.0);
     let origin = uniforms.ground_from_camera[3];
     let along = -origin.y / select(ray.y, 1e-6, abs(ray.y) < 1e-6);
-    let foot = origin.xz + along * ray.xz;
-    let squares = foot / uniforms.grid.w;
-    let grain = max(fwidth(squares), vec2(1e-6));
-    let thickness = max(f32(textureDimensions(depth_layer).y / uniforms.samples.x) / 900.0, 1.0);
-    let lines = clamp(thickness - abs(fract(squares - 0.5) - 0.5) / grain, vec2(0.0), vec2(1.0)) * clamp(1.0 - 4.0 * grain, vec2(0.0), vec2(1.0));
-    let near = 1.0 - smoothstep(0.7, 2.2, distance(foot, uniforms.grid.xy) / max(uniforms.grid.z, 1e-6));
-    let behind = mix(uniforms.backdrop[0].rgb, uniforms.backdrop[1].rgb, select(0.0, near * (0.1 + 0.45 * max(lines.x, lines.y)), along > 0.0));
+    let on_floor = origin.xz + along * ray.xz;
 
-    let samples = i32(uniforms.samples.x);
+    let squares = on_floor / uniforms.grid_square_m;
+    let squares_per_pixel = max(fwidth(squares), vec2(1e-6));
+    let thickness = max(f32(textureDimensions(depth_layer).y / uniforms.samples) / 900.0, 1.0);
+    let pixels_from_line = abs(fract(squares - 0.5) - 0.5) / squares_per_pixel;
+    // Lines fade where they come too close together to be told apart.
+    let distinctness = clamp(1.0 - 4.0 * squares_per_pixel, vec2(0.0), vec2(1.0));
+    let lines = clamp(thickness - pixels_from_line, vec2(0.0), vec2(1.0)) * distinctness;
+
+    let radii_from_middle = distance(on_floor, uniforms.grid_middle) / max(uniforms.model_radius_m, 1e-6);
+    let nearness = 1.0 - smoothstep(0.7, 2.2, radii_from_middle);
+    let strength = select(0.0, nearness * (0.1 + 0.45 * max(lines.x, lines.y)), along > 0.0);
+    return mix(uniforms.background.rgb, uniforms.grid_colour.rgb, strength);
+}
+
+// Averages the layers' samples, darkens the model's creases, and puts the backdrop behind it.
+@fragment
+fn compose(in: Cover) -> @location(0) vec4<f32> {
+    let behind = backdrop(in.clip);
+    let samples = i32(uniforms.samples);
     var model = vec4(0.0);
     var covered = vec2(0);
     for (var index = 0; index < samples * samples; index++) {
@@ -202,8 +235,9 @@ fn compose(in: Cover) -> @location(0) vec4<f32> {
         covered = select(covered, at, colour.a > 0.0);
     }
     if model.a > 0.0 {
-        // Less under an overlay, whose colours must match the legend's.
-        model = vec4(model.rgb * (1.0 - 0.6 * (1.0 - 0.8 * uniforms.overlay_opacity) * occlusion(covered)), model.a);
+        // Creases are darkened less under an overlay, whose colours must match the legend's.
+        let darkening = 0.6 * (1.0 - 0.8 * uniforms.overlay_opacity) * occlusion(covered);
+        model = vec4(model.rgb * (1.0 - darkening), model.a);
     }
     return vec4(model.rgb + behind * (1.0 - model.a), 1.0);
 }

@@ -1,11 +1,17 @@
 //! A model as a picture, or as an animation that goes once round it.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Ground, Look, Model, Orbit, Picture, Renderer, Shot};
+use super::look::Look;
+use super::model::Model;
+use super::orbit::{Ground, Orbit};
+use super::picture::Picture;
+use super::renderer::Renderer;
+use super::shot::Shot;
+use crate::geometry::Image;
 use crate::model::volume::Part;
 use crate::{Error, Result, files, images, progress};
 
@@ -36,54 +42,87 @@ impl Film {
         }
     }
 
-    /// Returns the median time to draw a frame and read it back.
+    /// Writes the picture or the animation that `path` asks for. Returns the median time to draw a frame and
+    /// read it back.
     pub fn write(&self, renderer: &Renderer, path: &Path) -> Result<Duration> {
-        let Self { parts, size, orbit, ground, look } = self;
-        if size.iter().any(|&side| side > renderer.max_side()) {
-            return Err(Error::Device(format!(
-                "the graphics device draws at most {} pixels a side",
-                renderer.max_side()
-            )));
+        let max_side = renderer.max_side();
+        if self.size.iter().any(|&side| side > max_side) {
+            return Err(Error::Device(format!("the graphics device draws at most {max_side} pixels a side")));
         }
-        let (is_animation, picture, mut model, mut times) =
-            (Self::is_animation(path)?, Picture::new(renderer, *size, true), Model::default(), Vec::new());
-        model.update(renderer, parts, true);
-        let mut frame = |index: usize| {
-            let yaw = orbit.yaw + std::f64::consts::TAU * index as f64 / FRAMES as f64;
-            let (eye, started) = (Orbit { yaw, ..*orbit }.eye(ground), Instant::now());
-            let shot = Shot {
-                camera: eye.camera(*size),
-                world_from_camera: eye.world_from_camera(),
-                ground: *ground,
-                look: *look,
-            };
-            renderer.draw(&picture, &model.chunks_in_view(&shot.camera, &shot.world_from_camera), &shot);
-            let image = progress::reached(index, FRAMES).and_then(|()| picture.read(renderer));
-            times.push(started.elapsed());
-            image.map_err(io::Error::other)
-        };
+        let is_animation = Self::is_animation(path)?;
+        let mut turntable = Turntable::new(self, renderer);
         files::prepare_folder(files::folder_of(path))?;
         files::write_atomically(path, |out| {
-            if !is_animation {
-                return images::encode_png(&frame(0)?, out);
-            }
-            let [width, height] = size.map(|side| side as u16);
-            let mut encoder = gif::Encoder::new(out, width, height, &[]).map_err(io::Error::other)?;
-            encoder.set_repeat(gif::Repeat::Infinite).map_err(io::Error::other)?;
-            for index in 0..FRAMES {
-                let own = gif::Frame::from_rgb_speed(
-                    width,
-                    height,
-                    frame(index)?.pixels.as_flattened(),
-                    PALETTE_STEP,
-                );
-                encoder
-                    .write_frame(&gif::Frame { delay: FRAME_HUNDREDTHS, ..own })
-                    .map_err(io::Error::other)?;
-            }
-            encoder.into_inner().map(drop).map_err(io::Error::other)
+            if is_animation { turntable.encode_gif(out) } else { turntable.encode_png(out) }
         })?;
-        times.sort_unstable();
-        Ok(times[times.len() / 2])
+        Ok(turntable.median_frame_time())
+    }
+
+    /// The view in frame `index` of the turn.
+    fn shot(&self, index: usize) -> Shot {
+        let yaw = self.orbit.yaw + std::f64::consts::TAU * index as f64 / FRAMES as f64;
+        let eye = Orbit { yaw, ..self.orbit }.eye(&self.ground);
+        Shot {
+            camera: eye.camera(self.size),
+            world_from_camera: eye.world_from_camera(),
+            ground: self.ground,
+            look: self.look,
+        }
+    }
+}
+
+/// A film's model on the graphics device, from which its frames are drawn.
+struct Turntable<'a> {
+    film: &'a Film,
+    renderer: &'a Renderer,
+    picture: Picture,
+    model: Model,
+    frame_times: Vec<Duration>,
+}
+
+impl<'a> Turntable<'a> {
+    fn new(film: &'a Film, renderer: &'a Renderer) -> Self {
+        let is_smooth = true;
+        let is_mesh = true;
+        let picture = Picture::new(renderer, film.size, is_smooth);
+        let mut model = Model::default();
+        model.update(renderer, &film.parts, is_mesh);
+        Self { film, renderer, picture, model, frame_times: Vec::new() }
+    }
+
+    fn frame(&mut self, index: usize) -> Result<Image<[u8; 3]>> {
+        let shot = self.film.shot(index);
+        let started = Instant::now();
+        let chunks = self.model.chunks_in_view(&shot.camera, &shot.world_from_camera);
+        self.renderer.draw(&self.picture, &chunks, &shot);
+        progress::reached(index, FRAMES)?;
+        let image = self.picture.read(self.renderer)?;
+        self.frame_times.push(started.elapsed());
+        Ok(image)
+    }
+
+    fn encode_png(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        images::encode_png(&self.frame(0).map_err(io::Error::other)?, out)
+    }
+
+    fn encode_gif(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        let [width, height] = self.film.size.map(|side| side as u16);
+        let mut encoder = gif::Encoder::new(out, width, height, &[]).map_err(io::Error::other)?;
+        encoder.set_repeat(gif::Repeat::Infinite).map_err(io::Error::other)?;
+        for index in 0..FRAMES {
+            let image = self.frame(index).map_err(io::Error::other)?;
+            let mut frame =
+                gif::Frame::from_rgb_speed(width, height, image.pixels.as_flattened(), PALETTE_STEP);
+            frame.delay = FRAME_HUNDREDTHS;
+            encoder.write_frame(&frame).map_err(io::Error::other)?;
+        }
+        encoder.into_inner().map_err(io::Error::other)?;
+        Ok(())
+    }
+
+    /// At least one frame must have been drawn.
+    fn median_frame_time(mut self) -> Duration {
+        self.frame_times.sort_unstable();
+        self.frame_times[self.frame_times.len() / 2]
     }
 }

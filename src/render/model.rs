@@ -5,104 +5,123 @@ use std::sync::Arc;
 
 use bytemuck::{Zeroable, cast_slice};
 use nalgebra::Vector3;
-use wgpu::util::{DeviceExt, TextureDataOrder};
-use wgpu::{BufferUsages, TextureFormat, TextureUsages, TextureView};
+use wgpu::{BufferUsages, TextureFormat, TextureView};
 
-use super::Renderer;
-use super::picture::descriptor;
-use crate::geometry::{Intrinsics, Pose};
+use super::context::Context;
+use crate::geometry::{Intrinsics, Pose, Surface, SurfacePoint};
 use crate::model::volume::{Part, View};
-use crate::{Surface, SurfacePoint};
 
 pub const POINTS_PER_ROW: usize = 512;
-/// 2048 rows: a texture that every device allows.
+/// Every device allows a texture of 2048 rows.
 const POINTS_PER_CHUNK: usize = 2048 * POINTS_PER_ROW;
+/// A point's 24 bytes take this many texels of two 32-bit words.
+const TEXELS_PER_POINT: usize = 3;
 
-/// Something to draw, and how many vertices that takes.
+/// What one draw call draws.
 pub enum Chunk {
-    /// It covers the picture.
-    Raycast(TextureView),
-    Points(TextureView, u32),
-    /// Points and indices.
-    Mesh([wgpu::Buffer; 2], u32),
+    /// A raycast covers the whole picture.
+    Raycast {
+        pixels: TextureView,
+    },
+    /// Each point is drawn as a triangle, and so takes three vertices.
+    Points {
+        points: TextureView,
+        vertex_count: u32,
+    },
+    Mesh {
+        points: wgpu::Buffer,
+        indices: wgpu::Buffer,
+        index_count: u32,
+    },
 }
 
 impl Chunk {
-    fn texture(
-        Renderer { device, queue, .. }: &Renderer,
-        size: [usize; 2],
-        format: TextureFormat,
-        bytes: &[u8],
-    ) -> TextureView {
-        let descriptor = descriptor(size, format, TextureUsages::TEXTURE_BINDING);
-        device
-            .create_texture_with_data(queue, &descriptor, TextureDataOrder::LayerMajor, bytes)
-            .create_view(&Default::default())
+    /// `view` must be no larger than the renderer's `max_side`.
+    pub fn of_view(context: &impl AsRef<Context>, view: &View) -> Self {
+        let bytes = cast_slice(&view.pixels);
+        Self::Raycast {
+            pixels: context.as_ref().data_texture(view.camera.size(), TextureFormat::Rgba32Uint, bytes),
+        }
     }
 
-    /// `view` is no larger than the renderer's `max_side`.
-    pub fn of_view(renderer: &Renderer, view: &View) -> Self {
-        Self::Raycast(Self::texture(
-            renderer,
-            view.camera.size(),
-            TextureFormat::Rgba32Uint,
-            cast_slice(&view.pixels),
-        ))
-    }
-
-    fn of_points(renderer: &Renderer, points: &[SurfacePoint]) -> Self {
-        let (rows, mut padded) = (points.len().div_ceil(POINTS_PER_ROW), points.to_vec());
+    fn of_points(context: &Context, points: &[SurfacePoint]) -> Self {
+        let rows = points.len().div_ceil(POINTS_PER_ROW);
+        let mut padded = points.to_vec();
         padded.resize(rows * POINTS_PER_ROW, SurfacePoint::zeroed());
-        let texture =
-            Self::texture(renderer, [3 * POINTS_PER_ROW, rows], TextureFormat::Rg32Uint, cast_slice(&padded));
-        Self::Points(texture, 3 * points.len() as u32)
+        let size = [TEXELS_PER_POINT * POINTS_PER_ROW, rows];
+        Self::Points {
+            points: context.data_texture(size, TextureFormat::Rg32Uint, cast_slice(&padded)),
+            vertex_count: 3 * points.len() as u32,
+        }
     }
 
-    fn of_mesh(renderer: &Renderer, Surface { points, triangles }: &Surface) -> Option<Self> {
-        let arrays =
-            [(cast_slice(points), BufferUsages::VERTEX), (cast_slice(triangles), BufferUsages::INDEX)];
-        (!triangles.is_empty()).then(|| {
-            Self::Mesh(arrays.map(|(bytes, usage)| renderer.buffer(bytes, usage)), 3 * triangles.len() as u32)
-        })
+    fn of_mesh(context: &Context, mesh: &Surface) -> Self {
+        Self::Mesh {
+            points: context.buffer(cast_slice(&mesh.points), BufferUsages::VERTEX),
+            indices: context.buffer(cast_slice(&mesh.triangles), BufferUsages::INDEX),
+            index_count: 3 * mesh.triangles.len() as u32,
+        }
     }
 }
 
 #[derive(Default)]
 pub struct Model {
-    parts: Vec<(Arc<Part>, Vec<Chunk>)>,
+    parts: Vec<UploadedPart>,
     is_mesh: bool,
 }
 
+struct UploadedPart {
+    part: Arc<Part>,
+    chunks: Vec<Chunk>,
+}
+
 impl Model {
-    /// Uploads only the parts that are new.
-    pub fn update(&mut self, renderer: &Renderer, parts: &[Arc<Part>], is_mesh: bool) {
-        let old = self.parts.drain(..).filter(|_| is_mesh == self.is_mesh);
-        let mut old: HashMap<_, _> = old.map(|own| (Arc::as_ptr(&own.0), own)).collect();
-        let upload = |surface: &Surface| match is_mesh {
-            true => Vec::from_iter(Chunk::of_mesh(renderer, surface)),
-            false => surface
-                .points
-                .chunks(POINTS_PER_CHUNK)
-                .map(|points| Chunk::of_points(renderer, points))
-                .collect(),
-        };
-        let kept = |part: &Arc<Part>| {
-            old.remove(&Arc::as_ptr(part)).unwrap_or_else(|| (part.clone(), upload(&part.surface)))
-        };
-        (self.parts, self.is_mesh) = (parts.iter().map(kept).collect(), is_mesh);
+    /// Makes the model show `parts`, as a mesh or as a cloud. Only the parts that are new are uploaded.
+    pub fn update(&mut self, context: &impl AsRef<Context>, parts: &[Arc<Part>], is_mesh: bool) {
+        if is_mesh != self.is_mesh {
+            self.parts.clear();
+            self.is_mesh = is_mesh;
+        }
+        let mut old: HashMap<*const Part, UploadedPart> =
+            self.parts.drain(..).map(|uploaded| (Arc::as_ptr(&uploaded.part), uploaded)).collect();
+        for part in parts {
+            let uploaded = match old.remove(&Arc::as_ptr(part)) {
+                Some(uploaded) => uploaded,
+                None => {
+                    UploadedPart { part: part.clone(), chunks: self.upload(context.as_ref(), &part.surface) }
+                }
+            };
+            self.parts.push(uploaded);
+        }
     }
 
-    /// Those of the parts whose boxes may reach into the view.
-    pub fn chunks_in_view(&self, camera: &Intrinsics, world_from_camera: &Pose) -> Vec<&Chunk> {
-        let edge = camera.ray(-2.0, -2.0);
-        let sides = [[1.0, 0.0, -edge.x], [-1.0, 0.0, -edge.x], [0.0, 1.0, -edge.y], [0.0, -1.0, -edge.y]];
-        let is_in_view = |part: &Part| {
-            let corners =
-                part.extent.corners().map(|at| world_from_camera.inverse_transform_point(&at.cast().into()));
-            sides
-                .iter()
-                .all(|&side| corners.iter().any(|corner| corner.coords.dot(&Vector3::from(side)) > 0.0))
-        };
-        self.parts.iter().filter(|(part, _)| is_in_view(part)).flat_map(|(_, chunks)| chunks).collect()
+    fn upload(&self, context: &Context, surface: &Surface) -> Vec<Chunk> {
+        if !self.is_mesh {
+            surface.points.chunks(POINTS_PER_CHUNK).map(|points| Chunk::of_points(context, points)).collect()
+        } else if surface.triangles.is_empty() {
+            Vec::new()
+        } else {
+            vec![Chunk::of_mesh(context, surface)]
+        }
     }
+
+    /// The chunks of those parts whose boxes may reach into the view.
+    pub fn chunks_in_view(&self, camera: &Intrinsics, world_from_camera: &Pose) -> Vec<&Chunk> {
+        let in_view =
+            self.parts.iter().filter(|uploaded| may_be_seen(&uploaded.part, camera, world_from_camera));
+        in_view.flat_map(|uploaded| &uploaded.chunks).collect()
+    }
+}
+
+/// Whether the part's box has a corner within each of the four sides of the frustum.
+fn may_be_seen(part: &Part, camera: &Intrinsics, world_from_camera: &Pose) -> bool {
+    // The frustum is taken as symmetric, and two pixels wider than the picture.
+    let edge = camera.ray(-2.0, -2.0);
+    let inward_normals =
+        [[1.0, 0.0, -edge.x], [-1.0, 0.0, -edge.x], [0.0, 1.0, -edge.y], [0.0, -1.0, -edge.y]];
+    let corners =
+        part.extent.corners().map(|at| world_from_camera.inverse_transform_point(&at.cast().into()));
+    inward_normals
+        .iter()
+        .all(|&inward| corners.iter().any(|corner| corner.coords.dot(&Vector3::from(inward)) > 0.0))
 }

@@ -2,16 +2,17 @@
 
 use nalgebra::{UnitQuaternion, Vector3};
 
-use crate::Surface;
-use crate::geometry::{Intrinsics, Pose};
+use crate::geometry::{Intrinsics, Pose, Surface};
 
 type Turn = UnitQuaternion<f64>;
 
-/// The focal length over the shorter side of the view: about 45 degrees across it.
+/// This ratio of the focal length to the view's shorter side gives about 45 degrees across that side.
 const FOCAL_RATIO: f64 = 1.2;
+/// A drag of one point on the screen turns the view this far.
 const RADIANS_PER_POINT: f64 = 0.006;
 const MAX_PITCH: f64 = 1.55;
-/// A new estimate of the floor is taken only if it differs by more, so that the view holds still.
+/// A new estimate of the floor is taken only if it differs by more radians than this, so that the view holds
+/// still.
 const MIN_NEW_TILT: f64 = 0.03;
 
 /// A viewpoint, in terms that blend well.
@@ -34,7 +35,7 @@ impl Eye {
         Pose::from_parts((self.target - self.turn * Vector3::z() * self.distance_m).into(), self.turn)
     }
 
-    /// `share` of the way to `goal`, or there if the rest could not be seen.
+    /// Goes `share` of the way to `goal`, or all the way if what is left is too little to see.
     pub fn towards(&self, goal: &Self, share: f64) -> Self {
         let shift = ((goal.target - self.target).norm() + (goal.distance_m - self.distance_m).abs())
             / goal.distance_m;
@@ -53,49 +54,68 @@ impl Eye {
 /// The level plane under a model.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Ground {
-    /// The world from a level frame, whose y is down.
+    /// This turns a level frame, whose y is down, into the world's.
     pub tilt: Turn,
-    /// In the level frame, the point of it under the model's middle.
+    /// This is the point of the plane under the model's middle, in the level frame.
     pub middle: Vector3<f64>,
-    /// 0 while there is no model.
+    /// The model's radius is 0 while there is no model.
     pub radius_m: f64,
 }
 
+/// There must be at least one of `values`.
 fn quantile(values: impl Iterator<Item = f64>, share: f64) -> f64 {
     let mut values: Vec<f64> = values.collect();
     let rank = (share * (values.len() - 1) as f64) as usize;
-    *values.select_nth_unstable_by(rank, f64::total_cmp).1
+    let (_, at_rank, _) = values.select_nth_unstable_by(rank, f64::total_cmp);
+    *at_rank
 }
 
-/// The middle of `points`, and the radius that holds all but the stray few.
-fn ball_around(points: &[Vector3<f64>]) -> Option<(Vector3<f64>, f64)> {
-    points.first()?;
-    let along = |axis: usize, share: f64| quantile(points.iter().map(|point| point[axis]), share);
-    let middle = Vector3::from_fn(|axis, _| (along(axis, 0.03) + along(axis, 0.97)) / 2.0);
-    Some((middle, quantile(points.iter().map(|point| (point - middle).norm()), 0.95)))
+struct Ball {
+    middle: Vector3<f64>,
+    radius_m: f64,
+}
+
+impl Ball {
+    /// The ball that holds all but the stray few of `points`, if there are any.
+    fn around(points: &[Vector3<f64>]) -> Option<Self> {
+        if points.is_empty() {
+            return None;
+        }
+        let along = |axis: usize, share: f64| quantile(points.iter().map(|point| point[axis]), share);
+        let middle = Vector3::from_fn(|axis, _| (along(axis, 0.03) + along(axis, 0.97)) / 2.0);
+        Some(Self { middle, radius_m: quantile(points.iter().map(|point| (point - middle).norm()), 0.95) })
+    }
+}
+
+/// The tilt of the floor or the table in `sample`, if it has one.
+fn floor_tilt(sample: &Surface) -> Option<Turn> {
+    let is_gravity = false;
+    let levelling = sample.levelling(&-Vector3::y(), is_gravity)?;
+    let down = levelling.rotation.inverse() * Vector3::y();
+    Turn::rotation_between(&Vector3::y(), &down.cast())
 }
 
 impl Ground {
-    /// Unless the model `is_upright`, its floor or table tells which way is down.
+    /// Moves the plane under the model of which `sample` is a sample. Unless the model `is_upright`, its floor
+    /// or table tells which way is down.
     pub fn put_under(&mut self, sample: &Surface, is_upright: bool) {
-        let found =
-            || sample.levelling(&-Vector3::y(), false).map(|level| level.rotation.inverse() * Vector3::y());
-        let tilt = if is_upright {
-            Some(Turn::identity())
-        } else {
-            found().and_then(|down| Turn::rotation_between(&Vector3::y(), &down.cast()))
-        };
-        self.tilt =
-            tilt.filter(|tilt| is_upright || tilt.angle_to(&self.tilt) > MIN_NEW_TILT).unwrap_or(self.tilt);
-        let level: Vec<_> =
+        if is_upright {
+            self.tilt = Turn::identity();
+        } else if let Some(tilt) = floor_tilt(sample)
+            && tilt.angle_to(&self.tilt) > MIN_NEW_TILT
+        {
+            self.tilt = tilt;
+        }
+        let levelled: Vec<_> =
             sample.points.iter().map(|point| self.tilt.inverse() * point.at().cast::<f64>()).collect();
-        (self.middle, self.radius_m) =
-            ball_around(&level).map_or_else(Default::default, |(middle, radius_m)| {
-                (
-                    Vector3::new(middle.x, quantile(level.iter().map(|point| point.y), 0.99), middle.z),
-                    radius_m,
-                )
-            });
+        if let Some(Ball { middle, radius_m }) = Ball::around(&levelled) {
+            let bottom = quantile(levelled.iter().map(|point| point.y), 0.99);
+            self.middle = Vector3::new(middle.x, bottom, middle.z);
+            self.radius_m = radius_m;
+        } else {
+            self.middle = Vector3::zeros();
+            self.radius_m = 0.0;
+        }
     }
 
     /// The side of the grid's squares.
@@ -113,7 +133,7 @@ pub struct Orbit {
     pub target: Vector3<f64>,
     pub distance_m: f64,
     pub yaw: f64,
-    /// Positive looks down.
+    /// A positive pitch looks down. Both angles are in radians.
     pub pitch: f64,
 }
 
@@ -136,7 +156,7 @@ impl Orbit {
         Eye { target: self.target, distance_m: self.distance_m, turn, focal_ratio: FOCAL_RATIO }
     }
 
-    /// By a drag in points.
+    /// Turns the view by a drag, which is measured in points on the screen.
     pub fn turn(&mut self, [x, y]: [f32; 2]) {
         self.yaw += f64::from(x) * RADIANS_PER_POINT;
         self.pitch = (self.pitch + f64::from(y) * RADIANS_PER_POINT).clamp(-MAX_PITCH, MAX_PITCH);
@@ -152,14 +172,14 @@ impl Orbit {
         self.distance_m = (self.distance_m / f64::from(factor)).clamp(0.05, 500.0);
     }
 
+    /// Aims at the model of which `sample` is a sample, from far enough to see it all.
     pub fn fit(&mut self, sample: &Surface) {
         let points: Vec<_> = sample.points.iter().map(|point| point.at().cast()).collect();
-        if let Some((middle, radius_m)) = ball_around(&points) {
-            // A wide model can fill a wide view, but a tall one needs more room.
-            let half_height_m = quantile(points.iter().map(|point| (point.y - middle.y).abs()), 0.995);
-            (self.target, self.distance_m) =
-                (middle, (FOCAL_RATIO * (1.95 * radius_m).max(2.6 * half_height_m)).max(0.2));
-        }
+        let Some(Ball { middle, radius_m }) = Ball::around(&points) else { return };
+        // A wide model can fill a wide view, but a tall one needs more room.
+        let half_height_m = quantile(points.iter().map(|point| (point.y - middle.y).abs()), 0.995);
+        self.target = middle;
+        self.distance_m = (FOCAL_RATIO * (1.95 * radius_m).max(2.6 * half_height_m)).max(0.2);
     }
 }
 
