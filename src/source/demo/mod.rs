@@ -3,15 +3,18 @@
 //!
 //! A scene's world has y pointing down and the floor at y = 0.
 
+mod blur;
 pub mod crowd;
 mod halls;
 mod light;
 mod paint;
 mod path;
-mod render;
 mod room;
+mod scene;
 mod solid;
 mod stages;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -27,11 +30,11 @@ use crate::{Error, Result};
 pub use paint::Paint;
 #[cfg(test)]
 pub use path::looking;
-pub use render::Scene;
+pub use scene::Scene;
 pub use solid::Solid;
 
 pub const FORMAT: &str = "demo scene";
-/// Each scene's name, and what it shows.
+/// Each scene has a name, and a few words on what it shows.
 pub const SCENES: [(&str, &str); 8] = [
     ("room", "A furnished room"),
     ("crowd", "People walk through the scan"),
@@ -48,17 +51,17 @@ const CAMERA: Intrinsics = Intrinsics { width: 640, height: 480, fx: 525.0, fy: 
 #[derive(Clone)]
 pub struct Demo {
     pub scene: Arc<Scene>,
-    /// World from camera at a time in seconds.
+    /// This gives world from camera at a time in seconds.
     pub path: fn(f64) -> Pose,
-    /// What moves in the scene, at a time in seconds.
+    /// This gives the solids that move, at a time in seconds.
     pub actors: fn(f64) -> Vec<Solid>,
     pub frames: usize,
     pub calibration: Calibration,
-    /// Scales the sensor's noise; 0 for exact images.
+    /// This scales the sensor's noise, and is 0 for exact images.
     pub noise: f32,
     /// Depth is too long by this share at the image's sides, as from a poor calibration.
     pub bias: f32,
-    /// The colour camera's exposure, over which motion blurs it.
+    /// Motion during the colour camera's exposure blurs its images.
     pub exposure_s: f64,
 }
 
@@ -92,22 +95,22 @@ impl Demo {
     }
 
     pub fn true_pose(&self, index: usize) -> Pose {
-        (self.path)(index as f64 / NOMINAL_RATE_HZ)
+        (self.path)(stamp_s(index))
     }
 
     pub fn scene_at(&self, index: usize) -> Scene {
-        self.scene.with((self.actors)(index as f64 / NOMINAL_RATE_HZ))
+        self.scene.with((self.actors)(stamp_s(index)))
     }
 
     pub fn contents(self) -> Contents {
-        let stamps_s: Vec<f64> = (0..self.frames).map(|index| index as f64 / NOMINAL_RATE_HZ).collect();
+        let stamps_s: Vec<f64> = (0..self.frames).map(stamp_s).collect();
+        let colour = match self.calibration.colour {
+            Some(_) => Listing { name: "colour".into(), stamps_s: stamps_s.clone() },
+            None => Listing::default(),
+        };
         Contents {
             format: FORMAT,
-            colour: self
-                .calibration
-                .colour
-                .map(|_| Listing { name: "colour".into(), stamps_s: stamps_s.clone() })
-                .unwrap_or_default(),
+            colour,
             depth: Listing { name: "depth".into(), stamps_s },
             depth_distortion: self.calibration.depth_distortion,
             depth_camera: Ok(Known::stated(self.calibration.depth)),
@@ -121,37 +124,32 @@ impl Demo {
 
 impl Streams for Demo {
     fn depth(&self, index: usize) -> Result<Depth> {
-        Ok(self.scene_at(index).depth(
-            &self.calibration,
-            &self.true_pose(index),
-            self.noise,
-            self.bias,
-            index as u64,
-        ))
+        let pose = self.true_pose(index);
+        Ok(self.scene_at(index).depth(&self.calibration, &pose, self.noise, self.bias, index as u64))
     }
 
     fn colour(&self, index: usize) -> Result<Image<[u8; 3]>> {
         let camera =
             self.calibration.colour.ok_or_else(|| Error::input("demo", "this scene has no colour"))?;
-        let at = |time_s: f64| (self.path)(time_s) * camera.colour_from_depth.inverse();
-        let time_s = index as f64 / NOMINAL_RATE_HZ;
-        let sharp = self.scene_at(index).colour(&camera.intrinsics, &at(time_s), self.noise, index as u64);
-        let turn = at(time_s).rotation.inverse() * at(time_s + self.exposure_s).rotation;
-        Ok(if self.exposure_s > 0.0 {
-            render::blurred(&sharp, &camera.intrinsics, &turn.scaled_axis())
-        } else {
-            sharp
-        })
+        let pose_at = |time_s: f64| (self.path)(time_s) * camera.colour_from_depth.inverse();
+        let pose = pose_at(stamp_s(index));
+        let sharp = self.scene_at(index).colour(&camera.intrinsics, &pose, self.noise, index as u64);
+        if self.exposure_s > 0.0 {
+            let turn = pose.rotation.inverse() * pose_at(stamp_s(index) + self.exposure_s).rotation;
+            return Ok(blur::blurred(&sharp, &camera.intrinsics, &turn.scaled_axis()));
+        }
+        Ok(sharp)
     }
 
-    /// They are slow to make, and hold no surprise.
+    /// One frame is sample enough, since a demo's frames are slow to make and hold no surprise.
     fn sample_frames(&self) -> usize {
         1
     }
 
     fn true_position(&self, index: usize) -> Option<Vector3<f64>> {
         // A scan of what turns before a fixed camera has a world of its own.
-        (self.true_pose(0) != self.true_pose(1)).then(|| self.true_pose(index).translation.vector)
+        let camera_moves = self.true_pose(0) != self.true_pose(1);
+        camera_moves.then(|| self.true_pose(index).translation.vector)
     }
 
     fn down(&self, index: usize) -> Option<Vector3<f64>> {
@@ -159,7 +157,11 @@ impl Streams for Demo {
     }
 }
 
-/// Some scenes make sense only in object mode.
+fn stamp_s(index: usize) -> f64 {
+    index as f64 / NOMINAL_RATE_HZ
+}
+
+/// The settings that `source` needs, since some scenes make sense only in object mode.
 pub fn settings_for(source: &Path) -> &'static [&'static str] {
     match source.to_str() {
         Some("demo:turntable") => &OBJECT_SETTINGS,
@@ -169,8 +171,10 @@ pub fn settings_for(source: &Path) -> &'static [&'static str] {
 }
 
 pub fn open(scene: &str) -> Result<Contents> {
-    let names = SCENES.map(|(name, _)| name).join(", ");
-    let unknown =
-        || Error::input(format!("demo:{scene}"), format!("there is no such scene. The scenes are: {names}"));
-    Demo::named(scene).map(Demo::contents).ok_or_else(unknown)
+    let Some(demo) = Demo::named(scene) else {
+        let names = SCENES.map(|(name, _)| name).join(", ");
+        let problem = format!("there is no such scene. The scenes are: {names}");
+        return Err(Error::input(format!("demo:{scene}"), problem));
+    };
+    Ok(demo.contents())
 }

@@ -1,6 +1,6 @@
 //! The shapes that scenes are made of, with exact ray hits and distances.
 
-use nalgebra::{Rotation3, Vector3};
+use nalgebra::{Rotation3, SVector, Vector3};
 
 use super::paint::Paint;
 
@@ -10,7 +10,7 @@ pub type Vector = Vector3<f32>;
 enum Shape {
     Block,
     Ball,
-    /// Upright.
+    /// A cylinder stands upright.
     Cylinder,
 }
 
@@ -18,7 +18,7 @@ enum Shape {
 pub struct Solid {
     shape: Shape,
     pub centre: Vector,
-    /// Half the extent along each of its own axes.
+    /// This is half the solid's extent along each of its own axes.
     pub half: Vector,
     pub world_from_own: Rotation3<f32>,
     pub paint: Paint,
@@ -49,7 +49,7 @@ impl Solid {
         Self::standing(Shape::Cylinder, base, [diameter, height, diameter], paint)
     }
 
-    /// Turned about the world's vertical axis, and then moved to `[x, z]`.
+    /// Turns the solid about the world's vertical axis, and then moves it by `[x, z]`.
     pub fn placed(self, degrees: f32, [x, z]: [f32; 2]) -> Self {
         let turn = Rotation3::from_axis_angle(&Vector::y_axis(), degrees.to_radians());
         Self {
@@ -63,7 +63,7 @@ impl Solid {
         self.world_from_own.inverse_transform_vector(&(point - self.centre))
     }
 
-    /// Negative inside.
+    /// The distance from a point of the world to the solid's surface, which is negative inside.
     pub fn distance(&self, point: &Vector) -> f32 {
         let own = self.to_own(point);
         let beyond = match self.shape {
@@ -76,29 +76,16 @@ impl Solid {
         beyond.sup(&Vector::zeros()).norm() + beyond.max().min(0.0)
     }
 
-    /// Where a ray, in the solid's own frame, enters it, in lengths of `direction`; infinite if it does not.
+    /// Where a ray in the solid's own frame enters it, in lengths of `direction`. That is infinite for a miss.
     #[inline]
     pub fn entry(&self, origin: &Vector, direction: &Vector) -> f32 {
-        // Plain comparisons, which unlike `f32::min` are one instruction.
-        let order = |a: f32, b: f32| (if a < b { a } else { b }, if a < b { b } else { a });
-        let slab = |axis: usize| {
-            let per_step = 1.0 / direction[axis];
-            order((-self.half[axis] - origin[axis]) * per_step, (self.half[axis] - origin[axis]) * per_step)
+        let slab = |axis: usize| Span::of_slab(self.half[axis], origin[axis], direction[axis]);
+        let inside = match self.shape {
+            Shape::Block => slab(0).overlap(slab(1)).overlap(slab(2)),
+            Shape::Ball => Span::of_ball(self.half.x, origin, direction),
+            Shape::Cylinder => Span::of_ball(self.half.x, &origin.xz(), &direction.xz()).overlap(slab(1)),
         };
-        let round = |a: f32, b: f32, c: f32| {
-            let root = (b * b - a * (c - self.half.x * self.half.x)).sqrt();
-            if root >= 0.0 { ((-b - root) / a, (-b + root) / a) } else { (f32::INFINITY, 0.0) }
-        };
-        let both = |a: (f32, f32), b: (f32, f32)| (order(a.0, b.0).1, order(a.1, b.1).0);
-        let (near, far) = match self.shape {
-            Shape::Block => both(both(slab(0), slab(1)), slab(2)),
-            Shape::Ball => round(direction.norm_squared(), origin.dot(direction), origin.norm_squared()),
-            Shape::Cylinder => {
-                let (origin, direction) = (origin.xz(), direction.xz());
-                both(round(direction.norm_squared(), origin.dot(&direction), origin.norm_squared()), slab(1))
-            }
-        };
-        if near > 0.0 && near <= far { near } else { f32::INFINITY }
+        if inside.near > 0.0 && inside.near <= inside.far { inside.near } else { f32::INFINITY }
     }
 
     /// The outward normal at a point of the surface, both in the solid's own frame.
@@ -113,4 +100,58 @@ impl Solid {
             Shape::Block | Shape::Cylinder => Vector::y() * own.y.signum(),
         }
     }
+}
+
+/// Turns a group of solids about the world's vertical axis, and then moves it by `[x, z]`.
+pub fn placed(solids: Vec<Solid>, degrees: f32, at: [f32; 2]) -> Vec<Solid> {
+    solids.into_iter().map(|solid| solid.placed(degrees, at)).collect()
+}
+
+/// The part of a ray that is inside a shape, in lengths of the ray's direction. It is empty if `near > far`.
+#[derive(Clone, Copy)]
+struct Span {
+    near: f32,
+    far: f32,
+}
+
+impl Span {
+    /// The span between two planes that cross one axis at `-half` and `half`.
+    #[inline]
+    fn of_slab(half: f32, origin: f32, direction: f32) -> Self {
+        let per_step = 1.0 / direction;
+        let a = (-half - origin) * per_step;
+        let b = (half - origin) * per_step;
+        Self { near: lesser(a, b), far: greater(a, b) }
+    }
+
+    /// The span in a ball around zero, or with two dimensions, in a disc.
+    #[inline]
+    fn of_ball<const N: usize>(radius: f32, origin: &SVector<f32, N>, direction: &SVector<f32, N>) -> Self {
+        let a = direction.norm_squared();
+        let b = origin.dot(direction);
+        let c = origin.norm_squared() - radius * radius;
+        let root = (b * b - a * c).sqrt();
+        if root >= 0.0 {
+            Self { near: (-b - root) / a, far: (-b + root) / a }
+        } else {
+            Self { near: f32::INFINITY, far: 0.0 }
+        }
+    }
+
+    #[inline]
+    fn overlap(self, other: Self) -> Self {
+        Self { near: greater(self.near, other.near), far: lesser(self.far, other.far) }
+    }
+}
+
+/// Unlike `f32::min`, a plain comparison is one instruction.
+#[inline]
+fn lesser(a: f32, b: f32) -> f32 {
+    if a < b { a } else { b }
+}
+
+/// Unlike `f32::max`, a plain comparison is one instruction.
+#[inline]
+fn greater(a: f32, b: f32) -> f32 {
+    if a < b { b } else { a }
 }

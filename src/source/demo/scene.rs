@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nalgebra::{Matrix3, Vector3};
+use nalgebra::{Isometry3, Matrix3};
 
 use super::light::Light;
 use super::solid::{Solid, Vector};
@@ -10,9 +10,9 @@ use crate::geometry::{Calibration, Depth, Image, Intrinsics, Pose};
 
 /// Solids are culled for squares of this many pixels.
 const TILE: usize = 32;
-/// A sensor returns nothing from a surface more steeply turned away than this.
+/// A sensor returns nothing where the cosine between its ray and the surface's normal is less than this.
 const MIN_COSINE: f32 = 0.15;
-/// Solids further away are not drawn.
+/// Solids further away than this are not drawn.
 const SIGHT_M: f32 = 11.0;
 const COLOUR_NOISE_LEVELS: f32 = 1.5;
 
@@ -32,21 +32,31 @@ struct Seen<'a> {
 struct Hit<'a> {
     solid: &'a Solid,
     depth_m: f32,
-    /// The ray's x in the camera's frame, at z = 1.
+    /// This is the ray's x in the camera's frame, at z = 1.
     right: f32,
     direction: Vector,
     point: Vector,
 }
 
-impl Seen<'_> {
-    /// Whether its box reaches the inner side of a plane through the camera.
+impl<'a> Seen<'a> {
+    fn new(solid: &'a Solid, world_from_camera: &Isometry3<f32>) -> Self {
+        let own_from_camera =
+            solid.world_from_own.inverse() * world_from_camera.rotation.to_rotation_matrix();
+        Self {
+            solid,
+            origin: solid.to_own(&world_from_camera.translation.vector),
+            own_from_camera: own_from_camera.into_inner(),
+        }
+    }
+
+    /// Whether the solid's box reaches the inner side of a plane through the camera.
     fn reaches(&self, inward: &Vector) -> bool {
         let inward = self.own_from_camera * inward;
         inward.abs().dot(&self.solid.half) > inward.dot(&self.origin)
     }
 }
 
-/// Close to a unit Gaussian: the sum of four uniform numbers.
+/// Draws from nearly a unit Gaussian, by summing four uniform numbers.
 fn gaussian(random: &mut fastrand::Rng) -> f32 {
     let sum: u32 = random.u32(..).to_le_bytes().iter().map(|&byte| u32::from(byte)).sum();
     (sum as f32 - 510.0) * (1.0 / 147.8)
@@ -58,12 +68,12 @@ impl Scene {
         Self { light: Light::bake(&solids, Vector::new(x, -height, z)).into(), solids }
     }
 
-    /// With more solids, which cast no shadows.
+    /// A copy of the scene with `more` solids, which cast no shadows.
     pub fn with(&self, more: Vec<Solid>) -> Self {
         Self { solids: [&self.solids[..], &more].concat(), light: self.light.clone() }
     }
 
-    /// From a point to the nearest true surface; negative inside a solid.
+    /// The distance from a point to the nearest true surface, which is negative inside a solid.
     #[cfg(test)]
     pub fn distance(&self, point: &Vector) -> f32 {
         self.solids.iter().map(|solid| solid.distance(point)).fold(f32::MAX, f32::min)
@@ -79,13 +89,13 @@ impl Scene {
         seed: u64,
     ) -> Depth {
         let half_width = calibration.depth.ray(0.0, 0.0).x as f32;
-        let (mut random, per_unit) =
-            (fastrand::Rng::with_seed(2 * seed), 1.0 / calibration.depth_unit_m as f32);
+        let units_per_metre = 1.0 / calibration.depth_unit_m as f32;
+        let mut random = fastrand::Rng::with_seed(2 * seed);
         Depth::Units(self.trace(&calibration.depth, world_from_camera, |hit| {
             let sigma_m = noise * (0.0012 + 0.0019 * (hit.depth_m - 0.4).powi(2));
             let facing = hit.solid.normal(&hit.point).dot(&hit.direction).powi(2);
             let biased_m = hit.depth_m * (1.0 + bias * (hit.right / half_width).powi(2));
-            let units = ((biased_m + sigma_m * gaussian(&mut random)) * per_unit + 0.5) as u16;
+            let units = ((biased_m + sigma_m * gaussian(&mut random)) * units_per_metre + 0.5) as u16;
             if facing > MIN_COSINE * MIN_COSINE * hit.direction.norm_squared() { units } else { 0 }
         }))
     }
@@ -100,15 +110,15 @@ impl Scene {
         let mut random = fastrand::Rng::with_seed(2 * seed + 1);
         self.trace(camera, world_from_camera, |Hit { solid, point, .. }| {
             let normal = solid.normal(&point);
-            let light = self
-                .light
-                .on(&(solid.centre + solid.world_from_own * point), &(solid.world_from_own * normal));
-            let (colour, grain) =
-                (solid.paint.at(&point, &normal), noise * COLOUR_NOISE_LEVELS * gaussian(&mut random));
+            let in_world = solid.centre + solid.world_from_own * point;
+            let light = self.light.on(&in_world, &(solid.world_from_own * normal));
+            let colour = solid.paint.at(&point, &normal);
+            let grain = noise * COLOUR_NOISE_LEVELS * gaussian(&mut random);
             [colour.x, colour.y, colour.z].map(|level| (level * light + grain + 0.5) as u8)
         })
     }
 
+    /// Calls `sense` for each pixel whose ray meets a solid. The others keep the default value.
     fn trace<T: Copy + Default>(
         &self,
         camera: &Intrinsics,
@@ -116,17 +126,11 @@ impl Scene {
         mut sense: impl FnMut(Hit) -> T,
     ) -> Image<T> {
         let pose = pose.cast::<f32>();
-        let see = |solid| Seen {
-            solid,
-            origin: Solid::to_own(*solid, &pose.translation.vector),
-            own_from_camera: (solid.world_from_own.inverse() * pose.rotation.to_rotation_matrix())
-                .into_inner(),
-        };
         let all: Vec<Seen> = self
             .solids
             .iter()
             .filter(|solid| solid.distance(&pose.translation.vector) < SIGHT_M)
-            .map(see)
+            .map(|solid| Seen::new(solid, &pose))
             .filter(|seen| seen.reaches(&Vector::z()))
             .collect();
         let columns: Vec<f32> = (0..camera.width).map(|x| camera.ray(x as f64, 0.0).x as f32).collect();
@@ -134,9 +138,7 @@ impl Scene {
         let mut pixels = vec![T::default(); camera.pixels()];
         for (tile_y, ys) in rows.chunks(TILE).enumerate() {
             for (tile_x, xs) in columns.chunks(TILE).enumerate() {
-                let (left, right, top, bottom) = (xs[0], xs[xs.len() - 1], ys[0], ys[ys.len() - 1]);
-                let sides = [[1.0, 0.0, -left], [-1.0, 0.0, right], [0.0, 1.0, -top], [0.0, -1.0, bottom]]
-                    .map(Vector::from);
+                let sides = inward_normals(xs, ys);
                 let near: Vec<&Seen> =
                     all.iter().filter(|seen| sides.iter().all(|side| seen.reaches(side))).collect();
                 for (y, &down) in (tile_y * TILE..).zip(ys) {
@@ -149,49 +151,35 @@ impl Scene {
     }
 }
 
-/// The loop over pixels is innermost, so that it is vectorised.
-fn trace_row<'a>(near: &[&Seen<'a>], columns: &[f32], down: f32, mut met: impl FnMut(usize, Hit<'a>)) {
-    let (mut depths_m, mut owners) = ([f32::INFINITY; TILE], [u32::MAX; TILE]);
+/// The normals of the four sides of a tile's frustum, from the x and y of its rays at z = 1.
+fn inward_normals(xs: &[f32], ys: &[f32]) -> [Vector; 4] {
+    let left = xs[0];
+    let right = xs[xs.len() - 1];
+    let top = ys[0];
+    let bottom = ys[ys.len() - 1];
+    [[1.0, 0.0, -left], [-1.0, 0.0, right], [0.0, 1.0, -top], [0.0, -1.0, bottom]].map(Vector::from)
+}
+
+/// Traces one row of a tile, and calls `on_hit` with the column of each ray that meets one of the solids `near`.
+fn trace_row<'a>(near: &[&Seen<'a>], columns: &[f32], down: f32, mut on_hit: impl FnMut(usize, Hit<'a>)) {
+    let mut depths_m = [f32::INFINITY; TILE];
+    let mut owners = [u32::MAX; TILE];
     let direction = |seen: &Seen, right: f32| seen.own_from_camera * Vector::new(right, down, 1.0);
     for (index, seen) in (0..).zip(near) {
+        // The loop over pixels is innermost and always stores, so that it is vectorised.
         for ((nearest_m, owner), &right) in depths_m.iter_mut().zip(&mut owners).zip(columns) {
             let depth_m = seen.solid.entry(&seen.origin, &direction(seen, right));
-            (*nearest_m, *owner) = if depth_m < *nearest_m { (depth_m, index) } else { (*nearest_m, *owner) };
+            let is_nearer = depth_m < *nearest_m;
+            *nearest_m = if is_nearer { depth_m } else { *nearest_m };
+            *owner = if is_nearer { index } else { *owner };
         }
     }
     for (x, &right) in columns.iter().enumerate() {
         if let Some(seen) = near.get(owners[x] as usize) {
-            let (depth_m, direction) = (depths_m[x], direction(seen, right));
-            met(
-                x,
-                Hit {
-                    solid: seen.solid,
-                    depth_m,
-                    right,
-                    direction,
-                    point: seen.origin + direction * depth_m,
-                },
-            );
+            let depth_m = depths_m[x];
+            let direction = direction(seen, right);
+            let point = seen.origin + direction * depth_m;
+            on_hit(x, Hit { solid: seen.solid, depth_m, right, direction, point });
         }
     }
-}
-
-/// Smears an image as a small `turn` of the camera during the exposure would.
-pub fn blurred(sharp: &Image<[u8; 3]>, camera: &Intrinsics, turn: &Vector3<f64>) -> Image<[u8; 3]> {
-    const TAPS: u32 = 8;
-    let [width, height] = sharp.size;
-    let pixel = |index: usize| {
-        let (x, y) = ((index % width) as f64, (index / width) as f64);
-        let ray = camera.ray(x, y);
-        let [to_x, to_y] = camera.project(&(ray + turn.cross(&ray)));
-        let mut sum = [TAPS / 2; 3];
-        for share in (0..TAPS).map(|tap| (f64::from(tap) + 0.5) / f64::from(TAPS) - 0.5) {
-            let at =
-                |from: f64, to: f64, size: usize| ((from + (to - from) * share + 0.5) as usize).min(size - 1);
-            let tap = sharp.pixels[at(y, to_y, height) * width + at(x, to_x, width)];
-            sum = [0, 1, 2].map(|channel| sum[channel] + u32::from(tap[channel]));
-        }
-        sum.map(|total| (total / TAPS) as u8)
-    };
-    Image { size: sharp.size, pixels: (0..width * height).map(pixel).collect() }
 }
