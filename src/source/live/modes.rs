@@ -1,11 +1,19 @@
 //! Choosing among the sizes and rates that a camera offers.
 
-/// What the D400's stereo matcher is tuned for, and about what a scanner can use.
+/// The D400's stereo matcher is tuned for this size, which is also about what a scanner can use.
 const IDEAL_DEPTH_PIXELS: f64 = 848.0 * 480.0;
 const IDEAL_COLOUR_PIXELS: f64 = 960.0 * 540.0;
 const IDEAL_RATE_HZ: usize = 30;
-/// What USB 2 carries in practice. Both streams take two bytes a pixel on the wire.
+/// Both streams take this many bytes a pixel on the wire.
+const BYTES_PER_PIXEL: usize = 2;
+/// USB 2 carries this much in practice.
 const USB2_BYTES_PER_S: usize = 30_000_000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cable {
+    Usb2,
+    Usb3,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Mode {
@@ -18,34 +26,58 @@ impl Mode {
         self.size[0] * self.size[1]
     }
 
-    /// In octaves of area.
+    /// How far the mode's area is from `pixels`, in octaves.
     fn distance_from(&self, pixels: f64) -> f64 {
         (self.pixels() as f64 / pixels).log2().abs()
     }
 }
 
-/// Pairs of a depth mode and a colour mode at the same rate, best first. Those with no colour come last.
-pub fn ranked(depth: &[Mode], colour: &[Mode], is_usb2: bool) -> Vec<(Mode, Option<Mode>)> {
-    let with_partners = |depth: &Mode| {
-        let (depth, partners) = (*depth, colour.iter().copied().map(Some).chain([None]));
-        partners
-            .filter(move |colour| colour.is_none_or(|colour| colour.rate_hz == depth.rate_hz))
-            .map(move |colour| (depth, colour))
-    };
-    let cost = |(depth, colour): &(Mode, Option<Mode>)| {
-        let bytes_per_s = 2 * (depth.pixels() + colour.map_or(0, |colour| colour.pixels())) * depth.rate_hz;
-        // Tracking needs the rate more than the size; a higher rate only shortens the exposure.
-        let rate = (depth.rate_hz as f64 / IDEAL_RATE_HZ as f64).log2();
-        let sizes = depth.distance_from(IDEAL_DEPTH_PIXELS)
+/// A depth mode, and perhaps a colour mode at the same rate.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ModePair {
+    pub depth: Mode,
+    pub colour: Option<Mode>,
+}
+
+/// What counts against a pair of modes. Each field outweighs all those after it.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Cost {
+    overloads_cable: bool,
+    lacks_colour: bool,
+    /// This is in thousandths of an octave.
+    distance_from_ideal: u64,
+}
+
+impl ModePair {
+    fn cost(&self, cable: Cable) -> Cost {
+        let Self { depth, colour } = self;
+        let pixels = depth.pixels() + colour.map_or(0, |colour| colour.pixels());
+        let size_distance = depth.distance_from(IDEAL_DEPTH_PIXELS)
             + colour.map_or(0.0, |colour| 0.2 * colour.distance_from(IDEAL_COLOUR_PIXELS));
-        (
-            is_usb2 && bytes_per_s > USB2_BYTES_PER_S,
-            colour.is_none(),
-            ((sizes + rate.max(-3.0 * rate)) * 1e3) as u64,
-        )
-    };
-    let mut pairs: Vec<_> = depth.iter().flat_map(with_partners).collect();
-    pairs.sort_by_key(cost);
+        // Tracking needs the rate more than the size, but a higher rate only shortens the exposure.
+        let octaves_faster = (depth.rate_hz as f64 / IDEAL_RATE_HZ as f64).log2();
+        let rate_distance = octaves_faster.max(-3.0 * octaves_faster);
+        Cost {
+            overloads_cable: cable == Cable::Usb2
+                && BYTES_PER_PIXEL * pixels * depth.rate_hz > USB2_BYTES_PER_S,
+            lacks_colour: colour.is_none(),
+            distance_from_ideal: ((size_distance + rate_distance) * 1e3) as u64,
+        }
+    }
+}
+
+/// Every pair that can be made of the modes, with the best first.
+pub fn ranked(depth_modes: &[Mode], colour_modes: &[Mode], cable: Cable) -> Vec<ModePair> {
+    let mut pairs = Vec::new();
+    for &depth in depth_modes {
+        for &colour in colour_modes {
+            if colour.rate_hz == depth.rate_hz {
+                pairs.push(ModePair { depth, colour: Some(colour) });
+            }
+        }
+        pairs.push(ModePair { depth, colour: None });
+    }
+    pairs.sort_by_key(|pair| pair.cost(cable));
     pairs
 }
 

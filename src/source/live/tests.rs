@@ -1,11 +1,15 @@
-use std::sync::atomic::Ordering::Relaxed;
+pub mod fake;
 
-use super::fake::{Fake, SERIAL};
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
 use super::*;
 use crate::Frames;
 use crate::source::Captured;
 use crate::source::recorder::Recorder;
 use crate::testing::config;
+use crate::threads::locked;
+use fake::{Fake, SERIAL};
 
 /// The stamps of the frames up to the next warning, which must hold `text`.
 fn stamps_until(frames: &Frames, text: &str) -> Vec<f64> {
@@ -24,7 +28,7 @@ fn stamps_until(frames: &Frames, text: &str) -> Vec<f64> {
 fn a_missing_wrong_or_busy_camera_is_refused_on_opening() {
     let camera = Fake::new();
     let refusal = |serial| camera.open(serial, &config(&[])).err().unwrap().to_string();
-    assert!(refusal("7").contains("no camera has the serial number 7. Attached: camera:42 (Test camera)"));
+    assert_eq!(refusal("7"), "no camera has the serial number 7. Attached: camera:42 (Test camera)");
     locked(&camera.state).refusal = Some("it is busy".into());
     assert_eq!(refusal(SERIAL), "it is busy");
     locked(&camera.state).unplugged = true;
@@ -37,7 +41,7 @@ fn unplugging_and_a_stall_pause_the_stream_and_time_keeps_rising() {
     let source = camera.open(SERIAL, &config(&["camera.warm_up_s=0.2", "camera.exposure_us=900"])).unwrap();
     let mut frames = source.frames().unwrap();
     let mut stamps = vec![frames.next().unwrap().unwrap().stamp_s];
-    assert!(stamps[0] > 0.2, "the warm-up is skipped");
+    assert!(stamps[0] > 0.2, "the warm-up is skipped: {stamps:?}");
 
     locked(&camera.state).unplugged = true;
     stamps.extend(stamps_until(&frames, "was unplugged"));
@@ -59,7 +63,8 @@ fn unplugging_and_a_stall_pause_the_stream_and_time_keeps_rising() {
     let frame = frames.next().unwrap().unwrap();
     assert_eq!(frame.colour.unwrap().stamp_s, frame.stamp_s);
     stamps.push(frame.stamp_s);
-    assert!(stamps.is_sorted_by(|a, b| a < b) && !source.camera().unwrap().away.load(Relaxed), "{stamps:?}");
+    assert!(stamps.is_sorted_by(|a, b| a < b), "{stamps:?}");
+    assert!(!source.camera().unwrap().away.load(Relaxed));
 }
 
 #[test]
@@ -68,11 +73,13 @@ fn a_slow_scanner_gets_the_newest_frames_and_the_recorder_gets_all() {
     let source = Fake::new()
         .open("", &config(&["camera.warm_up_s=0", "source.frames=10", "source.stride=2"]))
         .unwrap();
-    let (camera, recorder) =
-        (source.camera().unwrap(), Recorder::create(&folder.path().join("a.mcap")).unwrap());
+    let camera = source.camera().unwrap();
+    let recorder = Recorder::create(&folder.path().join("a.mcap")).unwrap();
     *locked(&camera.recorder) = Some(recorder.feeder.clone());
     let frames = source.frames().unwrap();
+    let deadline = Instant::now() + Duration::from_secs(60);
     while camera.dropped.load(Relaxed) < 8 {
+        assert!(Instant::now() < deadline, "only {:?} frames were dropped", camera.dropped);
         std::thread::sleep(Duration::from_millis(5));
     }
     assert_eq!(frames.map(|frame| (frame.unwrap().stamp_s * 30.0).round()).collect::<Vec<_>>(), [17.0, 19.0]);
@@ -85,33 +92,40 @@ fn a_slow_scanner_gets_the_newest_frames_and_the_recorder_gets_all() {
 #[cfg(feature = "realsense")]
 fn the_sdk_path_negotiates_calibrates_and_streams() {
     let path = crate::testing::fixture("realsense.bag");
-    let expected: Vec<Frame> =
+    let expected: Vec<crate::Frame> =
         crate::Source::open(&path, &config(&[])).unwrap().frames().unwrap().map(Result::unwrap).collect();
     let settings = config(&["camera.warm_up_s=0.1", "camera.emitter=false"]);
     let camera = Camera::open(Arc::new(realsense::Sdk::playing(&path)), "4711", &settings).unwrap();
-    let (found, truth) = (camera.calibration, *expected[0].calibration);
-    assert_eq!((found.depth, found.depth_unit_m, camera.rate_hz), (truth.depth, 0.00025, 30.0));
-    let (found, truth) = (found.colour.unwrap(), truth.colour.unwrap());
-    assert_eq!((found.intrinsics, found.distortion), (truth.intrinsics, truth.distortion));
-    let (metres, degrees) = crate::testing::pose_error(&found.colour_from_depth, &truth.colour_from_depth);
-    assert!(metres < 1e-6 && degrees < 1e-3);
+    let truth = *expected[0].calibration;
+    assert_eq!(camera.calibration.depth, truth.depth);
+    assert_eq!(camera.calibration.depth_unit_m, 0.00025);
+    assert_eq!(camera.rate_hz, 30.0);
+    let colour = camera.calibration.colour.unwrap();
+    let true_colour = truth.colour.unwrap();
+    assert_eq!(colour.intrinsics, true_colour.intrinsics);
+    assert_eq!(colour.distortion, true_colour.distortion);
+    let (metres, degrees) =
+        crate::testing::pose_error(&colour.colour_from_depth, &true_colour.colour_from_depth);
+    assert!(metres < 1e-6, "{metres} m");
+    assert!(degrees < 1e-3, "{degrees} degrees");
 
     let frames = crate::Source::of_camera(camera).frames().unwrap();
     // A file has no emitter, and a control that cannot be set says so.
     assert_eq!(stamps_until(&frames, "emitter cannot be set"), [0.0; 0]);
-    let (mut coloured, mut last_s) = (0, 0.0);
+    let mut coloured = 0;
+    let mut last_s = 0.0;
     // Playback ends, is seen as a stall and is started again, so a slow machine gets its frames too.
     for frame in frames.map(Result::unwrap).take(12) {
         let same = expected.iter().position(|other| other.depth == frame.depth).unwrap();
-        assert!(
-            same >= 3 && frame.stamp_s > last_s && frame.down == Some(nalgebra::Vector3::y()),
-            "{same} {:?}",
-            frame.down
-        );
-        coloured += usize::from(frame.colour.is_some_and(|colour| {
-            expected.iter().any(|other| other.colour.as_ref().unwrap().image == colour.image)
-        }));
+        assert!(same >= 3, "frame {same} is part of the warm-up");
+        assert!(frame.stamp_s > last_s, "{} s after {last_s} s", frame.stamp_s);
+        assert_eq!(frame.down, Some(nalgebra::Vector3::y()));
+        if let Some(colour) = &frame.colour
+            && expected.iter().any(|other| other.colour.as_ref().unwrap().image == colour.image)
+        {
+            coloured += 1;
+        }
         last_s = frame.stamp_s;
     }
-    assert!(coloured >= 6);
+    assert!(coloured >= 6, "{coloured} frames have colour");
 }

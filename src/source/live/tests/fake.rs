@@ -3,23 +3,25 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::{Attached, Driver, Link};
 use crate::config::CameraSettings;
 use crate::geometry::{Calibration, Depth, Image};
+use crate::source::live::Camera;
+use crate::source::live::driver::{Attached, Driver, Link};
 use crate::threads::locked;
-use crate::{Error, Frame, Result};
+use crate::{Config, Error, Frame, Result, Source};
 
 pub const SERIAL: &str = "42";
 
 #[derive(Default)]
 pub struct State {
     pub unplugged: bool,
-    /// Until the next connection.
+    /// A stall lasts until the next connection.
     pub stalled: bool,
-    /// Frames have no depth.
+    /// The frames of a covered camera have no depth.
     pub covered: bool,
-    /// Frames are larger than their calibration says, which makes OpenCL refuse them.
+    /// Oversized frames are larger than their calibration says, which makes OpenCL refuse them.
     pub oversized: bool,
+    /// Connecting fails with this message.
     pub refusal: Option<String>,
     pub connections: usize,
     pub controls: Option<CameraSettings>,
@@ -39,21 +41,28 @@ impl Fake {
         Self { state: Arc::default(), frame, count: 0 }
     }
 
-    pub fn open(&self, serial: &str, config: &crate::Config) -> Result<crate::Source> {
-        super::Camera::open(Arc::new(self.clone()), serial, config).map(crate::Source::of_camera)
+    pub fn open(&self, serial: &str, config: &Config) -> Result<Source> {
+        Camera::open(Arc::new(self.clone()), serial, config).map(Source::of_camera)
     }
 }
 
 impl Driver for Fake {
     fn attached(&self) -> Vec<Attached> {
-        let camera = Attached { name: "Test camera".into(), serial: SERIAL.into(), usb: "3.2".into() };
-        Vec::from_iter((!locked(&self.state).unplugged).then_some(camera))
+        if locked(&self.state).unplugged {
+            return Vec::new();
+        }
+        vec![Attached { name: "Test camera".into(), serial: SERIAL.into(), usb: "3.2".into() }]
     }
 
     fn connect(&self, _camera: &Attached, _with_colour: bool) -> Result<Box<dyn Link>> {
         let mut state = locked(&self.state);
-        (state.connections, state.stalled, state.controls) = (state.connections + 1, false, None);
-        state.refusal.clone().map_or_else(|| Ok(Box::new(self.clone()) as _), |text| Err(Error::Camera(text)))
+        state.connections += 1;
+        state.stalled = false;
+        state.controls = None;
+        match &state.refusal {
+            Some(message) => Err(Error::Camera(message.clone())),
+            None => Ok(Box::new(self.clone())),
+        }
     }
 }
 
@@ -77,8 +86,11 @@ impl Link for Fake {
             return Ok(None);
         }
         self.count += 1;
-        let (mut frame, stamp_s) = (self.frame.clone(), f64::from(self.count) / 30.0);
-        frame.colour.iter_mut().for_each(|colour| Arc::make_mut(colour).stamp_s = stamp_s);
+        let stamp_s = f64::from(self.count) / 30.0;
+        let mut frame = self.frame.clone();
+        if let Some(colour) = &mut frame.colour {
+            Arc::make_mut(colour).stamp_s = stamp_s;
+        }
         if state.covered || state.oversized {
             let size = if state.covered { frame.depth.size() } else { [640, 480] };
             frame.depth = Depth::Units(Image { size, pixels: vec![0; size[0] * size[1]] }).into();
