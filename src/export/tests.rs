@@ -67,10 +67,13 @@ fn glb_has_y_up_and_linear_colours() {
     assert_eq!(root["accessors"][0]["max"][2], -2.0);
 
     let number = |value: &Value| value.as_u64().unwrap() as usize;
-    let accessor = number(&root["meshes"][0]["primitives"][0]["attributes"]["COLOR_0"]);
-    let view = number(&root["accessors"][accessor]["bufferView"]);
-    let offset = number(&root["bufferViews"][view]["byteOffset"]);
-    let red = floats(&binary[offset..])[0];
+    let values_of = |attribute: &str| {
+        let accessor = number(&root["meshes"][0]["primitives"][0]["attributes"][attribute]);
+        let view = number(&root["accessors"][accessor]["bufferView"]);
+        floats(&binary[number(&root["bufferViews"][view]["byteOffset"])..])
+    };
+    assert_eq!(values_of("NORMAL")[..3], [0.0, 0.0, 1.0]);
+    let red = values_of("COLOR_0")[0];
     assert!((red - 0.5776).abs() < 1e-3, "{red}");
 }
 

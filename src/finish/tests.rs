@@ -130,6 +130,13 @@ fn neighbours_remove_outliers_smooth_noise_and_give_normals() {
 }
 
 #[test]
+fn fitting_normals_moves_no_point() {
+    let rough = sheet(20, |at| 1.0 + 0.002 * (at % 3) as f32);
+    let refitted = finished(&rough, Finishing { normals: Some(16), ..Default::default() });
+    assert_eq!(refitted.positions(), rough.positions());
+}
+
+#[test]
 fn a_scanned_room_is_levelled_and_closed_into_a_solid() {
     let demo = room([160, 120], 5);
     let mut scanner = scanned(&demo.all_frames(), &config(&["volume.voxel_m=0.03"]));
@@ -168,6 +175,16 @@ fn a_solid_keeps_the_scanned_face_in_place() {
     assert!((filled_share - 1.0).abs() < 0.05, "{filled_share}");
     for point in &solid.points {
         assert_eq!(point.colour(), SHEET_COLOUR);
+    }
+}
+
+#[test]
+fn the_normals_of_a_solid_point_outwards() {
+    let solid = finished(&sheet(31, |_| 1.0), Finishing { solid: true, ..Default::default() });
+    let extent = Extent::of(solid.points.iter().map(SurfacePoint::at)).unwrap();
+    let middle = (extent.least + extent.most) / 2.0;
+    for point in &solid.points {
+        assert!(Vector3::from(point.normal()).dot(&(point.at() - middle)) > 0.0, "{point:?}");
     }
 }
 

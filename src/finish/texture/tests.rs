@@ -34,3 +34,18 @@ fn what_hides_a_surface_is_not_painted_onto_it() {
         assert_eq!(texel, SHEET_COLOUR, "at {:?}", point.position);
     }
 }
+
+#[test]
+fn a_dark_photo_is_brightened_to_the_colour_of_the_model() {
+    let dark_photo = || {
+        let mut photo = photo(SIZE[0]);
+        let colour = Arc::make_mut(photo.frame.colour.as_mut().unwrap());
+        colour.image = colour.image.map(|_| [150, 75, 10]);
+        photo
+    };
+    let (_, texture) = sheet(41, |_| 1.0).textured(|| Ok([Ok(dark_photo())].into_iter())).unwrap();
+    let texel = texture.atlas.pixels[0];
+    for (found, expected) in texel.into_iter().zip(SHEET_COLOUR) {
+        assert!(found.abs_diff(expected) <= 1, "{texel:?}");
+    }
+}
