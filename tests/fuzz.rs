@@ -7,13 +7,15 @@
 #[path = "common/data.rs"]
 mod data;
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Once;
 use std::time::{Duration, Instant};
 
-use depthloom::{Config, Scanner, Source};
+use depthloom::{Config, Result, Scanner, Source};
 use fastrand::Rng;
 
+/// A number in a text is replaced by one of these.
 const WORDS: [&str; 20] = [
     "0",
     "-1",
@@ -37,88 +39,118 @@ const WORDS: [&str; 20] = [
     "",
 ];
 
+/// A binary field is overwritten with one of these: the limits of integers, and NaN in 32 and 64 bits.
+const EDGE_VALUES: [u64; 10] =
+    [0, 1, 0x7f, 0xff, 0xffff, 0x7fff_ffff, 0xffff_ffff, 0x7fc0_0000, 0x7ff8 << 48, u64::MAX];
+
+type Mutation = fn(&mut Vec<u8>, &mut Rng);
+
+/// Finds the first run of six bytes that could be part of a field's or a topic's name.
+fn first_name(bytes: &[u8]) -> Option<usize> {
+    bytes.windows(6).position(|run| run.iter().all(|byte| byte.is_ascii_lowercase() || *byte == b'_'))
+}
+
 fn mutate_bytes(bytes: &mut Vec<u8>, random: &mut Rng) {
-    // Headers and indexes are at the ends, and lengths stand beside names.
     let end = bytes.len();
     let anywhere = random.usize(..end);
-    let name = || {
-        bytes[anywhere..]
-            .windows(6)
-            .position(|own| own.iter().all(|byte| byte.is_ascii_lowercase() || *byte == b'_'))
-    };
+    // Headers and indexes are at the ends, and lengths stand beside names.
     let at = match random.u8(..6) {
         0 => random.usize(..end.min(5000)),
         1 => end - 1 - random.usize(..end.min(5000)),
         2 => anywhere,
-        _ => (anywhere + name().unwrap_or(0) + random.usize(..160)).saturating_sub(32).min(end - 1),
+        _ => {
+            let name = anywhere + first_name(&bytes[anywhere..]).unwrap_or(0);
+            (name + random.usize(..160)).saturating_sub(32).min(end - 1)
+        }
     };
-    let edge = *random
-        .choice(&[0, 1, 0x7f, 0xff, 0xffff, 0x7fff_ffff, 0xffff_ffff, 0x7fc0_0000, 0x7ff8 << 48, u64::MAX])
-        .unwrap();
+    let edge_value = *random.choice(&EDGE_VALUES).unwrap();
     match random.u8(..10) {
         0 => bytes.truncate(at + 1),
-        1 => _ = bytes.splice(at..at, bytes[anywhere..end.min(anywhere + 40)].to_vec()),
+        1 => {
+            let copied = bytes[anywhere..end.min(anywhere + 40)].to_vec();
+            bytes.splice(at..at, copied);
+        }
         2..5 => bytes[at] ^= 1 << random.u8(..8),
         5 => bytes[at] = random.u8(..),
-        _ => bytes[at..]
-            .iter_mut()
-            .zip(edge.to_le_bytes())
-            .take(1 << random.u8(..4))
-            .for_each(|(byte, new)| *byte = new),
+        _ => {
+            let length = (end - at).min(1 << random.u8(..4));
+            bytes[at..at + length].copy_from_slice(&edge_value.to_le_bytes()[..length]);
+        }
     }
 }
 
-/// Mostly, replaces a number.
+/// Four times in five this replaces a number, and otherwise it treats the text as bytes.
 fn mutate_text(bytes: &mut Vec<u8>, random: &mut Rng) {
-    let (is_numeric, from) = (|byte: &u8| b"0123456789.-".contains(byte), random.usize(..bytes.len()));
-    let Some(start) =
-        bytes[from..].iter().position(is_numeric).filter(|_| random.u8(..5) > 0).map(|offset| from + offset)
-    else {
-        return mutate_bytes(bytes, random);
-    };
-    let end = start + bytes[start..].iter().take_while(|byte| is_numeric(byte)).count();
-    bytes.splice(start..end, random.choice(WORDS).unwrap().bytes());
-    bytes.push(b'\n');
+    let is_numeric = |byte: &u8| b"0123456789.-".contains(byte);
+    let from = random.usize(..bytes.len());
+    if let Some(offset) = bytes[from..].iter().position(is_numeric)
+        && random.u8(..5) > 0
+    {
+        let start = from + offset;
+        let end = start + bytes[start..].iter().take_while(|byte| is_numeric(byte)).count();
+        bytes.splice(start..end, random.choice(WORDS).unwrap().bytes());
+        bytes.push(b'\n');
+    } else {
+        mutate_bytes(bytes, random);
+    }
+}
+
+/// Returns a copy with one, two or four mutations.
+fn mutated(whole: &[u8], random: &mut Rng, mutate: Mutation) -> Vec<u8> {
+    let mut bytes = whole.to_vec();
+    for _ in 0..1 << random.u8(..3) {
+        mutate(&mut bytes, random);
+    }
+    bytes
 }
 
 fn read_source(path: &Path) {
     let mut config = Config::default();
     config.set(["source.frames=3", "source.find_colour_camera=false"]).unwrap();
-    if let Ok(source) = Source::open(path, &config) {
-        source.frames().into_iter().flatten().for_each(drop);
+    if let Ok(source) = Source::open(path, &config)
+        && let Ok(frames) = source.frames()
+    {
+        for _frame_or_error in frames {}
     }
 }
 
-/// `attempt` is given a folder of its own.
-fn fuzz(name: &str, count: u64, attempt: impl Fn(&Path, &mut Rng)) {
-    // The product turns a panic into an error, which would hide it here.
+/// The product turns a panic into an error, which would hide it here. So a panic ends the whole process.
+fn exit_on_any_panic() {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let usual = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
             usual(panic);
-            std::io::Write::write_all(&mut std::io::stderr(), format!("{panic}\n").as_bytes()).unwrap();
+            writeln!(std::io::stderr(), "{panic}").unwrap();
             std::process::exit(101);
         }));
     });
-    let setting = |name| std::env::var(name).map_or(0, |text: String| text.parse().unwrap());
-    let (first, end) =
-        (setting("DEPTHLOOM_FUZZ_FROM"), Instant::now() + Duration::from_secs(setting("DEPTHLOOM_FUZZ_S")));
-    let folder = Path::new("target/tmp/fuzz").join(name);
-    std::fs::create_dir_all(&folder).unwrap();
-    let seeds = (first..).take_while(|seed| seed - first < count || Instant::now() < end);
-    let tried = seeds.inspect(|seed| std::fs::write(folder.join("seed"), seed.to_string()).unwrap());
-    println!("{name}: {} inputs", tried.map(|seed| attempt(&folder, &mut Rng::with_seed(seed))).count());
 }
 
-fn mutated(whole: &[u8], random: &mut Rng, mutate: fn(&mut Vec<u8>, &mut Rng)) -> Vec<u8> {
-    let mut bytes = whole.to_vec();
-    (0..1 << random.u8(..3)).for_each(|_| mutate(&mut bytes, random));
-    bytes
+/// Reads a number from the environment, where one that is not set counts as 0.
+fn environment_number(name: &str) -> u64 {
+    std::env::var(name).map_or(0, |text| text.parse().unwrap())
+}
+
+/// Calls `attempt` with at least `count` seeds, and a folder of its own.
+fn fuzz(name: &str, count: u64, attempt: impl Fn(&Path, &mut Rng)) {
+    exit_on_any_panic();
+    let first_seed = environment_number("DEPTHLOOM_FUZZ_FROM");
+    let deadline = Instant::now() + Duration::from_secs(environment_number("DEPTHLOOM_FUZZ_S"));
+    let folder = Path::new("target/tmp/fuzz").join(name);
+    std::fs::create_dir_all(&folder).unwrap();
+    let mut tried = 0;
+    while tried < count || Instant::now() < deadline {
+        let seed = first_seed + tried;
+        std::fs::write(folder.join("seed"), seed.to_string()).unwrap();
+        attempt(&folder, &mut Rng::with_seed(seed));
+        tried += 1;
+    }
+    println!("{name}: {tried} inputs");
 }
 
 fn fuzz_recording(path: &Path, count: u64) {
-    assert!(Source::open(path, &Config::default()).is_ok());
+    Source::open(path, &Config::default()).unwrap();
     let whole = std::fs::read(path).unwrap();
     fuzz(path.file_name().unwrap().to_str().unwrap(), count, |folder, random| {
         std::fs::write(folder.join("input"), mutated(&whole, random, mutate_bytes)).unwrap();
@@ -150,7 +182,54 @@ recordings! {
 
 #[test]
 fn kinect() {
-    data::data("formats/azure_kinect.mkv").iter().for_each(|path| fuzz_recording(path, 10));
+    if let Some(path) = data::data("formats/azure_kinect.mkv") {
+        fuzz_recording(&path, 10);
+    }
+}
+
+#[derive(Clone, Copy)]
+struct TextFile {
+    name: &'static str,
+    text: &'static str,
+}
+
+const DEPTH_LISTS: [TextFile; 2] = [
+    TextFile { name: "depth.txt", text: "# depth\n1.0 depth/1.png\n1.03 depth/2.png\n" },
+    TextFile {
+        name: "associations.txt",
+        text: "1.0 rgb/1.png 1.0 depth/1.png\n1.1 rgb/2.png 1.1 depth/2.png\n",
+    },
+];
+const COLOUR_LIST: TextFile = TextFile { name: "rgb.txt", text: "1.0 rgb/1.png\n1.04 rgb/2.png\n" };
+const CAMERAS: [TextFile; 4] = [
+    TextFile { name: "calibration.txt", text: "14.0 14.0 7.5 5.5\n" },
+    TextFile { name: "K.txt", text: "14 0 7.5 0\n0 14 5.5 0\n0 0 1 0\n0 0 0 1\n" },
+    TextFile {
+        name: "camera_intrinsic.json",
+        text: r#"{"width": 16, "height": 12, "intrinsic_matrix": [14, 0, 0, 0, 14, 0, 7.5, 5.5, 1]}"#,
+    },
+    TextFile {
+        name: "cam_params.json",
+        text: r#"{"camera": {"w": 16, "h": 12, "fx": 14, "fy": 14, "cx": 7.5, "cy": 5.5, "scale": 6553.5}}"#,
+    },
+];
+
+/// Writes a folder of two frames, with damage in one of its three text files or in its images.
+fn write_damaged_folder(folder: &Path, image: &[u8], random: &mut Rng) {
+    const THE_IMAGES: usize = 3;
+    let damaged = random.usize(..4);
+    for name in ["depth/1.png", "depth/2.png", "rgb/1.png", "rgb/2.png"] {
+        let path = folder.join(name);
+        let bytes = if damaged == THE_IMAGES { mutated(image, random, mutate_bytes) } else { image.to_vec() };
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes).unwrap();
+    }
+    let texts = [random.choice(DEPTH_LISTS).unwrap(), random.choice(CAMERAS).unwrap(), COLOUR_LIST];
+    for (index, TextFile { name, text }) in texts.into_iter().enumerate() {
+        let bytes =
+            if index == damaged { mutated(text.as_bytes(), random, mutate_text) } else { text.into() };
+        std::fs::write(folder.join(name), bytes).unwrap();
+    }
 }
 
 #[test]
@@ -159,45 +238,10 @@ fn lists_and_calibrations() {
     let mut encoder = png::Encoder::new(&mut image, 16, 12);
     encoder.set_depth(png::BitDepth::Sixteen);
     encoder.write_header().unwrap().write_image_data(&[9; 2 * 16 * 12]).unwrap();
-    let lists = [
-        ("depth.txt", "# depth\n1.0 depth/1.png\n1.03 depth/2.png\n"),
-        ("associations.txt", "1.0 rgb/1.png 1.0 depth/1.png\n1.1 rgb/2.png 1.1 depth/2.png\n"),
-    ];
-    let cameras = [
-        ("calibration.txt", "14.0 14.0 7.5 5.5\n"),
-        ("K.txt", "14 0 7.5 0\n0 14 5.5 0\n0 0 1 0\n0 0 0 1\n"),
-        (
-            "camera_intrinsic.json",
-            r#"{"width": 16, "height": 12, "intrinsic_matrix": [14, 0, 0, 0, 14, 0, 7.5, 5.5, 1]}"#,
-        ),
-        (
-            "cam_params.json",
-            r#"{"camera": {"w": 16, "h": 12, "fx": 14, "fy": 14, "cx": 7.5, "cy": 5.5, "scale": 6553.5}}"#,
-        ),
-    ];
     fuzz("folder", 300, |folder, random| {
-        let (folder, target) = (folder.join("input"), random.usize(..4));
+        let folder = folder.join("input");
         let _ = std::fs::remove_dir_all(&folder);
-        for name in ["depth/1.png", "depth/2.png", "rgb/1.png", "rgb/2.png"] {
-            std::fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
-            std::fs::write(
-                folder.join(name),
-                if target == 3 { mutated(&image, random, mutate_bytes) } else { image.clone() },
-            )
-            .unwrap();
-        }
-        let texts = [
-            random.choice(lists).unwrap(),
-            random.choice(cameras).unwrap(),
-            ("rgb.txt", "1.0 rgb/1.png\n1.04 rgb/2.png\n"),
-        ];
-        for (index, (name, text)) in texts.into_iter().enumerate() {
-            std::fs::write(
-                folder.join(name),
-                if index == target { mutated(text.as_bytes(), random, mutate_text) } else { text.into() },
-            )
-            .unwrap();
-        }
+        write_damaged_folder(&folder, &image, random);
         read_source(&folder);
     });
 }
@@ -205,46 +249,63 @@ fn lists_and_calibrations() {
 #[test]
 fn settings() {
     fuzz("settings", 300, |folder, random| {
-        let text = mutated(include_bytes!("../config.toml"), random, mutate_text);
-        std::fs::write(folder.join("input"), &text).unwrap();
-        let _ = Config::load(folder.join("input"))
-            .unwrap_or_default()
-            .set([format!("sensor.noise_m={}", random.choice(WORDS).unwrap())]);
+        let path = folder.join("input");
+        std::fs::write(&path, mutated(include_bytes!("../config.toml"), random, mutate_text)).unwrap();
+        let mut config = Config::load(path).unwrap_or_default();
+        let _ = config.set([format!("sensor.noise_m={}", random.choice(WORDS).unwrap())]);
     });
+}
+
+/// A saved scan starts with a signature and a version, which take this many bytes.
+const SCAN_HEADER_BYTES: usize = 12;
+/// This many records at the start of a saved scan are text.
+const SCAN_TEXT_RECORDS: usize = 2;
+
+/// Splits a saved scan into its records. Each lies between its 32-bit length and its 32-bit checksum.
+fn scan_records(file: &[u8]) -> Vec<&[u8]> {
+    let mut records = Vec::new();
+    let mut rest = &file[SCAN_HEADER_BYTES..];
+    while let Some((length, after_length)) = rest.split_first_chunk() {
+        let (record, after_record) = after_length.split_at(u32::from_le_bytes(*length) as usize);
+        records.push(record);
+        rest = &after_record[4..];
+    }
+    records
+}
+
+fn open_and_mesh(path: &Path, assignment: Option<&str>) -> Result<()> {
+    let mut config = Config::default();
+    config.adopt_scan(path)?;
+    config.set(assignment)?;
+    let mut scanner = Scanner::open(path, &config)?;
+    scanner.finish()?;
+    scanner.mesh()?;
+    Ok(())
 }
 
 /// One record is changed and given its right checksum, so that what is behind the checksums is reached.
 #[test]
 fn saved_scan() {
     let whole = std::fs::read(fixture("version1.dlscan")).unwrap();
-    let (mut records, mut rest) = (Vec::new(), &whole[12..]);
-    while let Some((length, after)) = rest.split_first_chunk() {
-        let (record, after) = after.split_at(u32::from_le_bytes(*length) as usize);
-        records.extend([record]);
-        rest = &after[4..];
-    }
+    let records = scan_records(&whole);
     fuzz("scan", 10, |folder, random| {
-        let (target, mut bytes) = (
-            *[0, 1, 1, 1, random.usize(..12), random.usize(..records.len())].get(random.usize(..6)).unwrap(),
-            whole[..12].to_vec(),
-        );
+        // The first records describe all the others, so they are the likeliest to be chosen.
+        let choices = [0, 1, 1, 1, random.usize(..12), random.usize(..records.len())];
+        let damaged = choices[random.usize(..choices.len())];
+        let mut file = whole[..SCAN_HEADER_BYTES].to_vec();
         for (index, &record) in records.iter().enumerate() {
-            let own = if index == target && !record.is_empty() {
-                mutated(record, random, if index < 2 { mutate_text } else { mutate_bytes })
-            } else {
-                record.into()
-            };
-            bytes.extend(
-                [&(own.len() as u32).to_le_bytes(), &own[..], &crc32fast::hash(&own).to_le_bytes()].concat(),
-            );
+            let mut record = record.to_vec();
+            if index == damaged && !record.is_empty() {
+                let mutate = if index < SCAN_TEXT_RECORDS { mutate_text } else { mutate_bytes };
+                record = mutated(&record, random, mutate);
+            }
+            file.extend((record.len() as u32).to_le_bytes());
+            file.extend(&record);
+            file.extend(crc32fast::hash(&record).to_le_bytes());
         }
-        let (path, mut config) = (folder.join("input"), Config::default());
-        std::fs::write(&path, bytes).unwrap();
-        let voxel = random.bool().then_some("volume.voxel_m=0.08");
-        let opened = config
-            .adopt_scan(&path)
-            .and_then(|()| config.set(voxel))
-            .and_then(|()| Scanner::open(&path, &config));
-        let _ = opened.and_then(|mut scanner| scanner.finish().and_then(|()| scanner.mesh()));
+        let path = folder.join("input");
+        std::fs::write(&path, file).unwrap();
+        let other_voxel = random.bool().then_some("volume.voxel_m=0.08");
+        let _ = open_and_mesh(&path, other_voxel);
     });
 }
