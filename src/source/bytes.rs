@@ -4,16 +4,20 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Mutex;
 
 use crate::threads::locked;
 use crate::{Error, Result};
 
-/// Largest chunk, message or block, packed or unpacked. A 4096x3072 BGRA image takes 48 MiB.
+/// No chunk, message or block may be larger than this, packed or unpacked. A 4096x3072 BGRA image takes 48 MiB.
 pub const MAX_PIECE_BYTES: u64 = 512 << 20;
-/// Most messages or blocks in a recording: ten hours of a RealSense bag, which has 70 for each frame.
+/// A recording may have this many messages or blocks: ten hours of a RealSense bag, which has 70 for each frame.
 pub const MAX_PIECES: usize = 80_000_000;
+
+/// This is the error for a record whose fields run past its end.
+pub const TOO_SHORT: &str = "a record is shorter than its contents";
 
 pub type Parsed<T> = std::result::Result<T, String>;
 
@@ -27,9 +31,11 @@ pub fn checked_size(bytes: u64) -> Parsed<usize> {
     Ok(bytes as usize)
 }
 
+/// A file or a buffer that can be read at any offset.
 pub trait Bytes {
     fn length(&self) -> u64;
-    /// `start` and `count` are within the length.
+
+    /// Reads bytes that the caller has checked to lie within the length.
     fn fetch(&self, start: u64, count: usize) -> Parsed<Cow<'_, [u8]>>;
 
     /// Where `count` bytes from `start` end, if they are all there.
@@ -44,6 +50,10 @@ pub trait Bytes {
     fn at(&self, start: u64, count: u64) -> Parsed<Cow<'_, [u8]>> {
         self.end_of(start, count)?;
         self.fetch(start, count as usize)
+    }
+
+    fn range(&self, range: &Range<u64>) -> Parsed<Cow<'_, [u8]>> {
+        self.at(range.start, range.end - range.start)
     }
 }
 
@@ -66,7 +76,8 @@ pub struct SharedFile {
 impl SharedFile {
     pub fn open(path: &Path) -> Result<Self> {
         let file = File::open(path).map_err(Error::io("open", path))?;
-        Ok(Self { length: file.metadata().map_err(Error::io("open", path))?.len(), file: Mutex::new(file) })
+        let length = file.metadata().map_err(Error::io("open", path))?.len();
+        Ok(Self { file: Mutex::new(file), length })
     }
 }
 
@@ -76,18 +87,38 @@ impl Bytes for SharedFile {
     }
 
     fn fetch(&self, start: u64, count: usize) -> Parsed<Cow<'_, [u8]>> {
-        let (mut file, mut bytes) = (locked(&self.file), vec![0; count]);
-        let read = file.seek(SeekFrom::Start(start)).and_then(|_| file.read_exact(&mut bytes));
-        read.map(|()| bytes.into()).map_err(|error| format!("reading failed: {error}"))
+        let failed = |error| format!("reading failed: {error}");
+        let mut bytes = vec![0; count];
+        let mut file = locked(&self.file);
+        file.seek(SeekFrom::Start(start)).map_err(failed)?;
+        file.read_exact(&mut bytes).map_err(failed)?;
+        Ok(bytes.into())
     }
 }
 
+/// Reads the first bytes of a file, which are enough to tell its format.
+pub fn read_head(path: &Path) -> Result<Vec<u8>> {
+    let file = File::open(path).map_err(Error::io("read", path))?;
+    let mut head = Vec::new();
+    file.take(512).read_to_end(&mut head).map_err(Error::io("read", path))?;
+    Ok(head)
+}
+
 /// Reads little-endian values from the front of a slice.
-pub struct Reader<'a>(pub &'a [u8]);
+pub struct Reader<'a>(&'a [u8]);
 
 impl<'a> Reader<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self(bytes)
+    }
+
+    /// The bytes that have not been read yet.
+    pub fn rest(&self) -> &'a [u8] {
+        self.0
+    }
+
     pub fn take(&mut self, count: usize) -> Parsed<&'a [u8]> {
-        self.0.split_off(..count).ok_or_else(|| "a record is shorter than its contents".into())
+        self.0.split_off(..count).ok_or_else(|| TOO_SHORT.into())
     }
 
     pub fn array<const N: usize>(&mut self) -> Parsed<[u8; N]> {
@@ -112,7 +143,11 @@ impl<'a> Reader<'a> {
         self.array().map(f32::from_le_bytes)
     }
 
-    /// Bytes after a 32-bit count of them.
+    pub fn f64(&mut self) -> Parsed<f64> {
+        self.array().map(f64::from_le_bytes)
+    }
+
+    /// Reads a 32-bit count, and then that many bytes.
     pub fn counted(&mut self) -> Parsed<&'a [u8]> {
         let count = self.u32()?;
         self.take(count as usize)
@@ -123,6 +158,7 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// Reads text leniently: bytes that are not UTF-8 are replaced, and zeros at the end are dropped.
 pub fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).trim_end_matches('\0').to_owned()
 }

@@ -2,34 +2,25 @@
 
 use std::sync::Arc;
 
-use crossbeam_channel::{Receiver, Sender, bounded};
+use crossbeam_channel::{Receiver, SendError, Sender, bounded};
 
+use super::captured::Captured;
 use super::live::Camera;
-use super::recording::Recording;
+use super::playback::{Decoded, Recording};
 use crate::threads::{InOrder, Worker, guarded, spare_cores};
-use crate::{Error, Frame, Result};
+use crate::{Frame, Result};
 
-/// Frames that wait for the scanner, besides two for each decoder.
+/// This many frames wait for the scanner, besides two for each decoder.
 const QUEUED_FRAMES: usize = 4;
 /// A camera's frames wait in a shorter queue, so that the scan is never far behind.
 const QUEUED_LIVE_FRAMES: usize = 2;
-
-/// What the capture thread sends. The channel closes after the last one.
-pub enum Captured {
-    Frame(Frame),
-    /// A frame could not be read; more may follow.
-    Skipped(Error),
-    /// Something that the user should know, which costs no frame.
-    Warning(String),
-    /// Nothing more will come.
-    Failed(Error),
-}
 
 /// An iterator over a source's frames. A frame that cannot be read is an `Err`, and the next one follows.
 /// Dropping it stops its threads.
 pub struct Frames {
     pub(crate) receiver: Receiver<Captured>,
-    /// Closing it stops a live capture, which holds a receiver of its own and so would not notice.
+    /// Dropping this sender stops a live capture. That thread holds a receiver of the frames itself, so it would
+    /// not notice that `receiver` has gone.
     _wanted: Option<Sender<()>>,
     _capture: Worker,
 }
@@ -48,12 +39,13 @@ impl Frames {
     }
 
     pub(crate) fn live(camera: Arc<Camera>) -> Result<Self> {
-        let ((sender, receiver), (wanted, still_wanted)) = (bounded(QUEUED_LIVE_FRAMES), bounded(0));
+        let (sender, receiver) = bounded(QUEUED_LIVE_FRAMES);
+        let (wanted, still_wanted) = bounded(0);
         let own_receiver = receiver.clone();
         let capture = Worker::spawn("capture", move || {
-            if let Err(error) =
-                guarded("capture thread", || camera.stream(&sender, &own_receiver, &still_wanted))
-            {
+            let streamed = guarded("capture thread", || camera.stream(&sender, &own_receiver, &still_wanted));
+            if let Err(error) = streamed {
+                // While this thread holds a receiver, sending to a full queue that no one reads would never end.
                 drop(own_receiver);
                 let _ = sender.send(Captured::Failed(error));
             }
@@ -62,31 +54,40 @@ impl Frames {
     }
 }
 
+impl Iterator for Frames {
+    type Item = Result<Frame>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            match self.receiver.recv().ok()? {
+                Captured::Frame(frame) => return Some(Ok(frame)),
+                Captured::Skipped(error) | Captured::Failed(error) => return Some(Err(error)),
+                Captured::Warning(_) => {}
+            }
+        }
+    }
+}
+
 fn decode_in_order(recording: Arc<Recording>, first: usize, sender: &Sender<Captured>) -> Result<()> {
     let count = recording.len().saturating_sub(first);
-    for result in
-        InOrder::start("decoder", count, spare_cores(), move |index| recording.frame(first + index))?
-    {
-        let (warning, item) = match result {
-            Ok(decoded) => (decoded.colour_error, Captured::Frame(decoded.frame)),
-            Err(error) => (None, Captured::Skipped(error)),
-        };
-        let warning = warning.map(|error| Captured::Warning(format!("a frame goes without colour: {error}")));
-        if warning.into_iter().chain([item]).any(|item| sender.send(item).is_err()) {
+    let decode = move |index| recording.frame(first + index);
+    for decoded in InOrder::start("decoder", count, spare_cores(), decode)? {
+        if send(decoded, sender).is_err() {
             break;
         }
     }
     Ok(())
 }
 
-impl Iterator for Frames {
-    type Item = Result<Frame>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        self.receiver.iter().find_map(|captured| match captured {
-            Captured::Frame(frame) => Some(Ok(frame)),
-            Captured::Skipped(error) | Captured::Failed(error) => Some(Err(error)),
-            Captured::Warning(_) => None,
-        })
+/// Sends a frame, or the reason why there is none. This fails once the scanner has gone.
+fn send(decoded: Result<Decoded>, sender: &Sender<Captured>) -> Result<(), SendError<Captured>> {
+    match decoded {
+        Ok(Decoded { frame, colour_error }) => {
+            if let Some(error) = colour_error {
+                sender.send(Captured::Warning(format!("a frame goes without colour: {error}")))?;
+            }
+            sender.send(Captured::Frame(frame))
+        }
+        Err(error) => sender.send(Captured::Skipped(error)),
     }
 }

@@ -1,16 +1,16 @@
 //! What a source holds and what was assumed about it: the contents of `info --json`.
 
-use std::time::Duration;
+use std::ops::RangeInclusive;
 
 use serde::Serialize;
 
-use super::live::Camera;
-use super::{Captured, Frames};
-use crate::geometry::{Calibration, Distortion, Intrinsics};
-use crate::{Frame, Result};
+use crate::Frame;
+use crate::geometry::{Calibration, Distortion, Intrinsics, Pose};
 
-/// Hand-held scans have a median depth between these. One outside them suggests a wrong unit.
-const PLAUSIBLE_MEDIAN_M: std::ops::RangeInclusive<f32> = 0.3..=4.0;
+/// Hand-held scans have a median depth in this range. One outside it suggests a wrong unit.
+const PLAUSIBLE_MEDIAN_M: RangeInclusive<f32> = 0.3..=4.0;
+/// The step between sampled pixels is a prime, so that the sample does not fall on a few columns.
+const SAMPLE_STEP: usize = 13;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Description {
@@ -20,7 +20,7 @@ pub struct Description {
     pub duration_s: Option<f64>,
     pub depth_unit_m: f64,
     pub depth_range_m: Option<DepthRange>,
-    /// `[tx, ty, tz, qx, qy, qz, qw]`.
+    /// The order is `[tx, ty, tz, qx, qy, qz, qw]`.
     pub colour_from_depth: Option<[f64; 7]>,
     pub has_gravity: bool,
     pub assumed: Assumed,
@@ -34,7 +34,7 @@ pub struct StreamDescription {
     pub rate_hz: Option<f64>,
     pub width: usize,
     pub height: usize,
-    /// `[fx, fy, cx, cy]`.
+    /// The order is `[fx, fy, cx, cy]`.
     pub intrinsics: [f64; 4],
     pub distortion_model: Option<&'static str>,
     pub distortion: Vec<f64>,
@@ -49,7 +49,7 @@ pub struct Assumed {
     pub times: Option<String>,
 }
 
-/// Over a sample of the frames.
+/// The spread of the depths in a sample of the frames.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct DepthRange {
     pub min: f32,
@@ -59,86 +59,92 @@ pub struct DepthRange {
 
 impl DepthRange {
     fn of(frames: &[Frame]) -> Option<Self> {
-        // A prime step, so that the sample does not fall on a few columns.
-        let sample = frames.iter().flat_map(|frame| {
-            (0..frame.calibration.depth.pixels()).step_by(13).filter_map(|index| frame.depth_m(index))
-        });
-        let mut depths: Vec<f32> = sample.collect();
+        let mut depths = Vec::new();
+        for frame in frames {
+            let sampled = (0..frame.calibration.depth.pixels()).step_by(SAMPLE_STEP);
+            depths.extend(sampled.filter_map(|index| frame.depth_m(index)));
+        }
         depths.sort_unstable_by(f32::total_cmp);
         Some(Self { min: *depths.first()?, median: depths[depths.len() / 2], max: *depths.last()? })
     }
 }
 
-/// A stream's name, number of images and rate.
-pub type Timing = (String, Option<usize>, Option<f64>);
+/// A stream's name, with its number of images and its rate where those are known.
+pub struct Timing {
+    pub name: String,
+    pub frames: Option<usize>,
+    pub rate_hz: Option<f64>,
+}
 
-impl StreamDescription {
-    fn new((name, frames, rate_hz): Timing, camera: &Intrinsics, distortion: &Distortion) -> Self {
-        let (Intrinsics { width, height, fx, fy, cx, cy }, lens) =
-            (*camera, (*distortion != Distortion::None).then(|| distortion.in_ros()));
-        let (distortion_model, distortion) =
-            (lens.map(|lens| lens.0), lens.map(|lens| lens.1.to_vec()).unwrap_or_default());
-        Self {
-            name,
-            frames,
-            rate_hz,
-            width,
-            height,
-            intrinsics: [fx, fy, cx, cy],
-            distortion_model,
-            distortion,
-        }
+impl Timing {
+    fn duration_s(&self) -> Option<f64> {
+        let rate_hz = self.rate_hz?;
+        Some((self.frames? - 1) as f64 / rate_hz)
     }
 }
 
+impl StreamDescription {
+    fn new(timing: Timing, camera: &Intrinsics, distortion: &Distortion) -> Self {
+        let mut description = Self {
+            name: timing.name,
+            frames: timing.frames,
+            rate_hz: timing.rate_hz,
+            width: camera.width,
+            height: camera.height,
+            intrinsics: [camera.fx, camera.fy, camera.cx, camera.cy],
+            distortion_model: None,
+            distortion: Vec::new(),
+        };
+        if *distortion != Distortion::None {
+            let (model, coefficients) = distortion.in_ros();
+            description.distortion_model = Some(model);
+            description.distortion = coefficients.to_vec();
+        }
+        description
+    }
+}
+
+fn translation_and_quaternion(pose: &Pose) -> [f64; 7] {
+    let Pose { translation, rotation } = pose;
+    [translation.x, translation.y, translation.z, rotation.i, rotation.j, rotation.k, rotation.w]
+}
+
 impl Description {
-    /// With nothing assumed, and no notes.
+    /// Describes a source about which nothing was assumed, and which needs no notes.
     pub fn new(
         format: String,
         calibration: &Calibration,
-        [depth, colour]: [Timing; 2],
+        depth: Timing,
+        colour: Timing,
         sample: &[Frame],
     ) -> Self {
-        let numbers = |camera: crate::geometry::ColourCamera| {
-            let (shift, turn) = (camera.colour_from_depth.translation, camera.colour_from_depth.rotation);
-            [shift.x, shift.y, shift.z, turn.i, turn.j, turn.k, turn.w]
-        };
+        let colour_camera = calibration.colour;
         Self {
             format,
-            duration_s: depth.1.zip(depth.2).map(|(count, rate_hz)| (count - 1) as f64 / rate_hz),
+            duration_s: depth.duration_s(),
             depth: StreamDescription::new(depth, &calibration.depth, &calibration.depth_distortion),
-            colour: calibration
-                .colour
+            colour: colour_camera
                 .map(|camera| StreamDescription::new(colour, &camera.intrinsics, &camera.distortion)),
             depth_unit_m: calibration.depth_unit_m,
             depth_range_m: DepthRange::of(sample),
-            colour_from_depth: calibration.colour.map(numbers),
+            colour_from_depth: colour_camera
+                .map(|camera| translation_and_quaternion(&camera.colour_from_depth)),
             has_gravity: sample.iter().any(|frame| frame.down.is_some()),
             assumed: Assumed::default(),
             notes: Vec::new(),
         }
     }
 
-    /// Looks at the camera's first frame, if that comes soon.
-    pub fn of_camera(camera: &Camera, frames: &Frames) -> Result<Self> {
-        let sample = match frames.receiver.recv_timeout(Duration::from_secs(5)) {
-            Ok(Captured::Frame(frame)) => vec![frame],
-            Ok(Captured::Failed(error)) => return Err(error),
-            _ => Vec::new(),
-        };
-        let streams = ["Depth", "Color"].map(|name| (name.into(), None, Some(camera.rate_hz)));
-        let format = format!("{}, serial number {}", camera.attached.name, camera.attached.serial);
-        Ok(Self { notes: camera.notes.clone(), ..Self::new(format, &camera.calibration, streams, &sample) })
-    }
-
-    /// A warning, if the depth unit was assumed and makes the scene an unlikely size.
-    pub fn doubt_about_unit(&self) -> Option<String> {
-        let (why, median_m) = (self.assumed.depth_unit.as_ref()?, self.depth_range_m?.median);
-        (!PLAUSIBLE_MEDIAN_M.contains(&median_m)).then(|| {
-            format!(
-                "the depth unit was assumed ({why}), which puts the scene {median_m:.2} m away. If that is wrong, give \
-                 --depth-scale UNITS_PER_METRE, such as 1000 (mm), 4000 (L515), 5000 (TUM) or 10000 (D405)"
-            )
-        })
+    /// Returns a warning if the depth unit was assumed and makes the scene an unlikely size.
+    pub fn unit_warning(&self) -> Option<String> {
+        let why = self.assumed.depth_unit.as_ref()?;
+        let median_m = self.depth_range_m?.median;
+        if PLAUSIBLE_MEDIAN_M.contains(&median_m) {
+            return None;
+        }
+        Some(format!(
+            "the depth unit was assumed ({why}), which puts the scene {median_m:.2} m away. If that is wrong, give \
+             --depth-scale UNITS_PER_METRE, such as 1000 (mm), 4000 (L515), 5000 (TUM) or 10000 (D405)"
+        ))
     }
 }

@@ -1,125 +1,141 @@
-//! Telling what a path holds. A file's first bytes decide, not its name.
+//! The table of formats, and telling from it what a path holds.
+//!
+//! To add a format, write a file in `recordings` or `folders` with a function that returns [`Contents`], and give
+//! it a row in [`FORMATS`]. Detection, and the messages for a file that is in none of the formats, follow from the
+//! rows.
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::recording::Contents;
-use super::ros::Container;
-use super::{folder, kinect, ros};
+use super::bytes::read_head;
+use super::contents::Contents;
+use super::folders::{bag_folder, image_folder};
+use super::recordings::{kinect, mcap, ros1_bag, sqlite};
+use super::unsupported;
 use crate::config::SourceSettings;
 use crate::{Error, Result};
 
-const SUPPORTED: &str =
-    "Depthloom opens RealSense .bag and .db3, ROS 1 and ROS 2 bags, Azure Kinect .mkv, and folders of images";
-const UNPACK: &str = "a compressed file or archive. Unpack it, and give what comes out";
-const ONE_IMAGE: &str = "a single image. Give the folder that holds the recording";
+struct Format {
+    /// The list of what Depthloom opens has these phrases for the format. Formats may share one.
+    names: &'static [&'static str],
+    shape: Shape,
+    open: fn(&Path, &SourceSettings) -> Result<Contents>,
+}
 
-/// Files that people try, by an offset and the bytes there.
-const RECOGNISED: &[(usize, &[u8], &str)] = &[
-    (
-        0,
-        b"#ROSBAG V",
-        "a ROS bag older than format 2.0, which is not supported. Convert it with `rosbag fix`",
-    ),
-    (0, b"PK\x03\x04", UNPACK),
-    (0, b"\x1f\x8b", UNPACK),
-    (0, b"\x28\xb5\x2f\xfd", UNPACK),
-    (257, b"ustar", UNPACK),
-    (0, b"\x89PNG", ONE_IMAGE),
-    (0, b"\xff\xd8", ONE_IMAGE),
-    (0, b"NI10", "an OpenNI recording, which is not supported. Export its frames as images"),
-    (4, b"ftyp", "an MP4 video, which is not supported: it has no depth"),
-    (0, b"ply", "a PLY model, not a recording"),
-    (0, b"version https://git-lfs", "a Git LFS pointer, not the recording itself. Run `git lfs pull`"),
+/// Whether a format is a file or a folder, and how it is recognised.
+enum Shape {
+    File {
+        /// A file that has this extension and is not recognised is said to be damaged.
+        extension: &'static str,
+        /// This is given the file's path and its first bytes. Names often lie, so the bytes should decide.
+        recognise: fn(&Path, &[u8]) -> bool,
+    },
+    Folder {
+        recognise: fn(&Path) -> bool,
+    },
+}
+
+const REALSENSE: &str = "RealSense .bag and .db3";
+const ROS_BAGS: &str = "ROS 1 and ROS 2 bags";
+
+/// The first format that recognises a path opens it, and its error is final.
+const FORMATS: &[Format] = &[
+    Format {
+        names: &[REALSENSE, ROS_BAGS],
+        shape: Shape::File { extension: "bag", recognise: |_, head| head.starts_with(ros1_bag::MAGIC) },
+        open: ros1_bag::open,
+    },
+    Format {
+        names: &[REALSENSE, ROS_BAGS],
+        shape: Shape::File { extension: "db3", recognise: |_, head| head.starts_with(sqlite::MAGIC) },
+        open: sqlite::open,
+    },
+    Format {
+        names: &[ROS_BAGS],
+        shape: Shape::File { extension: "mcap", recognise: |_, head| head.starts_with(mcap::MAGIC) },
+        open: mcap::open,
+    },
+    Format {
+        names: &["Azure Kinect .mkv"],
+        shape: Shape::File { extension: "mkv", recognise: |_, head| head.starts_with(kinect::MAGIC) },
+        open: kinect::open,
+    },
+    Format {
+        names: &[ROS_BAGS],
+        // Where images were extracted beside their bag, the folder stands for the images.
+        shape: Shape::Folder {
+            recognise: |path| bag_folder::holds_bags(path) && !image_folder::holds_images(path),
+        },
+        open: bag_folder::open,
+    },
+    // This row takes every folder, since its reader says best what one lacks. Other folders go above it.
+    Format {
+        names: &["folders of images"],
+        shape: Shape::Folder { recognise: |_| true },
+        open: image_folder::open,
+    },
 ];
-
-/// The warning for a file that can be read only in part.
-pub fn cut_off(path: &Path, cause: &str) -> String {
-    format!("{} is cut off or damaged ({cause}); all that is whole before that is used", path.display())
-}
-
-fn head(path: &Path) -> Result<Vec<u8>> {
-    let mut head = Vec::new();
-    std::fs::File::open(path)
-        .and_then(|file| file.take(512).read_to_end(&mut head))
-        .map_err(Error::io("read", path))?;
-    Ok(head)
-}
 
 pub fn open(path: &Path, settings: &SourceSettings) -> Result<Contents> {
     let metadata = std::fs::metadata(path).map_err(Error::io("open", path))?;
-    if metadata.is_dir() {
-        return open_folder(path, settings);
-    }
-    if !metadata.is_file() {
+    let format = if metadata.is_dir() {
+        format_of_folder(path)?
+    } else if metadata.is_file() {
+        format_of_file(path)?
+    } else {
         return Err(Error::input(path, "this is a pipe or a device. Give a file, a folder or `camera`"));
-    }
-    let head = head(path)?;
-    if let Some(container) = Container::starting_with(&head) {
-        return ros::open(path, &[(path.to_owned(), container)], settings);
-    }
-    if head.starts_with(kinect::MAGIC) {
-        return kinect::open(path);
-    }
-    let recognised =
-        RECOGNISED.iter().find(|(at, magic, _)| head.get(*at..).is_some_and(|rest| rest.starts_with(magic)));
-    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let problem = match (recognised, extension.as_str()) {
-        (Some((.., what)), _) => format!("this is {what}"),
-        _ if head.is_empty() => "the file is empty".into(),
-        (_, "txt" | "yaml" | "json") => {
-            "this is one of a recording's files. Give the folder that holds it".into()
-        }
-        (_, "bag" | "db3" | "mcap" | "mkv") => format!(
-            "it does not start as a .{extension} file does: it is damaged, or in an unsupported format"
-        ),
-        (_, "") => format!("its format is not supported. {SUPPORTED}"),
-        _ => format!("the .{extension} format is not supported. {SUPPORTED}"),
     };
-    Err(Error::input(path, problem))
+    (format.open)(path, settings)
 }
 
-/// A ROS 2 bag is a folder of one or more files, which are read as one. Its `metadata.yaml` is not needed, and
-/// a killed recorder leaves none.
-fn open_folder(path: &Path, settings: &SourceSettings) -> Result<Contents> {
-    let no_images = match folder::open(path) {
-        Ok(contents) => return Ok(contents),
-        Err(error) => error,
-    };
-    let entries =
-        std::fs::read_dir(path).map_err(Error::io("list", path))?.flatten().map(|entry| entry.path());
-    let bag = |path: PathBuf| {
-        let is_named_so =
-            ["db3", "mcap", "bag"].contains(&path.extension()?.to_str()?.to_lowercase().as_str());
-        let container =
-            Container::starting_with(&(is_named_so && path.is_file()).then(|| head(&path))?.ok()?)?;
-        Some((path, container))
-    };
-    let entries: Vec<PathBuf> = entries.collect();
-    // `ros2 bag record --compression-mode file` packs each part.
-    let is_packed = |path: &&PathBuf| {
-        path.extension().is_some_and(|own| own == "zstd") && !path.with_extension("").exists()
-    };
-    if let Some(packed) = entries.iter().find(is_packed) {
-        return Err(Error::input(packed, format!("this is {UNPACK}")));
+fn format_of_folder(path: &Path) -> Result<&'static Format> {
+    let found =
+        FORMATS.iter().find(|format| matches!(format.shape, Shape::Folder { recognise } if recognise(path)));
+    found.ok_or_else(|| Error::input(path, format!("its format is not supported. {}", supported())))
+}
+
+fn format_of_file(path: &Path) -> Result<&'static Format> {
+    let head = read_head(path)?;
+    let found = FORMATS
+        .iter()
+        .find(|format| matches!(format.shape, Shape::File { recognise, .. } if recognise(path, &head)));
+    found.ok_or_else(|| Error::input(path, why_unknown(path, &head)))
+}
+
+/// Says what is wrong with a file that no format recognises.
+fn why_unknown(path: &Path, head: &[u8]) -> String {
+    if let Some(what) = unsupported::identify(head) {
+        return format!("this is {what}");
     }
-    let mut files: Vec<_> = entries.into_iter().filter_map(bag).collect();
-    files.sort_by(|a, b| a.0.cmp(&b.0));
-    // The parts of a split bag are `name_0`, `name_1` and so on.
-    let family = |file: &(PathBuf, Container)| {
-        file.0.with_extension("").to_string_lossy().rsplit_once('_').map(|parts| parts.0.to_owned())
-    };
-    let is_part = |file: &(PathBuf, Container)| {
-        !matches!(file.1, Container::Ros1) && family(file).is_some() && family(file) == family(&files[0])
-    };
-    match files.len() {
-        0 => Err(no_images),
-        count if count == 1 || (count <= usize::from(u16::MAX) && files.iter().all(is_part)) => {
-            ros::open(path, &files, settings)
-        }
-        _ => Err(Error::input(
-            path,
-            format!("there are several recordings here. Give one, such as {}", files[0].0.display()),
-        )),
+    if head.is_empty() {
+        return "the file is empty".into();
+    }
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_a_formats_extension = FORMATS
+        .iter()
+        .any(|format| matches!(format.shape, Shape::File { extension: own, .. } if own == extension));
+    if is_a_formats_extension {
+        return format!(
+            "it does not start as a .{extension} file does: it is damaged, or in an unsupported format"
+        );
+    }
+    match extension.as_str() {
+        "txt" | "yaml" | "json" => "this is one of a recording's files. Give the folder that holds it".into(),
+        "" => format!("its format is not supported. {}", supported()),
+        _ => format!("the .{extension} format is not supported. {}", supported()),
     }
 }
+
+/// Lists the formats in a sentence.
+fn supported() -> String {
+    let mut names = Vec::new();
+    for &name in FORMATS.iter().flat_map(|format| format.names) {
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    let last = names.pop().unwrap_or_default();
+    format!("Depthloom opens {}, and {last}", names.join(", "))
+}
+
+#[cfg(test)]
+mod tests;

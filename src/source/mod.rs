@@ -1,37 +1,48 @@
 //! Where frames come from. Units and conventions are settled here, once.
+//!
+//! `formats` tells what a path holds, and gives it to a reader in `recordings` or `folders`. Each reader returns
+//! `Contents`, as `demo` does, and `playback` makes calibrated frames of that. `live` has the cameras.
 
 mod bytes;
 mod capture;
+mod captured;
+mod contents;
 pub(crate) mod demo;
 mod description;
-mod folder;
+mod folders;
 mod formats;
-mod kinect;
 pub(crate) mod live;
-mod pairing;
 mod pixels;
+mod playback;
 pub(crate) mod recorder;
-mod recording;
-mod registration;
+mod recordings;
 mod ros;
+#[cfg(test)]
+mod tests;
 mod truth;
+mod unsupported;
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
-pub(crate) use capture::Captured;
 pub use capture::Frames;
+pub(crate) use captured::Captured;
+// The demo imports these two from here.
+use contents as recording;
+use contents::Contents;
+pub(crate) use contents::NOMINAL_RATE_HZ;
+use description::Timing;
 pub(crate) use description::{Description, StreamDescription};
-use formats::cut_off;
 use live::Camera;
-use recording::{Contents, Recording};
+use playback::Recording;
 pub(crate) use truth::Truth;
 
 use crate::threads::guarded;
 use crate::{Config, Frame, Result};
 
-/// The rate given to frames that have no times of their own.
-const NOMINAL_RATE_HZ: f64 = 30.0;
+/// A camera is described without a sample of its depth if its first frame takes longer than this.
+const FIRST_FRAME_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A camera, a recording or a demo scene, opened and calibrated.
 #[derive(Clone)]
@@ -48,19 +59,20 @@ impl Source {
     /// settings of `config`.
     pub fn open(name: impl AsRef<Path>, config: &Config) -> Result<Self> {
         let name = name.as_ref();
-        match name.to_str().map(|text| text.split_once(':').unwrap_or((text, ""))) {
-            Some(("camera", serial)) => Ok(Self::of_camera(Camera::open(live::driver()?, serial, config)?)),
-            Some(("demo", scene)) => Self::of_contents(name, demo::open(scene)?, config),
-            _ => Self::of_contents(
-                name,
-                guarded("reader", || formats::open(name, &config.settings.source))?,
-                config,
-            ),
+        let text = name.to_str().unwrap_or_default();
+        match text.split_once(':').unwrap_or((text, "")) {
+            ("camera", serial) => Ok(Self::of_camera(Camera::open(live::driver()?, serial, config)?)),
+            ("demo", scene) => Self::of_contents(name, demo::open(scene)?, config),
+            _ => {
+                let contents = guarded("reader", || formats::open(name, &config.settings.source))?;
+                Self::of_contents(name, contents, config)
+            }
         }
     }
 
     pub(crate) fn of_contents(name: &Path, contents: Contents, config: &Config) -> Result<Self> {
-        Ok(Self(Kind::Recording(Arc::new(Recording::new(name, contents, &config.settings.source)?))))
+        let recording = Recording::new(name, contents, &config.settings.source)?;
+        Ok(Self(Kind::Recording(Arc::new(recording))))
     }
 
     pub(crate) fn of_camera(camera: Camera) -> Self {
@@ -68,14 +80,18 @@ impl Source {
     }
 
     pub(crate) fn camera(&self) -> Option<&Arc<Camera>> {
-        if let Kind::Camera(camera) = &self.0 { Some(camera) } else { None }
+        match &self.0 {
+            Kind::Recording(_) => None,
+            Kind::Camera(camera) => Some(camera),
+        }
     }
 
     /// How many frames there are, if that is known beforehand.
     pub fn frame_count(&self) -> Option<usize> {
         match &self.0 {
             Kind::Recording(recording) => Some(recording.len()),
-            Kind::Camera(camera) => Some(camera.settings.frames).filter(|&count| count > 0),
+            Kind::Camera(camera) if camera.settings.frames > 0 => Some(camera.settings.frames),
+            Kind::Camera(_) => None,
         }
     }
 
@@ -85,10 +101,28 @@ impl Source {
         self.frames_from(0)
     }
 
-    pub(crate) fn is_demo(&self) -> bool {
-        matches!(&self.0, Kind::Recording(recording) if recording.description.format == demo::FORMAT)
+    pub(crate) fn frames_from(&self, first: usize) -> Result<Frames> {
+        match &self.0 {
+            Kind::Recording(recording) => Frames::play(recording.clone(), first),
+            Kind::Camera(camera) => Frames::live(camera.clone()),
+        }
     }
 
+    /// One frame of a recording, if it can be read.
+    pub(crate) fn frame(&self, index: usize) -> Option<Frame> {
+        let Kind::Recording(recording) = &self.0 else { return None };
+        if index >= recording.len() {
+            return None;
+        }
+        let decoded = guarded("decoder", || recording.frame(index)).ok()?;
+        Some(decoded.frame)
+    }
+
+    pub(crate) fn is_demo(&self) -> bool {
+        matches!(&self.0, Kind::Recording(recording) if recording.description().format == demo::FORMAT)
+    }
+
+    /// Whether the two are clones of one opened source.
     pub(crate) fn is(&self, other: &Self) -> bool {
         match (&self.0, &other.0) {
             (Kind::Recording(own), Kind::Recording(other)) => Arc::ptr_eq(own, other),
@@ -97,38 +131,40 @@ impl Source {
         }
     }
 
-    /// One frame of a recording, if it can be read.
-    pub(crate) fn frame(&self, index: usize) -> Option<Frame> {
-        let Kind::Recording(recording) = &self.0 else { return None };
-        (index < recording.len())
-            .then(|| guarded("decoder", || recording.frame(index)))?
-            .ok()
-            .map(|decoded| decoded.frame)
-    }
-
     pub(crate) fn truth(&self) -> Truth {
-        if let Kind::Recording(recording) = &self.0 { recording.truth() } else { Truth::default() }
-    }
-
-    pub(crate) fn frames_from(&self, first: usize) -> Result<Frames> {
         match &self.0 {
-            Kind::Recording(recording) => Frames::play(recording.clone(), first),
-            Kind::Camera(camera) => Frames::live(camera.clone()),
+            Kind::Recording(recording) => recording.truth(),
+            Kind::Camera(_) => Truth::default(),
         }
     }
 
     /// What was assumed about the source, or is wrong with it, that the user should be told.
     pub fn notes(&self) -> Vec<String> {
         match &self.0 {
-            Kind::Recording(recording) => recording.description.notes.clone(),
+            Kind::Recording(recording) => recording.description().notes.clone(),
             Kind::Camera(camera) => camera.notes.clone(),
         }
     }
 
     pub(crate) fn describe(&self) -> Result<Description> {
         match &self.0 {
-            Kind::Recording(recording) => Ok(recording.description.clone()),
-            Kind::Camera(camera) => Description::of_camera(camera, &self.frames()?),
+            Kind::Recording(recording) => Ok(recording.description().clone()),
+            Kind::Camera(camera) => describe_camera(camera, &self.frames()?),
         }
     }
+}
+
+/// Describes a camera from its calibration, and from its first frame if that comes soon.
+fn describe_camera(camera: &Camera, frames: &Frames) -> Result<Description> {
+    let sample = match frames.receiver.recv_timeout(FIRST_FRAME_TIMEOUT) {
+        Ok(Captured::Frame(frame)) => vec![frame],
+        Ok(Captured::Failed(error)) => return Err(error),
+        _ => Vec::new(),
+    };
+    let timing = |name: &str| Timing { name: name.into(), frames: None, rate_hz: Some(camera.rate_hz) };
+    let format = format!("{}, serial number {}", camera.attached.name, camera.attached.serial);
+    let mut description =
+        Description::new(format, &camera.calibration, timing("Depth"), timing("Color"), &sample);
+    description.notes = camera.notes.clone();
+    Ok(description)
 }

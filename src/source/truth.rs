@@ -6,50 +6,63 @@ use nalgebra::Vector3;
 
 use crate::files;
 
-/// Lists of `timestamp x y z ...`, as in the TUM data set.
+/// These files have lines of `timestamp tx ty tz qx qy qz qw`, as in the TUM data set.
 const LISTS: [&str; 2] = ["groundtruth.txt", "reference_poses.txt"];
+/// A position further than this in time from a frame says nothing about it.
 const MAX_GAP_S: f64 = 0.02;
 
-/// Positions by ascending time.
-#[derive(Default)]
-pub struct Truth(Vec<(f64, Vector3<f64>)>);
+pub struct StampedPosition {
+    pub stamp_s: f64,
+    pub position: Vector3<f64>,
+}
 
+/// The camera's true positions, in order of time.
+#[derive(Default)]
+pub struct Truth(Vec<StampedPosition>);
+
+/// Parses the words of `text`, if every one is a finite number.
 fn numbers(text: &str) -> Option<Vec<f64>> {
     text.split_whitespace().map(|word| word.parse().ok().filter(|value: &f64| value.is_finite())).collect()
 }
 
 impl Truth {
-    pub fn new(positions: impl Iterator<Item = (f64, Vector3<f64>)>) -> Self {
-        let mut positions: Vec<_> = positions.collect();
-        positions.sort_by(|a, b| a.0.total_cmp(&b.0));
+    pub fn new(mut positions: Vec<StampedPosition>) -> Self {
+        positions.sort_by(|a, b| a.stamp_s.total_cmp(&b.stamp_s));
         Self(positions)
     }
 
     pub fn listed_in(folder: &Path) -> Option<Self> {
-        LISTS.iter().find_map(|name| files::read_text(&folder.join(name)).ok()).map(|text| Self::parse(&text))
+        let text = LISTS.iter().find_map(|name| files::read_text(&folder.join(name)).ok())?;
+        Some(Self::parse(&text))
     }
 
     fn parse(text: &str) -> Self {
-        let rows = text.lines().filter_map(numbers).filter(|row| row.len() == 8);
-        Self::new(rows.map(|row| (row[0], Vector3::from_row_slice(&row[1..4]))))
-    }
-
-    /// From the 4x4 matrix that 7-Scenes keeps beside each depth image.
-    pub fn beside(depth_file: &Path) -> Option<Vector3<f64>> {
-        let matrix =
-            numbers(&files::read_text(&depth_file.with_extension("").with_extension("pose.txt")).ok()?)?;
-        (matrix.len() == 16).then(|| Vector3::new(matrix[3], matrix[7], matrix[11]))
+        let mut positions = Vec::new();
+        for row in text.lines().filter_map(numbers) {
+            if let [stamp_s, x, y, z, _, _, _, _] = row[..] {
+                positions.push(StampedPosition { stamp_s, position: Vector3::new(x, y, z) });
+            }
+        }
+        Self::new(positions)
     }
 
     pub fn at(&self, stamp_s: f64) -> Option<Vector3<f64>> {
-        let (after, gap_s) =
-            (self.0.partition_point(|row| row.0 < stamp_s), |own_s: f64| (own_s - stamp_s).abs());
-        let around = self.0.iter().skip(after.saturating_sub(1)).take(2);
-        around
-            .min_by(|a, b| gap_s(a.0).total_cmp(&gap_s(b.0)))
-            .filter(|row| gap_s(row.0) <= MAX_GAP_S)
-            .map(|row| row.1)
+        let gap_s = |row: &StampedPosition| (row.stamp_s - stamp_s).abs();
+        let after = self.0.partition_point(|row| row.stamp_s < stamp_s);
+        let neighbours = self.0.iter().skip(after.saturating_sub(1)).take(2);
+        let nearest = neighbours.min_by(|a, b| gap_s(a).total_cmp(&gap_s(b)))?;
+        (gap_s(nearest) <= MAX_GAP_S).then_some(nearest.position)
     }
+}
+
+/// Reads the position from the 4x4 pose matrix that 7-Scenes keeps beside each depth image.
+pub fn position_beside(depth_file: &Path) -> Option<Vector3<f64>> {
+    let pose_file = depth_file.with_extension("").with_extension("pose.txt");
+    let matrix = numbers(&files::read_text(&pose_file).ok()?)?;
+    if matrix.len() != 16 {
+        return None;
+    }
+    Some(Vector3::new(matrix[3], matrix[7], matrix[11]))
 }
 
 #[cfg(test)]

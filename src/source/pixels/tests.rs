@@ -1,4 +1,5 @@
 use super::*;
+use crate::source::tests::assert_contains;
 
 fn raw<'a>(encoding: &'a str, step: usize, data: &'a [u8]) -> Raw<'a> {
     Raw { encoding, size: [2, 2], step, big_endian: false, data }
@@ -17,14 +18,17 @@ fn every_colour_encoding_gives_the_same_red() {
     ];
     for (encoding, data) in cases {
         let image = raw(encoding, 0, &data).colour().unwrap();
-        assert!(
-            image.pixels.len() == 4 && image.pixels.iter().all(|&[r, g, b]| r > 253 && g < 2 && b < 2),
-            "{encoding}: {image:?}"
-        );
-        assert!(raw(encoding, 0, &data[1..]).colour().unwrap_err().contains("has only"));
+        assert_eq!(image.pixels.len(), 4, "{encoding}");
+        for [red, green, blue] in image.pixels {
+            assert!(red > 253, "{encoding}: red is {red}");
+            assert!(green < 2, "{encoding}: green is {green}");
+            assert!(blue < 2, "{encoding}: blue is {blue}");
+        }
+        assert_contains(&raw(encoding, 0, &data[1..]).colour().unwrap_err(), "has only");
     }
-    assert!(
-        raw("bayer_grbg8", 0, &[0; 4]).colour().unwrap_err().contains("\"bayer_grbg8\" is not supported")
+    assert_contains(
+        &raw("bayer_grbg8", 0, &[0; 4]).colour().unwrap_err(),
+        "\"bayer_grbg8\" is not supported",
     );
 }
 
@@ -32,15 +36,9 @@ fn every_colour_encoding_gives_the_same_red() {
 fn depth_honours_padding_and_byte_order_and_refuses_absurd_sizes() {
     let data = [1, 0, 2, 0, 9, 9, 3, 0, 4, 0];
     assert_eq!(raw("16UC1", 6, &data).depth().unwrap().units(), [1, 2, 3, 4]);
-    assert_eq!(
-        Raw { big_endian: true, ..raw("mono16", 6, &data) }.depth().unwrap().units(),
-        [256, 512, 768, 1024]
-    );
-    assert!(
-        Raw { size: [1 << 30; 2], ..raw("16UC1", 0, &data) }
-            .depth()
-            .unwrap_err()
-            .contains("16384 pixels a side")
-    );
+    let big_endian = Raw { big_endian: true, ..raw("mono16", 6, &data) };
+    assert_eq!(big_endian.depth().unwrap().units(), [256, 512, 768, 1024]);
+    let huge = Raw { size: [1 << 30; 2], ..raw("16UC1", 0, &data) };
+    assert_contains(&huge.depth().unwrap_err(), "16384 pixels a side");
     assert!(raw("16UC1", usize::MAX, &data).depth().is_err());
 }

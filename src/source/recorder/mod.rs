@@ -4,7 +4,8 @@
 //! frame is a chunk that goes to the system at once, and the queue holds under half a second. An existing file
 //! is never touched.
 
-mod cdr;
+mod messages;
+mod schemas;
 #[cfg(test)]
 mod tests;
 mod writer;
@@ -23,7 +24,7 @@ use crate::{Error, Frame, Result, files};
 use writer::Writer;
 
 const QUEUED_FRAMES: usize = 12;
-/// How often the file is forced to the disk, against a power cut.
+/// The file is forced to the disk this often, against a power cut.
 const SYNC_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
@@ -31,6 +32,12 @@ struct Progress {
     written: AtomicUsize,
     dropped: AtomicUsize,
     failure: OnceLock<String>,
+}
+
+impl Progress {
+    fn tally(&self) -> Tally {
+        Tally { written: self.written.load(Relaxed), dropped: self.dropped.load(Relaxed) }
+    }
 }
 
 /// Gives frames to a recorder, from any thread. The recorder cannot finish while one is left.
@@ -41,12 +48,12 @@ pub struct Feeder {
 }
 
 impl Feeder {
-    /// Waits for room. False if the recording has failed.
+    /// Waits for room in the queue. It returns false if the recording has failed.
     pub fn push(&self, frame: &Frame) -> bool {
         self.frames.send(frame.clone()).is_ok()
     }
 
-    /// Never waits: a frame that the disk is too slow for is dropped and counted.
+    /// This never waits: a frame that the disk is too slow for is dropped and counted.
     pub fn offer(&self, frame: &Frame) {
         if let Err(TrySendError::Full(_)) = self.frames.try_send(frame.clone()) {
             self.progress.dropped.fetch_add(1, Relaxed);
@@ -54,13 +61,14 @@ impl Feeder {
     }
 }
 
-/// Dropping it completes the file.
+/// A recording that is being written. Dropping it completes the file.
 pub struct Recorder {
     pub feeder: Feeder,
     pub path: PathBuf,
     writer: Worker,
 }
 
+/// How many frames a recording has, and how many it had to drop.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tally {
     pub written: usize,
@@ -94,6 +102,7 @@ impl Recorder {
         Self::start(path, file, move || same_file.sync_data())
     }
 
+    /// Starts the thread that writes to `out`. It calls `sync` to force what it has written to the disk.
     fn start(
         path: &Path,
         out: impl Write + Seek + Send + 'static,
@@ -101,7 +110,8 @@ impl Recorder {
     ) -> Result<Self> {
         let (frames, queue) = bounded(QUEUED_FRAMES);
         let feeder = Feeder { frames, progress: Arc::default() };
-        let (progress, name) = (feeder.progress.clone(), path.to_owned());
+        let progress = feeder.progress.clone();
+        let name = path.to_owned();
         let writer = Worker::spawn("recorder", move || {
             let written = guarded("recorder", || {
                 write_all(out, sync, &queue, &progress).map_err(Error::io("write", &name))
@@ -124,10 +134,12 @@ impl Recorder {
     /// Writes the frames still queued, and the file's index.
     pub fn finish(self) -> Result<Tally> {
         let Self { feeder: Feeder { frames, progress }, path, writer } = self;
-        drop((frames, writer));
+        // The thread ends once the queue is closed and empty, and dropping its handle waits for that.
+        drop(frames);
+        drop(writer);
         let tally = progress.tally();
         if tally.written == 0 {
-            // It is ours, and holds nothing. If it cannot be removed, that is all that stays.
+            // This recorder made the file, which holds nothing. Failing to remove it does no harm.
             let _ = std::fs::remove_file(&path);
         }
         match progress.failure.get() {
@@ -140,12 +152,6 @@ impl Recorder {
     }
 }
 
-impl Progress {
-    fn tally(&self) -> Tally {
-        Tally { written: self.written.load(Relaxed), dropped: self.dropped.load(Relaxed) }
-    }
-}
-
 fn write_all(
     out: impl Write + Seek,
     sync: impl Fn() -> std::io::Result<()>,
@@ -153,7 +159,8 @@ fn write_all(
     progress: &Progress,
 ) -> std::io::Result<()> {
     let Ok(first) = queue.recv() else { return Ok(()) };
-    let (mut writer, mut synced) = (Writer::new(out, &first)?, Instant::now());
+    let mut writer = Writer::new(out, &first)?;
+    let mut synced = Instant::now();
     for frame in std::iter::once(first).chain(queue) {
         writer.write(&frame)?;
         progress.written.fetch_add(1, Relaxed);

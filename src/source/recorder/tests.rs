@@ -1,91 +1,95 @@
 use std::io::{self, SeekFrom};
 
 use super::*;
-use crate::Source;
-use crate::geometry::{Depth, Distortion, Pose};
-use crate::testing::{config, fixture, pose_error, room, with_depth};
+use crate::geometry::{Calibration, Depth, Distortion, Pose};
+use crate::source::tests::{assert_contains, assert_near, frames as replay, open};
+use crate::testing::{fixture, pose_error, room, with_depth};
 
-/// With an offset, distorted colour camera, and both kinds of missing depth.
+/// Makes ten frames with an offset, distorted colour camera, and both kinds of missing depth.
 fn frames(unit_m: f64) -> Vec<Frame> {
     let mut demo = room([65, 49], 10);
     demo.calibration.depth_unit_m = unit_m;
     let colour = demo.calibration.colour.as_mut().unwrap();
-    (colour.colour_from_depth, colour.estimated) =
-        (Pose::new([0.05, 0.01, 0.0].into(), [0.01, 0.02, 0.03].into()), true);
-    (colour.intrinsics, colour.distortion) =
-        (colour.intrinsics.resized([130, 98]), Distortion::Brown([0.1, 0.0, 0.0, 0.01, 0.0, 0.2, 0.0, 0.0]));
-    let holes = |frame: &Frame| {
-        with_depth(frame, |x, _, units| [0, u16::MAX, 65534, 1].get(x).copied().unwrap_or(units))
-    };
-    demo.all_frames().iter().map(holes).collect()
+    colour.colour_from_depth = Pose::new([0.05, 0.01, 0.0].into(), [0.01, 0.02, 0.03].into());
+    colour.estimated = true;
+    colour.intrinsics = colour.intrinsics.resized([130, 98]);
+    colour.distortion = Distortion::Brown([0.1, 0.0, 0.0, 0.01, 0.0, 0.2, 0.0, 0.0]);
+    let first_columns = [0, u16::MAX, 65534, 1];
+    let with_holes =
+        |frame: &Frame| with_depth(frame, |x, _, units| first_columns.get(x).copied().unwrap_or(units));
+    demo.all_frames().iter().map(with_holes).collect()
 }
 
 fn record(path: &Path, frames: &[Frame]) -> Tally {
     let recorder = Recorder::create(path).unwrap();
-    assert!(frames.iter().all(|frame| recorder.feeder.push(frame)));
+    for frame in frames {
+        assert!(recorder.feeder.push(frame));
+    }
     recorder.finish().unwrap()
 }
 
-fn replay(path: &Path) -> (Vec<Frame>, Vec<String>) {
-    let source = Source::open(path, &config(&[])).unwrap();
-    (source.frames().unwrap().map(Result::unwrap).collect(), source.notes())
+/// The colour camera's pose goes through two transforms, so it alone may differ, by rounding.
+fn assert_same_calibration(mut read: Calibration, written: Calibration) {
+    let read_pose = &mut read.colour.as_mut().unwrap().colour_from_depth;
+    let written_pose = written.colour.unwrap().colour_from_depth;
+    let (metres, _) = pose_error(read_pose, &written_pose);
+    assert!(metres < 1e-12, "the colour camera is {metres} m off");
+    *read_pose = written_pose;
+    assert_eq!(read, written);
+}
+
+/// Reads the first depth image through the `mcap` crate's own reader, and its last pixel as a ROS node would.
+fn last_pixel_in_ros_m(path: &Path, encoding: &str) -> f32 {
+    let bytes = std::fs::read(path).unwrap();
+    let mut messages = mcap::MessageStream::new(&bytes).unwrap().map(Result::unwrap);
+    let image = messages.find(|message| message.channel.topic == "/camera/depth/image_raw").unwrap().data;
+    assert!(image.windows(5).any(|word| word == encoding.as_bytes()), "the encoding is not {encoding}");
+    if encoding == "16UC1" {
+        f32::from(u16::from_ne_bytes(*image.last_chunk().unwrap())) / 1e3
+    } else {
+        f32::from_ne_bytes(*image.last_chunk().unwrap())
+    }
 }
 
 #[test]
 fn any_unit_comes_back_exactly_and_is_true_to_scale_in_ros() {
     let folder = tempfile::tempdir().unwrap();
     for (unit_m, encoding) in [(0.001, "16UC1"), (0.00025, "32FC1"), (1.0 / 6553.5, "32FC1")] {
-        let (path, written) = (folder.path().join(format!("new/{unit_m}.mcap")), frames(unit_m));
+        let path = folder.path().join(format!("new/{unit_m}.mcap"));
+        let written = frames(unit_m);
         assert_eq!(record(&path, &written), Tally { written: 10, dropped: 0 });
-        let (read, notes) = replay(&path);
-        assert_eq!((read.len(), notes), (10, vec![]));
+        assert_eq!(open(&path, &[]).notes(), [""; 0]);
+        let read = replay(&path, &[]);
+        assert_eq!(read.len(), 10);
         for (read, written) in read.iter().zip(&written) {
-            assert!(
-                read.depth == written.depth
-                    && read.colour.as_ref().unwrap().image == written.colour.as_ref().unwrap().image
-            );
-            assert!(
-                (read.stamp_s - written.stamp_s).abs() < 1e-9
-                    && (read.down.unwrap() - written.down.unwrap()).norm() < 1e-12
-            );
+            assert!(read.depth == written.depth, "the depth differs in units of {unit_m} m");
+            let read_colour = &read.colour.as_ref().unwrap().image;
+            assert!(*read_colour == written.colour.as_ref().unwrap().image, "the colour differs");
+            assert_near(read.stamp_s, written.stamp_s, 1e-9);
+            assert_near((read.down.unwrap() - written.down.unwrap()).norm(), 0.0, 1e-12);
         }
-        let (mut calibration, truth) = (*read[0].calibration, *written[0].calibration);
-        let mounting = std::mem::replace(
-            &mut calibration.colour.as_mut().unwrap().colour_from_depth,
-            truth.colour.unwrap().colour_from_depth,
-        );
-        assert!(
-            calibration == truth && pose_error(&mounting, &truth.colour.unwrap().colour_from_depth).0 < 1e-12
-        );
-
-        // Through the `mcap` crate's own reader, and as a ROS node would take the last pixel.
-        let bytes = std::fs::read(&path).unwrap();
-        let mut messages = mcap::MessageStream::new(&bytes).unwrap().map(Result::unwrap);
-        let image = messages.find(|message| message.channel.topic == "/camera/depth/image_raw").unwrap().data;
-        assert!(image.windows(5).any(|word| word == encoding.as_bytes()));
-        let metres = if encoding == "16UC1" {
-            f32::from(u16::from_ne_bytes(*image.last_chunk().unwrap())) / 1e3
-        } else {
-            f32::from_ne_bytes(*image.last_chunk().unwrap())
-        };
-        assert!((metres - written[0].depth_m(65 * 49 - 1).unwrap()).abs() < 1e-6);
+        assert_same_calibration(*read[0].calibration, *written[0].calibration);
+        let last_pixel_m = written[0].depth_m(65 * 49 - 1).unwrap();
+        assert_near(last_pixel_in_ros_m(&path, encoding).into(), last_pixel_m.into(), 1e-6);
     }
 }
 
 #[test]
 fn float_depth_is_kept_bit_for_bit() {
-    let (folder, original) = (tempfile::tempdir().unwrap(), replay(&fixture("ros1_bz2.bag")).0);
-    record(&folder.path().join("a.mcap"), &original);
-    let copy = replay(&folder.path().join("a.mcap")).0;
-    assert!(matches!(*copy[0].depth, Depth::Floats(_)) && copy.len() == original.len());
-    assert!(
-        copy.iter()
-            .zip(&original)
-            .all(|(copy, original)| copy.depth.bytes()[4..] == original.depth.bytes()[4..])
-    );
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.mcap");
+    let original = replay(&fixture("ros1_bz2.bag"), &[]);
+    record(&path, &original);
+    let copy = replay(&path, &[]);
+    assert!(matches!(*copy[0].depth, Depth::Floats(_)));
+    assert_eq!(copy.len(), original.len());
+    for (index, (copy, original)) in copy.iter().zip(&original).enumerate() {
+        // The first pixel is a NaN, whose bits may change.
+        assert!(copy.depth.bytes()[4..] == original.depth.bytes()[4..], "frame {index}");
+    }
 }
 
-/// Takes `room` bytes, and is then full.
+/// A disk that takes `room` bytes, and is then full.
 struct SmallDisk {
     file: File,
     room: usize,
@@ -114,26 +118,34 @@ impl Seek for SmallDisk {
 
 #[test]
 fn a_full_disk_at_any_point_says_so_and_keeps_every_frame_before_it() {
-    let (folder, written) = (tempfile::tempdir().unwrap(), frames(0.001));
+    let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.mcap");
+    let written = frames(0.001);
     record(&path, &written);
-    let (size, mut random) = (path.metadata().unwrap().len() as usize, fastrand::Rng::with_seed(15));
+    let size = path.metadata().unwrap().len() as usize;
+    let mut random = fastrand::Rng::with_seed(15);
     for room in (0..40).map(|_| random.usize(size / 5..size)).chain([size - 1]) {
-        let recorder =
-            Recorder::start(&path, SmallDisk { file: File::create(&path).unwrap(), room }, || Ok(()))
-                .unwrap();
-        written.iter().for_each(|frame| recorder.feeder.offer(frame));
+        let disk = SmallDisk { file: File::create(&path).unwrap(), room };
+        let recorder = Recorder::start(&path, disk, || Ok(())).unwrap();
+        for frame in &written {
+            recorder.feeder.offer(frame);
+        }
         let progress = recorder.feeder.progress.clone();
         let message = recorder.finish().unwrap_err().to_string();
-        assert!(message.contains("a.mcap") && message.contains("Free some space"), "{message}");
-        let (read, notes) = replay(&path);
-        assert!(
-            read.len() >= progress.tally().written && read.len() >= 10 * room / size - 1,
-            "{room} of {size}: {}",
-            read.len()
-        );
-        assert!(read.iter().zip(&written).all(|(read, written)| read.depth == written.depth));
-        assert!(read.len() == 10 || notes[0].contains("cut off"));
+        assert_contains(&message, "a.mcap");
+        assert_contains(&message, "Free some space");
+
+        let read = replay(&path, &[]);
+        let count = read.len();
+        let reported = progress.tally().written;
+        assert!(count >= reported, "{room} of {size} bytes: {count} frames, but {reported} were reported");
+        assert!(count >= 10 * room / size - 1, "{room} of {size} bytes: only {count} frames");
+        for (index, (read, written)) in read.iter().zip(&written).enumerate() {
+            assert!(read.depth == written.depth, "{room} of {size} bytes: frame {index}");
+        }
+        if count != 10 {
+            assert_contains(&open(&path, &[]).notes()[0], "cut off");
+        }
     }
 }
 
@@ -141,9 +153,11 @@ fn a_full_disk_at_any_point_says_so_and_keeps_every_frame_before_it() {
 fn nothing_is_overwritten_and_no_frames_leave_no_file() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.mcap");
-    assert_eq!((record(&path, &[]).written, path.exists()), (0, false));
+    assert_eq!(record(&path, &[]).written, 0);
+    assert!(!path.exists());
+    let refusal = |path: &Path| Recorder::create(path).err().unwrap().to_string();
     std::fs::write(&path, "mine").unwrap();
-    assert!(Recorder::create(&path).err().unwrap().to_string().contains("nothing was overwritten"));
+    assert_contains(&refusal(&path), "nothing was overwritten");
     assert_eq!(std::fs::read(&path).unwrap(), b"mine");
-    assert!(Recorder::create(&folder.path().join("a.bag")).err().unwrap().to_string().contains(".mcap"));
+    assert_contains(&refusal(&folder.path().join("a.bag")), ".mcap");
 }

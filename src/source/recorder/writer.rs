@@ -4,177 +4,196 @@ use std::collections::BTreeMap;
 use std::io::{self, Seek, Write};
 
 use mcap::McapError;
-use nalgebra::{Quaternion, UnitQuaternion};
+use mcap::records::MessageHeader;
+use nalgebra::{Quaternion, Translation3, UnitQuaternion};
+use serde::Serialize;
 
-use super::cdr::{self, Header};
+use super::{messages, schemas};
 use crate::Frame;
-use crate::geometry::{Calibration, Depth, GRAVITY_M_S2, Pose};
-use crate::source::ros::{ESTIMATED_KEY, UNIT_KEY};
+use crate::geometry::{Calibration, Colour, ColourCamera, Depth, GRAVITY_M_S2, Pose};
+use crate::source::ros::messages::{Header, TfMessage};
+use crate::source::ros::{ESTIMATED_KEY, UNIT_KEY, encode_cdr};
 
 const BODY_FRAME: &str = "camera_link";
 const DEPTH_FRAME: &str = "camera_depth_optical_frame";
 const COLOUR_FRAME: &str = "camera_color_optical_frame";
 
-const DEPTH: &str = "/camera/depth/image_raw";
-const COLOUR: &str = "/camera/color/image_raw";
-const TF_STATIC: &str = "/tf_static";
+struct Topic {
+    name: &'static str,
+    message_type: &'static str,
+    /// This is the quality of service that `ros2 bag play` offers. An empty text stands for the default.
+    qos: &'static str,
+}
 
-/// Reliable and transient-local, so that a node which starts after `ros2 bag play` still gets the transforms.
+const DEPTH: Topic = Topic { name: "/camera/depth/image_raw", message_type: "sensor_msgs/Image", qos: "" };
+const DEPTH_INFO: Topic =
+    Topic { name: "/camera/depth/camera_info", message_type: "sensor_msgs/CameraInfo", qos: "" };
+const COLOUR: Topic = Topic { name: "/camera/color/image_raw", message_type: "sensor_msgs/Image", qos: "" };
+const COLOUR_INFO: Topic =
+    Topic { name: "/camera/color/camera_info", message_type: "sensor_msgs/CameraInfo", qos: "" };
+const ACCELERATION: Topic =
+    Topic { name: "/camera/accel/filtered", message_type: "sensor_msgs/Imu", qos: "" };
+const TF_STATIC: Topic = Topic { name: "/tf_static", message_type: "tf2_msgs/TFMessage", qos: LATCHED };
+
+/// This is reliable and transient-local, so that a node which starts after `ros2 bag play` still gets the
+/// transforms.
 const LATCHED: &str = "- history: 1\n  depth: 1\n  reliability: 1\n  durability: 1\n  deadline:\n    sec: 0\n    nsec: 0\n  \
     lifespan:\n    sec: 0\n    nsec: 0\n  liveliness: 1\n  liveliness_lease_duration:\n    sec: 0\n    nsec: 0\n  \
     avoid_ros_namespace_conventions: false";
 
+#[derive(Clone, Copy)]
+struct Channel {
+    id: u16,
+    next_sequence: u32,
+}
+
 pub struct Writer<W: Write + Seek> {
     mcap: mcap::Writer<W>,
     calibration: Calibration,
-    /// Each topic's channel, and how many messages it has had.
-    channels: BTreeMap<&'static str, (u16, u32)>,
+    /// The channels that have been declared are here, by their topics' names.
+    channels: BTreeMap<&'static str, Channel>,
     last_colour_s: Option<f64>,
 }
 
-/// Keeps the system's own error, whose kind decides the remedy.
-fn io_error(error: McapError) -> io::Error {
-    let mut cause: &(dyn std::error::Error + 'static) = &error;
-    while let (false, Some(deeper)) = (cause.is::<io::Error>(), cause.source()) {
-        cause = deeper;
-    }
-    io::Error::new(cause.downcast_ref().map_or(io::ErrorKind::Other, io::Error::kind), cause.to_string())
-}
-
-fn header(stamp_s: f64, frame: &'static str) -> io::Result<Header> {
-    if !(0.0..f64::from(i32::MAX)).contains(&stamp_s) {
-        return Err(io::Error::other(format!("ROS cannot hold the time {stamp_s} s")));
-    }
-    Ok(Header { time_ns: stamp_s as u64 * 1_000_000_000 + (stamp_s.fract() * 1e9).round() as u64, frame })
-}
-
 impl<W: Write + Seek> Writer<W> {
+    /// Starts a file with the calibration and the time of the `first` frame, which is still to be written.
     pub fn new(out: W, first: &Frame) -> io::Result<Self> {
         let options = mcap::WriteOptions::new()
             .profile("ros2")
-            .library(concat!("depthloom ", env!("CARGO_PKG_VERSION")));
-        // Without seeking, a chunk is put together in memory and written whole.
-        let options =
-            options.disable_seeking(true).chunk_size(None).compression_level(1).compression_threads(0);
+            .library(concat!("depthloom ", env!("CARGO_PKG_VERSION")))
+            // Without seeking, a chunk is put together in memory and written whole.
+            .disable_seeking(true)
+            .chunk_size(None)
+            .compression_level(1)
+            .compression_threads(0);
         let mcap = options.create(out).map_err(io_error)?;
         let mut writer =
             Self { mcap, calibration: *first.calibration, channels: BTreeMap::new(), last_colour_s: None };
-        // A ROS body frame has x forward, y left and z up.
-        let body_from_depth = Pose::from_parts(
-            Default::default(),
-            UnitQuaternion::new_unchecked(Quaternion::new(0.5, -0.5, 0.5, -0.5)),
-        );
-        let mut children = vec![(DEPTH_FRAME, body_from_depth)];
-        children.extend(
-            first
-                .calibration
-                .colour
-                .map(|colour| (COLOUR_FRAME, body_from_depth * colour.colour_from_depth.inverse())),
-        );
-        let header = header(first.stamp_s, BODY_FRAME)?;
-        writer.put(TF_STATIC, "tf2_msgs/TFMessage", &header, &cdr::transforms(&header, &children))?;
+        writer.write_transforms(first.stamp_s)?;
         Ok(writer)
     }
 
+    /// Writes a frame as one chunk.
     pub fn write(&mut self, frame: &Frame) -> io::Result<()> {
-        let Calibration { depth, depth_distortion, depth_unit_m, colour } = self.calibration;
         if *frame.calibration != self.calibration {
             self.finish()?;
             return Err(io::Error::other("the camera came back in another mode, which needs a new file"));
         }
-        let at = header(frame.stamp_s, DEPTH_FRAME)?;
-        let in_metres =
-            |values: Vec<f32>| cdr::image(&at, depth.size(), "32FC1", bytemuck::cast_slice(&values));
-        let metres = |value: f64| (value * depth_unit_m) as f32;
-        let image = match &*frame.depth {
-            Depth::Units(image) if depth_unit_m == 0.001 => {
-                cdr::image(&at, depth.size(), "16UC1", bytemuck::cast_slice(&image.pixels))
-            }
-            // ROS marks a missing depth with NaN, and one out of range with infinity.
-            Depth::Units(image) => in_metres(Vec::from_iter(image.pixels.iter().map(|&units| match units {
-                0 => f32::NAN,
-                u16::MAX => f32::INFINITY,
-                _ => metres(units.into()),
-            }))),
-            Depth::Floats(image) => {
-                in_metres(image.pixels.iter().map(|&value| metres(value.into())).collect())
-            }
-        };
-        if let (Depth::Units(_), false) = (&*frame.depth, self.channels.contains_key(DEPTH)) {
-            self.declare(DEPTH, "sensor_msgs/Image", Some((UNIT_KEY, depth_unit_m.to_string())))?;
-        }
-        self.put(
-            "/camera/depth/camera_info",
-            "sensor_msgs/CameraInfo",
-            &at,
-            &cdr::camera_info(&at, &depth, &depth_distortion),
-        )?;
-        self.put(DEPTH, "sensor_msgs/Image", &at, &image)?;
+        let header = messages::header(frame.stamp_s, DEPTH_FRAME)?;
+        self.write_depth(&header, &frame.depth)?;
         if let Some(down) = frame.down {
-            self.put(
-                "/camera/accel/filtered",
-                "sensor_msgs/Imu",
-                &at,
-                &cdr::imu(&at, &(down * -GRAVITY_M_S2)),
-            )?;
+            self.publish(&ACCELERATION, &header, &messages::imu(&header, down * -GRAVITY_M_S2))?;
         }
-        // One colour image can serve two depth images.
-        if let Some((seen, camera)) =
-            frame.colour.as_ref().zip(colour).filter(|(seen, _)| self.last_colour_s != Some(seen.stamp_s))
+        // One colour image can serve two depth images, and is written only once.
+        if let Some(colour) = &frame.colour
+            && let Some(camera) = self.calibration.colour
+            && self.last_colour_s != Some(colour.stamp_s)
         {
-            let at = header(seen.stamp_s, COLOUR_FRAME)?;
-            if self.last_colour_s.replace(seen.stamp_s).is_none() {
-                self.declare(
-                    COLOUR,
-                    "sensor_msgs/Image",
-                    camera.estimated.then(|| (ESTIMATED_KEY, "true".into())),
-                )?;
-            }
-            self.put(
-                "/camera/color/camera_info",
-                "sensor_msgs/CameraInfo",
-                &at,
-                &cdr::camera_info(&at, &camera.intrinsics, &camera.distortion),
-            )?;
-            self.put(
-                COLOUR,
-                "sensor_msgs/Image",
-                &at,
-                &cdr::image(&at, seen.image.size, "rgb8", seen.image.pixels.as_flattened()),
-            )?;
+            self.write_colour(colour, &camera)?;
         }
         self.mcap.flush().map_err(io_error)
     }
 
     pub fn finish(&mut self) -> io::Result<()> {
-        self.mcap.finish().map(drop).map_err(io_error)
-    }
-
-    fn declare(&mut self, topic: &'static str, kind: &str, extra: Option<(&str, String)>) -> io::Result<()> {
-        let quality = ("offered_qos_profiles", if topic == TF_STATIC { LATCHED } else { "" }.to_owned());
-        let metadata =
-            extra.into_iter().chain([quality]).map(|(key, value)| (key.to_owned(), value)).collect();
-        let schema =
-            self.mcap.add_schema(&kind.replace('/', "/msg/"), "ros2msg", cdr::definition(kind).as_bytes());
-        let channel = schema
-            .and_then(|schema| self.mcap.add_channel(schema, topic, "cdr", &metadata))
-            .map_err(io_error)?;
-        self.channels.insert(topic, (channel, 0));
+        self.mcap.finish().map_err(io_error)?;
         Ok(())
     }
 
-    fn put(&mut self, topic: &'static str, kind: &str, header: &Header, message: &[u8]) -> io::Result<()> {
-        if !self.channels.contains_key(topic) {
-            self.declare(topic, kind, None)?;
+    fn write_transforms(&mut self, stamp_s: f64) -> io::Result<()> {
+        // A ROS body frame has x forward, y left and z up.
+        let rotation = UnitQuaternion::new_unchecked(Quaternion::new(0.5, -0.5, 0.5, -0.5));
+        let body_from_depth = Pose::from_parts(Translation3::identity(), rotation);
+        let header = messages::header(stamp_s, BODY_FRAME)?;
+        let mut transforms = vec![messages::transform(&header, DEPTH_FRAME, &body_from_depth)];
+        if let Some(colour) = self.calibration.colour {
+            let body_from_colour = body_from_depth * colour.colour_from_depth.inverse();
+            transforms.push(messages::transform(&header, COLOUR_FRAME, &body_from_colour));
         }
-        let (channel_id, sequence) = self.channels[topic];
-        self.channels.insert(topic, (channel_id, sequence.wrapping_add(1)));
-        let record = mcap::records::MessageHeader {
-            channel_id,
-            sequence,
-            log_time: header.time_ns,
-            publish_time: header.time_ns,
-        };
-        self.mcap.write_to_known_channel(&record, message).map_err(io_error)
+        self.publish(&TF_STATIC, &header, &TfMessage { transforms })
     }
+
+    fn write_depth(&mut self, header: &Header, depth: &Depth) -> io::Result<()> {
+        let Calibration { depth: camera, depth_distortion, depth_unit_m, .. } = self.calibration;
+        let is_in_units = matches!(depth, Depth::Units(_));
+        if is_in_units && !self.channels.contains_key(DEPTH.name) {
+            self.declare(&DEPTH, BTreeMap::from([(UNIT_KEY.into(), depth_unit_m.to_string())]))?;
+        }
+        self.publish(&DEPTH_INFO, header, &messages::camera_info(header, &camera, &depth_distortion))?;
+        // In ROS, 16-bit depth is always in millimetres. Any other unit has to go as metres.
+        if is_in_units && depth_unit_m == 0.001 {
+            self.publish(&DEPTH, header, &messages::image(header, camera.size(), "16UC1", depth.bytes()))
+        } else {
+            let metres = in_metres(depth, depth_unit_m);
+            let image = messages::image(header, camera.size(), "32FC1", bytemuck::cast_slice(&metres));
+            self.publish(&DEPTH, header, &image)
+        }
+    }
+
+    fn write_colour(&mut self, colour: &Colour, camera: &ColourCamera) -> io::Result<()> {
+        let header = messages::header(colour.stamp_s, COLOUR_FRAME)?;
+        if !self.channels.contains_key(COLOUR.name) {
+            let mut metadata = BTreeMap::new();
+            if camera.estimated {
+                metadata.insert(ESTIMATED_KEY.into(), "true".into());
+            }
+            self.declare(&COLOUR, metadata)?;
+        }
+        self.last_colour_s = Some(colour.stamp_s);
+        self.publish(
+            &COLOUR_INFO,
+            &header,
+            &messages::camera_info(&header, &camera.intrinsics, &camera.distortion),
+        )?;
+        let image = messages::image(&header, colour.image.size, "rgb8", colour.image.pixels.as_flattened());
+        self.publish(&COLOUR, &header, &image)
+    }
+
+    fn declare(&mut self, topic: &Topic, mut metadata: BTreeMap<String, String>) -> io::Result<()> {
+        metadata.insert("offered_qos_profiles".into(), topic.qos.into());
+        let schema_name = topic.message_type.replace('/', "/msg/");
+        let definition = schemas::definition(topic.message_type);
+        let schema =
+            self.mcap.add_schema(&schema_name, "ros2msg", definition.as_bytes()).map_err(io_error)?;
+        let id = self.mcap.add_channel(schema, topic.name, "cdr", &metadata).map_err(io_error)?;
+        self.channels.insert(topic.name, Channel { id, next_sequence: 0 });
+        Ok(())
+    }
+
+    /// Writes a message at the time in `header`, and first declares its topic if that is new.
+    fn publish(&mut self, topic: &Topic, header: &Header, message: &impl Serialize) -> io::Result<()> {
+        if !self.channels.contains_key(topic.name) {
+            self.declare(topic, BTreeMap::new())?;
+        }
+        let Channel { id, next_sequence: sequence } = self.channels[topic.name];
+        self.channels.insert(topic.name, Channel { id, next_sequence: sequence.wrapping_add(1) });
+        let time_ns = header.stamp.nanoseconds();
+        let record = MessageHeader { channel_id: id, sequence, log_time: time_ns, publish_time: time_ns };
+        self.mcap.write_to_known_channel(&record, &encode_cdr(message)?).map_err(io_error)
+    }
+}
+
+/// ROS marks a missing depth with NaN, and one out of range with infinity.
+fn in_metres(depth: &Depth, unit_m: f64) -> Vec<f32> {
+    let scaled = |value: f64| (value * unit_m) as f32;
+    let from_units = |units: u16| match units {
+        0 => f32::NAN,
+        u16::MAX => f32::INFINITY,
+        _ => scaled(units.into()),
+    };
+    match depth {
+        Depth::Units(image) => image.pixels.iter().map(|&units| from_units(units)).collect(),
+        Depth::Floats(image) => image.pixels.iter().map(|&value| scaled(value.into())).collect(),
+    }
+}
+
+/// Keeps the system's own error, whose kind decides the remedy.
+fn io_error(error: McapError) -> io::Error {
+    let mut cause: &(dyn std::error::Error + 'static) = &error;
+    while !cause.is::<io::Error>()
+        && let Some(deeper) = cause.source()
+    {
+        cause = deeper;
+    }
+    let kind = cause.downcast_ref().map_or(io::ErrorKind::Other, io::Error::kind);
+    io::Error::new(kind, cause.to_string())
 }

@@ -2,106 +2,136 @@
 
 use std::collections::BTreeMap;
 
-use super::messages::{Message, Wire};
+use serde::de::DeserializeOwned;
+
+use super::serialisation::{Message, Serialisation};
 use crate::source::bytes::Parsed;
+
+/// This many of a topic's first messages are tried in search of one that is not damaged.
+const FIRST_MESSAGES: usize = 20;
 
 /// Where a message is, and when it was recorded.
 #[derive(Clone, Copy)]
 pub struct Entry {
     pub time_ns: u64,
-    /// The meaning of these two is the store's own.
+    /// Each store gives `chunk` and `offset` a meaning of its own.
     pub chunk: u32,
     pub offset: u64,
-    /// Which of the bag's files; set by [`Bag::add`].
+    /// This is the number of the file that holds the message. [`Bag::add`] sets it.
     pub part: u16,
 }
 
 impl Entry {
     pub fn time_s(&self) -> f64 {
-        seconds(self.time_ns / 1_000_000_000, self.time_ns % 1_000_000_000)
+        (self.time_ns / 1_000_000_000) as f64 + (self.time_ns % 1_000_000_000) as f64 / 1e9
     }
-}
-
-pub fn seconds(whole: u64, nanoseconds: u64) -> f64 {
-    whole as f64 + nanoseconds as f64 / 1e9
 }
 
 #[derive(Clone, Default)]
 pub struct Topic {
     pub name: String,
-    /// The message type without its package, such as `Image`.
+    /// This is the message type without its package, such as `Image`.
     pub kind: String,
     pub metadata: BTreeMap<String, String>,
-    /// In order of time, once the topic is in a bag.
+    /// The entries are in order of time once the topic is in a bag.
     pub entries: Vec<Entry>,
-    /// `None` for a serialisation that is not ROS's, such as JSON or Protobuf.
-    pub wire: Option<Wire>,
+    /// This is `None` for a serialisation that is not ROS's, such as JSON or Protobuf.
+    pub serialisation: Option<Serialisation>,
+}
+
+/// Drops the package from a message type such as `sensor_msgs/msg/Image`.
+pub fn kind_of(full_type: &str) -> String {
+    full_type.rsplit('/').next().unwrap_or_default().into()
 }
 
 impl Topic {
-    pub fn new(name: String, full_type: &str, wire: Option<Wire>) -> Self {
-        Self { name, kind: full_type.rsplit('/').next().unwrap_or_default().into(), wire, ..Self::default() }
+    pub fn new(name: String, full_type: &str, serialisation: Option<Serialisation>) -> Self {
+        Self { name, kind: kind_of(full_type), serialisation, ..Self::default() }
     }
 
-    /// The message recorded nearest to `time_ns`.
+    /// Returns the index of the message that was recorded nearest to `time_ns`.
     pub fn nearest(&self, time_ns: u64) -> Option<usize> {
         let after = self.entries.partition_point(|entry| entry.time_ns < time_ns);
-        let around = after.saturating_sub(1)..self.entries.len().min(after + 1);
-        around.min_by_key(|&index| self.entries[index].time_ns.abs_diff(time_ns))
+        let neighbours = after.saturating_sub(1)..self.entries.len().min(after + 1);
+        neighbours.min_by_key(|&index| self.entries[index].time_ns.abs_diff(time_ns))
     }
 }
 
-/// One file's messages.
+/// Reads the messages of one file.
 pub trait Store: Send + Sync {
     fn message(&self, entry: &Entry) -> Parsed<Vec<u8>>;
 }
 
-/// What opening one file gives.
+/// What opening one of a bag's files gives.
 pub struct Part {
     pub store: Box<dyn Store>,
     pub topics: Vec<Topic>,
-    /// Why the file could be read only in part.
+    /// This says why the file could be read only in part, if that is so.
     pub damage: Option<String>,
 }
 
 #[derive(Default)]
 pub struct Bag {
     stores: Vec<Box<dyn Store>>,
-    /// Those with messages, by name.
-    pub topics: BTreeMap<String, Topic>,
+    /// Only topics that have messages are here, by name.
+    topics: BTreeMap<String, Topic>,
 }
 
 impl Bag {
     pub fn add(&mut self, store: Box<dyn Store>, topics: Vec<Topic>) {
         let part = self.stores.len() as u16;
         self.stores.push(store);
-        // librealsense's metadata is most of a bag's messages, and none of it is needed.
-        for mut topic in
-            topics.into_iter().filter(|topic| !topic.entries.is_empty() && topic.kind != "KeyValue")
-        {
+        for mut topic in topics {
+            // librealsense's `KeyValue` metadata is most of a bag's messages, and none of it is needed.
+            if topic.entries.is_empty() || topic.kind == "KeyValue" {
+                continue;
+            }
             let entries = std::mem::take(&mut topic.entries);
-            let all = &mut self.topics.entry(topic.name.clone()).or_insert(topic).entries;
-            all.extend(entries.into_iter().map(|entry| Entry { part, ..entry }));
-            all.sort_by_key(|entry| entry.time_ns);
+            let merged = self.topics.entry(topic.name.clone()).or_insert(topic);
+            merged.entries.extend(entries.into_iter().map(|entry| Entry { part, ..entry }));
+            merged.entries.sort_by_key(|entry| entry.time_ns);
         }
     }
 
-    pub fn read(&self, topic: &Topic, index: usize) -> Parsed<Message> {
-        let wire =
-            topic.wire.ok_or("its messages are not in ROS's serialisation, and no other is supported")?;
-        let entry = topic.entries.get(index).ok_or("there is no such message")?;
-        Message::new(wire, self.stores[usize::from(entry.part)].message(entry)?)
+    pub fn topic(&self, name: &str) -> Option<&Topic> {
+        self.topics.get(name)
+    }
+
+    /// Returns the topics in the order of their names.
+    pub fn topics(&self) -> impl Iterator<Item = &Topic> {
+        self.topics.values()
     }
 
     pub fn of_kind<'a>(&'a self, kinds: &'a [&str]) -> impl Iterator<Item = &'a Topic> {
-        self.topics.values().filter(|topic| kinds.contains(&topic.kind.as_str()))
+        self.topics().filter(|topic| kinds.contains(&topic.kind.as_str()))
     }
 
-    /// What `parse` makes of the first of a topic's messages that it accepts, among the first few.
+    pub fn read(&self, topic: &Topic, index: usize) -> Parsed<Message> {
+        let serialisation = topic
+            .serialisation
+            .ok_or("its messages are not in ROS's serialisation, and no other is supported")?;
+        let entry = topic.entries.get(index).ok_or("there is no such message")?;
+        Message::new(serialisation, self.stores[usize::from(entry.part)].message(entry)?)
+    }
+
+    pub fn decode<T: DeserializeOwned>(&self, topic: &Topic, index: usize) -> Parsed<T> {
+        self.read(topic, index)?.decode()
+    }
+
+    /// Returns what `parse` makes of the first message that it accepts, among a topic's first few. If it accepts
+    /// none, the error is that of the very first.
     pub fn first<T>(&self, topic: &Topic, parse: impl Fn(&Message) -> Parsed<T>) -> Parsed<T> {
         let attempt = |index: usize| parse(&self.read(topic, index)?);
-        attempt(0).or_else(|error| {
-            (1..topic.entries.len().min(20)).find_map(|index| attempt(index).ok()).ok_or(error)
-        })
+        let first_error = match attempt(0) {
+            Ok(value) => return Ok(value),
+            Err(error) => error,
+        };
+        let mut later = 1..topic.entries.len().min(FIRST_MESSAGES);
+        later.find_map(|index| attempt(index).ok()).ok_or(first_error)
+    }
+
+    /// Decodes the first message that is not damaged, among a topic's first few.
+    pub fn decode_first<T: DeserializeOwned>(&self, topic: &Topic) -> Parsed<T> {
+        self.first(topic, |message| message.decode())
     }
 }

@@ -1,186 +1,155 @@
-//! The few standard ROS messages that are needed, in both of ROS's serialisations.
+//! The standard ROS messages that are read and written, with their fields under ROS's names and in its order.
+//!
+//! A last field that nothing needs is not read, so a message may lack it.
 
-use std::io::Read;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use nalgebra::{Quaternion, UnitQuaternion, Vector3};
+use crate::source::bytes::text;
 
-use super::bag::seconds;
-use crate::geometry::Pose;
-use crate::source::bytes::{MAX_PIECE_BYTES, Parsed, Reader, text};
+const NANOSECONDS_PER_SECOND: u64 = 1_000_000_000;
 
-const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
-/// What precedes a little-endian CDR message.
-pub const CDR_PREFIX: [u8; 4] = [0, 1, 0, 0];
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Wire {
-    /// Packed.
-    Ros1,
-    /// ROS 2: each number is aligned to its own size, and a string ends in a zero.
-    Cdr,
+/// This is `builtin_interfaces/Time`.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub struct Time {
+    pub sec: u32,
+    pub nanosec: u32,
 }
 
-impl Wire {
-    pub fn named(name: &str) -> Option<Self> {
-        match name {
-            "ros1" => Some(Self::Ros1),
-            "cdr" => Some(Self::Cdr),
-            _ => None,
+impl Time {
+    pub fn from_nanoseconds(time_ns: u64) -> Self {
+        Self {
+            sec: (time_ns / NANOSECONDS_PER_SECOND) as u32,
+            nanosec: (time_ns % NANOSECONDS_PER_SECOND) as u32,
         }
+    }
+
+    pub fn nanoseconds(self) -> u64 {
+        u64::from(self.sec) * NANOSECONDS_PER_SECOND + u64::from(self.nanosec)
+    }
+
+    pub fn seconds(self) -> f64 {
+        f64::from(self.sec) + f64::from(self.nanosec) / 1e9
     }
 }
 
-pub struct Message {
-    wire: Wire,
-    bytes: Vec<u8>,
-}
-
+/// This is `std_msgs/Header`. ROS 1 puts a sequence number first, which its deserialiser steps over when it
+/// meets a struct of this name.
+#[derive(Clone, Deserialize, Serialize)]
 pub struct Header {
-    pub stamp_s: f64,
-    pub frame: String,
+    pub stamp: Time,
+    #[serde(deserialize_with = "frame_name")]
+    pub frame_id: String,
 }
 
+/// This is `std_msgs/String`.
+#[derive(Deserialize)]
+pub struct Text {
+    #[serde(deserialize_with = "lenient_text")]
+    pub data: String,
+}
+
+/// This is `sensor_msgs/Image`.
+#[derive(Deserialize, Serialize)]
+pub struct Image<'a> {
+    pub header: Header,
+    pub height: u32,
+    pub width: u32,
+    #[serde(deserialize_with = "lenient_text")]
+    pub encoding: String,
+    pub is_bigendian: u8,
+    pub step: u32,
+    #[serde(serialize_with = "in_one_piece")]
+    pub data: &'a [u8],
+}
+
+/// This is `sensor_msgs/CompressedImage`.
+#[derive(Deserialize)]
+pub struct CompressedImage<'a> {
+    pub header: Header,
+    #[serde(deserialize_with = "lenient_text")]
+    pub format: String,
+    pub data: &'a [u8],
+}
+
+/// This is `sensor_msgs/CameraInfo`. Its matrices are stored by rows.
+#[derive(Deserialize, Serialize)]
 pub struct CameraInfo {
-    pub frame: String,
-    pub size: [usize; 2],
-    pub model: String,
-    pub distortion: Vec<f64>,
-    /// fx, fy, cx and cy of the raw image, and of the rectified one.
-    pub raw: [f64; 4],
-    pub rectified: [f64; 4],
+    pub header: Header,
+    pub height: u32,
+    pub width: u32,
+    #[serde(deserialize_with = "lenient_text")]
+    pub distortion_model: String,
+    /// These are the distortion's coefficients.
+    pub d: Vec<f64>,
+    /// This is the camera matrix of the raw image.
+    pub k: [f64; 9],
+    /// This is the rotation that rectifies a stereo pair.
+    pub r: [f64; 9],
+    /// This is the 3x4 projection matrix of the rectified image.
+    pub p: [f64; 12],
+    pub binning_x: u32,
+    pub binning_y: u32,
+    pub roi: RegionOfInterest,
 }
 
-pub struct Link {
-    pub parent: String,
-    pub child: String,
-    pub parent_from_child: Pose,
+/// This is `sensor_msgs/RegionOfInterest`. One of size 0 stands for the whole image.
+#[derive(Default, Deserialize, Serialize)]
+pub struct RegionOfInterest {
+    pub x_offset: u32,
+    pub y_offset: u32,
+    pub height: u32,
+    pub width: u32,
+    #[serde(skip_deserializing)]
+    pub do_rectify: bool,
 }
 
-impl Message {
-    pub fn new(wire: Wire, mut bytes: Vec<u8>) -> Parsed<Self> {
-        // `ros2 bag record --compression-mode message` packs each message by itself.
-        if wire == Wire::Cdr && bytes.starts_with(ZSTD_MAGIC) {
-            let mut unpacked = Vec::new();
-            let read = zstd::Decoder::with_buffer(&bytes[..])
-                .and_then(|zstd| zstd.take(MAX_PIECE_BYTES).read_to_end(&mut unpacked));
-            read.map_err(|error| format!("a compressed message is damaged: {error}"))?;
-            bytes = unpacked;
-        }
-        if wire == Wire::Cdr && (bytes.len() < CDR_PREFIX.len() || bytes[..2] != CDR_PREFIX[..2]) {
-            return Err("a message is damaged, or in a kind of CDR that is not supported".into());
-        }
-        Ok(Self { wire, bytes })
-    }
-
-    pub fn fields(&self) -> Fields<'_> {
-        let body = &self.bytes[if self.wire == Wire::Cdr { CDR_PREFIX.len() } else { 0 }..];
-        Fields { wire: self.wire, length: body.len(), rest: Reader(body) }
-    }
-
-    pub fn camera_info(&self) -> Parsed<CameraInfo> {
-        let mut fields = self.fields();
-        let (frame, size, model) = (fields.header()?.frame, fields.size()?, fields.text()?);
-        let distortion = (0..fields.u32()?).map(|_| fields.f64()).collect::<Parsed<_>>()?;
-        let (k, _rotation, p) = (fields.f64s::<9>()?, fields.f64s::<9>()?, fields.f64s::<12>()?);
-        // The calibration is of the whole sensor, and the images are of this window. Binning only resizes them.
-        let (_binning, left, top, window) =
-            ([fields.u32()?, fields.u32()?], fields.u32()?, fields.u32()?, fields.size()?);
-        let (size, [left, top]) =
-            if window.contains(&0) { (size, [0.0; 2]) } else { (window, [left, top].map(f64::from)) };
-        Ok(CameraInfo {
-            frame,
-            size,
-            model,
-            distortion,
-            raw: [k[0], k[4], k[2] - left, k[5] - top],
-            rectified: [p[0], p[5], p[2] - left, p[6] - top],
-        })
-    }
-
-    /// A `TFMessage`.
-    pub fn links(&self) -> Parsed<Vec<Link>> {
-        let mut fields = self.fields();
-        let count = fields.u32()?;
-        let mut link = || {
-            Ok(Link {
-                parent: fields.header()?.frame,
-                child: fields.frame()?,
-                parent_from_child: fields.transform()?,
-            })
-        };
-        (0..count).map(|_| link()).collect()
-    }
-
-    /// The frame and linear acceleration of an `Imu`.
-    pub fn acceleration(&self) -> Parsed<(String, Vector3<f64>)> {
-        let mut fields = self.fields();
-        let frame = fields.header()?.frame;
-        // The orientation and the angular velocity, each with a covariance.
-        fields.f64s::<{ 4 + 9 + 3 + 9 }>()?;
-        Ok((frame, fields.f64s::<3>()?.into()))
-    }
+/// This is `geometry_msgs/Transform`.
+#[derive(Deserialize, Serialize)]
+pub struct Transform {
+    pub translation: [f64; 3],
+    /// The quaternion's order is x, y, z, w.
+    pub rotation: [f64; 4],
 }
 
-/// Reads a message's fields in order.
-pub struct Fields<'a> {
-    wire: Wire,
-    length: usize,
-    pub rest: Reader<'a>,
+/// This is `geometry_msgs/TransformStamped`: the pose of the child frame in the header's frame.
+#[derive(Deserialize, Serialize)]
+pub struct TransformStamped {
+    pub header: Header,
+    #[serde(deserialize_with = "frame_name")]
+    pub child_frame_id: String,
+    pub transform: Transform,
 }
 
-impl<'a> Fields<'a> {
-    fn aligned(&mut self, size: usize) -> Parsed<&mut Reader<'a>> {
-        let read = self.length - self.rest.0.len();
-        self.rest.take(if self.wire == Wire::Cdr { read.next_multiple_of(size) - read } else { 0 })?;
-        Ok(&mut self.rest)
-    }
+/// This is `tf2_msgs/TFMessage`.
+#[derive(Deserialize, Serialize)]
+pub struct TfMessage {
+    pub transforms: Vec<TransformStamped>,
+}
 
-    pub fn u32(&mut self) -> Parsed<u32> {
-        self.aligned(4)?.u32()
-    }
+/// This is `sensor_msgs/Imu`.
+#[derive(Deserialize, Serialize)]
+pub struct Imu {
+    pub header: Header,
+    pub orientation: [f64; 4],
+    pub orientation_covariance: [f64; 9],
+    pub angular_velocity: [f64; 3],
+    pub angular_velocity_covariance: [f64; 9],
+    pub linear_acceleration: [f64; 3],
+    #[serde(skip_deserializing)]
+    pub linear_acceleration_covariance: [f64; 9],
+}
 
-    fn f64(&mut self) -> Parsed<f64> {
-        self.aligned(8)?.array().map(f64::from_le_bytes)
-    }
+/// Reads a string as bytes, so that an image is not lost to a name that is not UTF-8 or has no closing zero.
+fn lenient_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    <&[u8]>::deserialize(deserializer).map(text)
+}
 
-    fn f64s<const N: usize>(&mut self) -> Parsed<[f64; N]> {
-        let mut values = [0.0; N];
-        for value in &mut values {
-            *value = self.f64()?;
-        }
-        Ok(values)
-    }
+/// Older ROS writes a frame's name with a leading slash, and treats both spellings alike.
+fn frame_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Ok(lenient_text(deserializer)?.trim_start_matches('/').to_owned())
+}
 
-    pub fn bytes(&mut self) -> Parsed<&'a [u8]> {
-        self.aligned(4)?.counted()
-    }
-
-    pub fn text(&mut self) -> Parsed<String> {
-        self.bytes().map(text)
-    }
-
-    /// Older ROS writes a frame's name with a leading slash, and treats both spellings alike.
-    fn frame(&mut self) -> Parsed<String> {
-        Ok(self.text()?.trim_start_matches('/').to_owned())
-    }
-
-    pub fn header(&mut self) -> Parsed<Header> {
-        if self.wire == Wire::Ros1 {
-            let _sequence = self.u32()?;
-        }
-        Ok(Header { stamp_s: seconds(self.u32()?.into(), self.u32()?.into()), frame: self.frame()? })
-    }
-
-    /// Stored as height and width; returned as width and height.
-    pub fn size(&mut self) -> Parsed<[usize; 2]> {
-        let (height, width) = (self.u32()?, self.u32()?);
-        Ok([width as usize, height as usize])
-    }
-
-    pub fn transform(&mut self) -> Parsed<Pose> {
-        let numbers @ [x, y, z, i, j, k, w] = self.f64s()?;
-        let rotation = UnitQuaternion::try_new(Quaternion::new(w, i, j, k), 0.5)
-            .filter(|_| numbers.iter().sum::<f64>().is_finite());
-        Ok(Pose::from_parts([x, y, z].into(), rotation.ok_or("a transform is not a rigid motion")?))
-    }
+/// Left to itself, serde would write a slice one byte at a time.
+fn in_one_piece<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bytes(bytes)
 }

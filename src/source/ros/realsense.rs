@@ -3,110 +3,142 @@
 //! A `.bag` has typed messages. A `.db3` has the same facts as `key=value;` text.
 
 use super::bag::{Bag, Topic};
-use super::images::Picture;
-use super::messages::Message;
-use super::{Lens, Rig};
+use super::images::ImageMessage;
+use super::messages::Text;
+use super::rig::{Accelerometer, PLAUSIBLE_UNIT_M, Rectification, Rig, lens_of, pose_of};
 use crate::geometry::{Distortion, Intrinsics, Pose, pose_from_columns};
 use crate::source::bytes::{Parsed, Reader, as_decimal};
-use crate::source::recording::Known;
+use crate::source::contents::{Known, Lens};
 
 pub fn is_realsense(bag: &Bag) -> bool {
-    bag.topics.keys().any(|name| name.starts_with("/device_0/sensor_"))
+    bag.topics().any(|topic| topic.name.starts_with("/device_0/sensor_"))
 }
 
-/// `/device_0/sensor_0/Depth_0` of `/device_0/sensor_0/Depth_0/image/data`.
+pub fn rig(bag: &Bag, depth: &Topic, colour: Option<&Topic>) -> Rig {
+    let accelerometer = bag.of_kind(&["Imu"]).find(|topic| topic.name.contains("/Accel_"));
+    Rig {
+        depth: lens(bag, depth),
+        depth_unit_m: match depth_unit_m(bag, depth) {
+            Some(unit_m) => Known::stated(unit_m),
+            None => Known::assumed(0.001, "millimetres, as on most RealSense cameras"),
+        },
+        requantise_m: None,
+        colour: colour.map(|topic| lens(bag, topic)),
+        colour_from_depth: colour.and_then(|topic| stream_from_depth(bag, topic, depth)),
+        accelerometer: accelerometer.map(|topic| Accelerometer {
+            topic: topic.name.clone(),
+            // The SDK turns the accelerometer's readings into the depth camera's axes.
+            imu_from_depth: stream_from_depth(bag, topic, depth).unwrap_or_else(Pose::identity),
+        }),
+    }
+}
+
+/// Reads when the camera took an image in a `.db3`, whose message headers have only the time of recording.
+pub fn stamp_in_metadata(bag: &Bag, image: &Topic, index: usize) -> Option<f64> {
+    let topic = bag.topic(&format!("{}/image/metadata", stream_of(image)))?;
+    if topic.kind != "String" {
+        return None;
+    }
+    let nearest = topic.nearest(image.entries[index].time_ns)?;
+    let milliseconds = Pairs::read(bag, topic, nearest).ok()?.number("timestamp").ok()?;
+    Some(milliseconds / 1e3)
+}
+
+/// Cuts a name such as `/device_0/sensor_0/Depth_0/image/data` down to `/device_0/sensor_0/Depth_0`.
 fn stream_of(topic: &Topic) -> String {
     topic.name.split('/').take(4).collect::<Vec<_>>().join("/")
 }
 
-fn value<'a>(pairs: &'a str, key: &str) -> Parsed<&'a str> {
-    let found = pairs.split(';').find_map(|pair| pair.strip_prefix(key)?.strip_prefix('='));
-    found.ok_or_else(|| format!("the calibration has no `{key}`"))
-}
+/// The `key=value;` text of a message in a `.db3`.
+struct Pairs(String);
 
-fn numbers<const N: usize>(pairs: &str, key: &str) -> Parsed<[f64; N]> {
-    let parsed: Option<Vec<f64>> = value(pairs, key)?
-        .split(',')
-        .map(|word| word.trim().parse().ok().filter(|n: &f64| n.is_finite()))
-        .collect();
-    parsed
-        .and_then(|all| all.try_into().ok())
-        .ok_or_else(|| format!("the calibration's `{key}` is not {N} number(s)"))
-}
-
-fn lens(bag: &Bag, stream: &str) -> Parsed<Lens> {
-    if let Some(topic) = bag.topics.get(&format!("{stream}/info/camera_info")) {
-        return bag.first(topic, Message::camera_info)?.lens(false);
+impl Pairs {
+    fn read(bag: &Bag, topic: &Topic, index: usize) -> Parsed<Self> {
+        Ok(Self(bag.decode::<Text>(topic, index)?.data))
     }
-    let topic = bag
-        .topics
-        .get(&format!("{stream}/camera_info"))
-        .ok_or_else(|| format!("{stream} has no camera_info"))?;
-    let pairs = bag.read(topic, 0)?.fields().text()?;
-    let number = |key| numbers(&pairs, key).map(|[number]| number);
-    let size = [number("width")? as usize, number("height")? as usize];
-    let intrinsics = Intrinsics::new(size, [number("fx")?, number("fy")?, number("ppx")?, number("ppy")?]);
-    Ok((intrinsics, Distortion::named(value(&pairs, "model")?, &numbers::<5>(&pairs, "coeffs")?)?))
+
+    fn value(&self, key: &str) -> Parsed<&str> {
+        let found = self.0.split(';').find_map(|pair| pair.strip_prefix(key)?.strip_prefix('='));
+        found.ok_or_else(|| format!("the calibration has no `{key}`"))
+    }
+
+    fn numbers<const N: usize>(&self, key: &str) -> Parsed<[f64; N]> {
+        let finite = |word: &str| word.trim().parse().ok().filter(|number: &f64| number.is_finite());
+        let parsed: Option<Vec<f64>> = self.value(key)?.split(',').map(finite).collect();
+        parsed
+            .and_then(|all| all.try_into().ok())
+            .ok_or_else(|| format!("the calibration's `{key}` is not {N} number(s)"))
+    }
+
+    fn number(&self, key: &str) -> Parsed<f64> {
+        let [number] = self.numbers(key)?;
+        Ok(number)
+    }
 }
 
-/// The name of a stream's reference frame, and the stream from it.
-fn mounting<'a>(bag: &'a Bag, stream: &str) -> Option<(&'a str, Pose)> {
-    let prefix = format!("{stream}/tf/");
-    let (reference, topic) =
-        bag.topics.iter().find_map(|(name, topic)| Some((name.strip_prefix(&prefix)?, topic)))?;
-    let message = bag.read(topic, 0).ok()?;
-    if topic.kind == "Transform" {
-        return Some((reference, message.fields().transform().ok()?));
+fn lens(bag: &Bag, image: &Topic) -> Parsed<Lens> {
+    let stream = stream_of(image);
+    if let Some(topic) = bag.topic(&format!("{stream}/info/camera_info")) {
+        return lens_of(&bag.decode_first(topic)?, Rectification::Raw);
     }
-    let pairs = message.fields().text().ok()?;
-    Some((
-        reference,
-        pose_from_columns(numbers(&pairs, "rotation").ok()?, numbers(&pairs, "translation").ok()?)?,
-    ))
+    let topic =
+        bag.topic(&format!("{stream}/camera_info")).ok_or_else(|| format!("{stream} has no camera_info"))?;
+    let pairs = Pairs::read(bag, topic, 0)?;
+    let size = [pairs.number("width")? as usize, pairs.number("height")? as usize];
+    let numbers = [pairs.number("fx")?, pairs.number("fy")?, pairs.number("ppx")?, pairs.number("ppy")?];
+    let distortion = Distortion::named(pairs.value("model")?, &pairs.numbers::<5>("coeffs")?)?;
+    Ok(Lens { intrinsics: Intrinsics::new(size, numbers), distortion })
+}
+
+/// Where a stream's sensor sits on the device.
+struct Extrinsics<'a> {
+    /// This is the name of the frame that the pose is given against.
+    reference: &'a str,
+    stream_from_reference: Pose,
+}
+
+fn extrinsics<'a>(bag: &'a Bag, data: &Topic) -> Option<Extrinsics<'a>> {
+    let prefix = format!("{}/tf/", stream_of(data));
+    let topic = bag.topics().find(|topic| topic.name.starts_with(&prefix))?;
+    let stream_from_reference = if topic.kind == "Transform" {
+        pose_of(&bag.decode(topic, 0).ok()?)?
+    } else {
+        let pairs = Pairs::read(bag, topic, 0).ok()?;
+        pose_from_columns(pairs.numbers("rotation").ok()?, pairs.numbers("translation").ok()?)?
+    };
+    Some(Extrinsics { reference: &topic.name[prefix.len()..], stream_from_reference })
+}
+
+fn stream_from_depth(bag: &Bag, stream: &Topic, depth: &Topic) -> Option<Pose> {
+    let depth = extrinsics(bag, depth)?;
+    let stream = extrinsics(bag, stream)?;
+    if depth.reference != stream.reference {
+        return None;
+    }
+    Some(stream.stream_from_reference * depth.stream_from_reference.inverse())
 }
 
 fn depth_unit_m(bag: &Bag, depth: &Topic) -> Option<f64> {
-    let plausible = |unit_m: &f64| (1e-6..=1.0).contains(unit_m);
-    // From file version 4, an undeclared float follows each image.
-    let in_image =
-        bag.first(depth, |message| Reader(Picture::of(depth, message)?.trailer).f32()).ok().map(as_decimal);
-    let option = || {
-        let is_option = |topic: &&Topic| topic.name.replace('_', " ").ends_with("/option/Depth Units/value");
-        let topic = bag.topics.values().find(is_option)?;
-        let message = bag.read(topic, 0).ok()?;
-        if topic.kind == "Float32" {
-            message.fields().rest.f32().ok().map(as_decimal)
-        } else {
-            message.fields().text().ok()?.parse().ok()
-        }
-    };
-    in_image.filter(plausible).or_else(option).filter(plausible)
+    let is_plausible = |unit_m: &f64| PLAUSIBLE_UNIT_M.contains(unit_m);
+    unit_after_image(bag, depth).filter(is_plausible).or_else(|| unit_in_option(bag).filter(is_plausible))
 }
 
-pub fn rig(bag: &Bag, depth: &Topic, colour: Option<&Topic>) -> Rig {
-    let from_depth = |topic: &Topic| {
-        let (depth, other) = (mounting(bag, &stream_of(depth))?, mounting(bag, &stream_of(topic))?);
-        (depth.0 == other.0).then(|| other.1 * depth.1.inverse())
-    };
-    // The SDK turns the accelerometer's readings into the depth camera's axes.
-    let imu = bag.of_kind(&["Imu"]).find(|topic| topic.name.contains("/Accel_"));
-    Rig {
-        depth: lens(bag, &stream_of(depth)),
-        depth_unit_m: depth_unit_m(bag, depth)
-            .map_or(Known::assumed(0.001, "millimetres, as on most RealSense cameras"), Known::stated),
-        requantise_m: None,
-        colour: colour.map(|topic| lens(bag, &stream_of(topic))),
-        colour_from_depth: colour.and_then(from_depth),
-        imu: imu.map(|topic| (topic.name.clone(), from_depth(topic).unwrap_or_else(Pose::identity))),
+/// From file version 4, each image is followed by the unit, in a float that its type does not declare.
+fn unit_after_image(bag: &Bag, depth: &Topic) -> Option<f64> {
+    let unit_m = bag.first(depth, |message| {
+        let (_, rest) = ImageMessage::decode_with_rest(depth, message)?;
+        Reader::new(rest).f32()
+    });
+    unit_m.ok().map(as_decimal)
+}
+
+/// Reads the sensor's "Depth Units" option, which has a topic of its own.
+fn unit_in_option(bag: &Bag) -> Option<f64> {
+    let topic =
+        bag.topics().find(|topic| topic.name.replace('_', " ").ends_with("/option/Depth Units/value"))?;
+    if topic.kind == "Float32" {
+        bag.decode(topic, 0).ok().map(as_decimal)
+    } else {
+        bag.decode::<Text>(topic, 0).ok()?.data.parse().ok()
     }
-}
-
-/// When the camera took an image in a `.db3`, whose message headers have only the time of recording.
-pub fn stamp_in_metadata(bag: &Bag, image: &Topic, index: usize) -> Option<f64> {
-    let topic = bag
-        .topics
-        .get(&format!("{}/image/metadata", stream_of(image)))
-        .filter(|topic| topic.kind == "String")?;
-    let pairs = bag.read(topic, topic.nearest(image.entries[index].time_ns)?).ok()?.fields().text().ok()?;
-    numbers(&pairs, "timestamp").ok().map(|[milliseconds]| milliseconds / 1e3)
 }

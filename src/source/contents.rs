@@ -1,0 +1,106 @@
+//! What a format's reader returns. Everything after that, from pairing to playing, is the same for all formats.
+
+use std::path::Path;
+
+use nalgebra::Vector3;
+
+use crate::Result;
+use crate::geometry::{ColourCamera, Depth, Distortion, Image, Intrinsics};
+
+/// The rate given to frames that have no times of their own.
+pub const NOMINAL_RATE_HZ: f64 = 30.0;
+
+/// What a format's reader found. A camera of size 0x0 takes the size of its images.
+pub struct Contents {
+    /// The format's name, as `info` prints it.
+    pub format: &'static str,
+    pub streams: Box<dyn Streams>,
+    pub depth: Listing,
+    pub colour: Listing,
+    /// An error here is reported only if the user gave no intrinsics.
+    pub depth_camera: Result<Known<Intrinsics>>,
+    pub depth_distortion: Distortion,
+    pub depth_unit_m: Known<f64>,
+    /// This is `None` where colour is taken to share the depth camera's view.
+    pub colour_camera: Option<ColourCamera>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stream {
+    Depth,
+    Colour,
+}
+
+/// Random access to a recording's images, by their places in its listings. Any thread may ask for any image.
+pub trait Streams: Send + Sync {
+    fn depth(&self, index: usize) -> Result<Depth>;
+
+    fn colour(&self, index: usize) -> Result<Image<[u8; 3]>>;
+
+    /// When an image was taken, where the listing has only the time at which it was recorded.
+    fn own_stamp_s(&self, _stream: Stream, _index: usize) -> Option<f64> {
+        None
+    }
+
+    /// The file that holds a depth image, for messages.
+    fn depth_file(&self, _index: usize) -> Option<&Path> {
+        None
+    }
+
+    /// The direction of gravity in the depth camera's frame when a depth image was taken.
+    fn down(&self, _index: usize) -> Option<Vector3<f64>> {
+        None
+    }
+
+    /// Where the camera really was when a depth image was taken.
+    fn true_position(&self, _index: usize) -> Option<Vector3<f64>> {
+        None
+    }
+
+    /// How many frames are looked at on opening, spread over the recording.
+    fn sample_frames(&self) -> usize {
+        12
+    }
+
+    /// Why the listings' times were made up, if they were.
+    fn assumed_times(&self) -> Option<String> {
+        None
+    }
+}
+
+/// A stream's topic, track or folder, and the ascending times of its images.
+#[derive(Default)]
+pub struct Listing {
+    pub name: String,
+    pub stamps_s: Vec<f64>,
+}
+
+/// A value, and if the source did not state it, why it was chosen.
+#[derive(Clone, Debug)]
+pub struct Known<T> {
+    pub value: T,
+    pub assumed: Option<String>,
+}
+
+impl<T> Known<T> {
+    pub fn stated(value: T) -> Self {
+        Self { value, assumed: None }
+    }
+
+    pub fn assumed(value: T, why: impl Into<String>) -> Self {
+        Self { value, assumed: Some(why.into()) }
+    }
+}
+
+/// A camera's pinhole model, and how its real lens departs from that.
+#[derive(Clone, Copy)]
+pub struct Lens {
+    pub intrinsics: Intrinsics,
+    pub distortion: Distortion,
+}
+
+/// The warning for a file that can be read only in part.
+pub fn cut_off_warning(path: &Path, cause: &str) -> String {
+    format!("{} is cut off or damaged ({cause}); all that is whole before that is used", path.display())
+}

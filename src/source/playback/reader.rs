@@ -1,0 +1,161 @@
+//! Making a frame of each depth image and the colour image that was taken nearest to it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::pairing;
+use crate::geometry::{Calibration, Colour, ColourCamera, Frame};
+use crate::source::contents::{Listing, Stream, Streams};
+use crate::source::description::Timing;
+use crate::source::truth::StampedPosition;
+use crate::threads::guarded;
+use crate::{Error, Result};
+
+/// A stream's usual rate is judged from this many images at its start.
+const RATE_SAMPLE_IMAGES: usize = 10;
+
+/// A frame, and what went wrong with its colour if it had to go without.
+pub struct Decoded {
+    pub frame: Frame,
+    pub colour_error: Option<Error>,
+}
+
+/// Reads calibrated, paired frames, one for each depth image of a recording.
+pub struct FrameReader {
+    name: PathBuf,
+    streams: Box<dyn Streams>,
+    depth: Listing,
+    colour: Listing,
+    calibration: Arc<Calibration>,
+    max_colour_gap_s: f64,
+}
+
+impl FrameReader {
+    /// If `max_colour_gap_s` is 0, the limit follows from the colour stream's rate.
+    pub fn new(
+        name: &Path,
+        streams: Box<dyn Streams>,
+        depth: Listing,
+        colour: Listing,
+        calibration: Calibration,
+        max_colour_gap_s: f64,
+    ) -> Self {
+        let calibration = Arc::new(calibration);
+        let mut reader =
+            Self { name: name.to_owned(), streams, depth, colour, calibration, max_colour_gap_s };
+        if max_colour_gap_s == 0.0 {
+            let rate_hz =
+                reader.usual_rate_hz(Stream::Colour).or_else(|| reader.usual_rate_hz(Stream::Depth));
+            reader.max_colour_gap_s = pairing::automatic_gap_s(rate_hz);
+        }
+        reader
+    }
+
+    pub fn len(&self) -> usize {
+        self.depth.stamps_s.len()
+    }
+
+    pub fn calibration(&self) -> &Calibration {
+        &self.calibration
+    }
+
+    pub fn set_colour_camera(&mut self, camera: ColourCamera) {
+        Arc::make_mut(&mut self.calibration).colour = Some(camera);
+    }
+
+    pub fn frame(&self, index: usize) -> Result<Decoded> {
+        let depth = self.streams.depth(index)?;
+        self.check_size(index, "depth", depth.size(), self.calibration.depth.size())?;
+        let mut frame = Frame::of_depth(self.stamp_s(Stream::Depth, index), self.calibration.clone(), depth);
+        frame.down = self.streams.down(index);
+        let mut colour_error = None;
+        match self.colour_for(index) {
+            Ok(colour) => frame.colour = colour.map(Arc::new),
+            Err(error) => colour_error = Some(error),
+        }
+        Ok(Decoded { frame, colour_error })
+    }
+
+    /// Reads a few frames that are spread over the recording, and leaves out those that are bad.
+    pub fn sample(&self) -> Vec<Frame> {
+        let step = self.len().div_ceil(self.streams.sample_frames());
+        let decoded =
+            (0..self.len()).step_by(step).filter_map(|index| guarded("decoder", || self.frame(index)).ok());
+        decoded.map(|decoded| decoded.frame).collect()
+    }
+
+    pub fn true_position(&self, index: usize) -> Option<StampedPosition> {
+        Some(StampedPosition {
+            stamp_s: self.depth.stamps_s[index],
+            position: self.streams.true_position(index)?,
+        })
+    }
+
+    pub fn timing(&self, stream: Stream) -> Timing {
+        let listing = self.listing(stream);
+        Timing {
+            name: listing.name.clone(),
+            frames: Some(listing.stamps_s.len()),
+            rate_hz: self.mean_rate_hz(stream),
+        }
+    }
+
+    fn listing(&self, stream: Stream) -> &Listing {
+        match stream {
+            Stream::Depth => &self.depth,
+            Stream::Colour => &self.colour,
+        }
+    }
+
+    fn stamp_s(&self, stream: Stream, index: usize) -> f64 {
+        self.streams.own_stamp_s(stream, index).unwrap_or(self.listing(stream).stamps_s[index])
+    }
+
+    fn mean_rate_hz(&self, stream: Stream) -> Option<f64> {
+        let last = self.listing(stream).stamps_s.len().checked_sub(1)?;
+        let rate_hz = last as f64 / (self.stamp_s(stream, last) - self.stamp_s(stream, 0));
+        (rate_hz.is_finite() && rate_hz > 0.0).then_some(rate_hz)
+    }
+
+    /// This rate comes from the median of the first few intervals, so missing images do not change it.
+    fn usual_rate_hz(&self, stream: Stream) -> Option<f64> {
+        let count = self.listing(stream).stamps_s.len().min(RATE_SAMPLE_IMAGES);
+        let mut intervals_s: Vec<f64> =
+            (1..count).map(|index| self.stamp_s(stream, index) - self.stamp_s(stream, index - 1)).collect();
+        intervals_s.sort_by(f64::total_cmp);
+        let median_s = *intervals_s.get(intervals_s.len().saturating_sub(1) / 2)?;
+        (median_s > 0.0).then_some(1.0 / median_s)
+    }
+
+    /// Finds the colour image that goes with a depth image, if one was taken near enough in time.
+    fn colour_index(&self, depth_index: usize) -> Option<usize> {
+        let depth_s = self.stamp_s(Stream::Depth, depth_index);
+        let colour_s = |index| self.stamp_s(Stream::Colour, index);
+        let listed_s = self.depth.stamps_s[depth_index];
+        let guess = self.colour.stamps_s.partition_point(|&other_s| other_s < listed_s);
+        let index = pairing::nearest(self.colour.stamps_s.len(), colour_s, depth_s, guess)?;
+        ((colour_s(index) - depth_s).abs() <= self.max_colour_gap_s).then_some(index)
+    }
+
+    fn colour_for(&self, depth_index: usize) -> Result<Option<Colour>> {
+        let Some(camera) = &self.calibration.colour else { return Ok(None) };
+        let Some(index) = self.colour_index(depth_index) else { return Ok(None) };
+        let image = self.streams.colour(index)?;
+        self.check_size(depth_index, "matching colour", image.size, camera.intrinsics.size())?;
+        Ok(Some(Colour { stamp_s: self.stamp_s(Stream::Colour, index), image }))
+    }
+
+    fn check_size(&self, depth_index: usize, kind: &str, size: [usize; 2], usual: [usize; 2]) -> Result<()> {
+        if size == usual {
+            return Ok(());
+        }
+        let [width, height] = size;
+        let [usual_width, usual_height] = usual;
+        Err(Error::input(
+            self.streams.depth_file(depth_index).unwrap_or(&self.name),
+            format!(
+                "the {kind} image is {width}x{height}, but the others are {usual_width}x{usual_height}. Replace it"
+            ),
+        ))
+    }
+}

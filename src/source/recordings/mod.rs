@@ -1,0 +1,8 @@
+//! The formats in which a recording is one file. Each has a row in the table in `formats.rs`.
+
+pub mod kinect;
+pub mod mcap;
+pub mod ros1_bag;
+pub mod sqlite;
+#[cfg(test)]
+mod tests;

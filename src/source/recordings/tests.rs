@@ -1,0 +1,188 @@
+//! The tests that every container of ROS messages has to pass. Each fixture holds the same twelve frames.
+
+use std::path::Path;
+
+use nalgebra::Vector3;
+
+use crate::geometry::{ColourCamera, Distortion, Pose};
+use crate::source::tests::{assert_contains, frames, numbers, open, refusal};
+use crate::testing::{config, data, fixture, pose_error, put};
+use crate::{Error, Frame, Source};
+
+const FILES: [&str; 6] = [
+    "realsense.bag",
+    "realsense.db3",
+    "ros1_lz4.bag",
+    "ros1_bz2.bag",
+    "ros2.mcap",
+    "ros2_sqlite/ros2_sqlite.db3",
+];
+
+fn assert_mounted_as_described(colour: &ColourCamera) {
+    let described = Pose::new([0.015, 0.0, 0.0].into(), [0.0, 0.0, 0.1].into());
+    let (metres, degrees) = pose_error(&colour.colour_from_depth, &described);
+    assert!(metres < 1e-6, "{metres} m off: {colour:?}");
+    assert!(degrees < 1e-3, "{degrees} degrees off: {colour:?}");
+}
+
+fn assert_is_frame_of_fixture(frame: &Frame, name: &str, index: usize) {
+    let stamp_error_s = frame.stamp_s - 100.0 - index as f64 / 30.0;
+    assert!(stamp_error_s.abs() < 1e-6, "{name} {index}: {} s", frame.stamp_s);
+    assert_eq!(frame.depth_m(0), None, "{name} {index}");
+    for at in 1..64 * 48 {
+        let depth_mm = frame.depth_m(at).unwrap() * 1e3;
+        let expected_mm = (1000 + index + at % 64) as f32;
+        assert!((depth_mm - expected_mm).abs() < 0.02, "{name} {index}: pixel {at} is {depth_mm} mm");
+    }
+    let down = if name.starts_with("realsense") { Some(Vector3::y()) } else { None };
+    assert_eq!(frame.down, down, "{name} {index}");
+    // This bag was written with one colour image missing.
+    if name == "ros1_lz4.bag" && index == 5 {
+        assert!(frame.colour.is_none());
+        return;
+    }
+    let colour = frame.colour.as_ref().unwrap();
+    let delay_s = colour.stamp_s - frame.stamp_s;
+    assert!((delay_s - 0.004).abs() < 1e-6, "{name} {index}: colour is {delay_s} s later");
+    for (at, rgb) in colour.image.pixels.iter().enumerate() {
+        assert_eq!(*rgb, [at % 80, at / 80, index].map(|level| level as u8), "{name} {index}");
+    }
+}
+
+#[test]
+fn every_writers_file_gives_the_same_frames_twice() {
+    for name in FILES.into_iter().chain(["ros2_sqlite"]) {
+        let all = frames(&fixture(name), &[]);
+        assert_eq!(all.len(), 12, "{name}");
+        // The frames are compared as text, since the NaN of a missing depth equals nothing.
+        assert!(format!("{all:?}") == format!("{:?}", frames(&fixture(name), &[])), "{name}");
+        let calibration = *all[0].calibration;
+        assert_eq!(numbers(&calibration.depth), [60.0, 61.0, 31.5, 23.25], "{name}");
+        assert_eq!(calibration.depth_distortion, Distortion::None, "{name}");
+        let colour = calibration.colour.unwrap();
+        assert_eq!(numbers(&colour.intrinsics), [70.0, 71.0, 40.0, 30.0], "{name}");
+        let (_, coefficients) = colour.distortion.in_ros();
+        assert_eq!(coefficients[0], 0.125, "{name}");
+        assert_mounted_as_described(&colour);
+        for (index, frame) in all.iter().enumerate() {
+            assert_is_frame_of_fixture(frame, name, index);
+        }
+    }
+}
+
+#[test]
+fn topics_can_be_named_and_a_wrong_name_lists_them() {
+    let path = fixture("ros1_lz4.bag");
+    assert_contains(&open(&path, &[]).notes()[0], "--depth-topic");
+    let chosen = [
+        "source.depth_topic=cam/aligned_depth_to_color/image_raw",
+        "source.colour_topic=/arm/image_raw",
+        "source.stride=11",
+    ];
+    let frame = frames(&path, &chosen).remove(1);
+    assert_eq!(frame.depth_m(9), Some(2.0));
+    assert_eq!(frame.calibration.depth.fx, 70.0);
+    assert_eq!(frame.colour.unwrap().image.pixels[9], [0; 3]);
+    assert_contains(
+        &refusal(&path, &["source.depth_topic=/nope"]),
+        "no image topic /nope. Its image topics are: /arm/image_raw, ",
+    );
+    assert_contains(&refusal(&path, &["source.depth_topic=/arm/image_raw"]), "\"rgb8\" is not supported");
+}
+
+#[test]
+fn a_cut_off_file_gives_its_whole_frames_and_a_warning() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["ros1_lz4.bag", "ros1_bz2.bag", "realsense.db3"] {
+        let bytes = std::fs::read(fixture(name)).unwrap();
+        let whole = frames(&fixture(name), &[]);
+        let mut counts = Vec::new();
+        for percent in [70, 80, 90, 97] {
+            put(folder.path(), name, &bytes[..bytes.len() * percent / 100]);
+            let source = open(&folder.path().join(name), &[]);
+            let notes = source.notes();
+            assert!(notes.iter().any(|note| note.contains("cut off")), "{name} at {percent}%: {notes:?}");
+            let kept: Vec<Frame> = source.frames().unwrap().flatten().collect();
+            for (index, (kept, whole)) in kept.iter().zip(&whole).enumerate() {
+                assert!(kept.depth.bytes() == whole.depth.bytes(), "{name} at {percent}%: frame {index}");
+            }
+            counts.push(kept.len());
+        }
+        assert!(counts.is_sorted(), "{name}: {counts:?}");
+        assert!(counts[0] >= 4, "{name}: {counts:?}");
+        // The last chunk or page holds up to three frames.
+        assert!(counts[3] >= 9, "{name}: {counts:?}");
+    }
+}
+
+/// Overwrites a few places with up to four bytes of a number that is likely to upset a parser.
+fn damage(bytes: &mut [u8], random: &mut fastrand::Rng) {
+    for _ in 0..random.usize(1..30) {
+        let at = random.usize(..bytes.len() - 4);
+        let value = random.choice([0, u32::MAX, 1 << 31, 77]).unwrap();
+        let length = random.usize(1..5);
+        bytes[at..at + length].copy_from_slice(&value.to_le_bytes()[..length]);
+    }
+}
+
+fn errors_of(path: &Path) -> Vec<Error> {
+    match Source::open(path, &config(&[])) {
+        Ok(source) => source.frames().unwrap().filter_map(Result::err).collect(),
+        Err(error) => vec![error],
+    }
+}
+
+#[test]
+fn damage_anywhere_gives_frames_or_an_error_that_names_the_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("damaged");
+    let mut random = fastrand::Rng::with_seed(13);
+    for name in FILES {
+        let whole = std::fs::read(fixture(name)).unwrap();
+        for _ in 0..60 {
+            let mut bytes = whole.clone();
+            damage(&mut bytes, &mut random);
+            std::fs::write(&path, bytes).unwrap();
+            for error in errors_of(&path) {
+                assert!(
+                    matches!(&error, Error::Input { path: named, .. } if *named == path),
+                    "{name}: {error:?}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn the_sdks_synthetic_bag_decodes_exactly() {
+    let Some(path) = data("formats/synthetic_v4.bag") else { return };
+    let all = frames(&path, &[]);
+    assert_eq!(all.len(), 30);
+    let calibration = *all[0].calibration;
+    assert_eq!(calibration.depth_unit_m, 0.00025);
+    assert_eq!(numbers(&calibration.depth), [300.0, 301.0, 160.5, 120.25]);
+    let colour = calibration.colour.unwrap();
+    assert_eq!(numbers(&colour.intrinsics), [310.0, 311.0, 161.0, 121.0]);
+    assert_mounted_as_described(&colour);
+    for (index, frame) in all.iter().enumerate() {
+        let depth: Vec<u16> = (0..320 * 240).map(|at| (4000 + index + at % 320) as u16).collect();
+        assert!(frame.depth.units() == depth, "the depth of frame {index}");
+        let colour: Vec<[u8; 3]> =
+            (0..320 * 240).map(|at| [at % 320 % 256, at / 320, index].map(|level| level as u8)).collect();
+        assert!(frame.colour.as_ref().unwrap().image.pixels == colour, "the colour of frame {index}");
+        assert!(frame.down.is_some(), "frame {index}");
+    }
+}
+
+#[test]
+fn the_sdks_synthetic_db3_decodes_exactly() {
+    let Some(path) = data("formats/synthetic_sdk259.db3") else { return };
+    let all = frames(&path, &[]);
+    assert_eq!(all.len(), 10);
+    let calibration = *all[0].calibration;
+    assert_eq!(calibration.depth_unit_m, 0.001);
+    assert_eq!(numbers(&calibration.depth), [300.0, 300.0, 160.0, 120.0]);
+    for (units, frame) in (1000..).zip(&all) {
+        assert!(frame.depth.units() == vec![units; 320 * 240], "the frame of {units} mm");
+    }
+}

@@ -1,0 +1,129 @@
+//! Opening a bag, from its files to its `Contents`.
+
+use std::path::{Path, PathBuf};
+
+use super::bag::{Bag, Part, Topic};
+use super::player::Player;
+use super::rig::Rig;
+use super::standard::ESTIMATED_KEY;
+use super::{realsense, standard, topics};
+use crate::config::SourceSettings;
+use crate::geometry::{ColourCamera, Distortion, Pose};
+use crate::source::bytes::Parsed;
+use crate::source::contents::{Contents, Known, Stream, cut_off_warning};
+use crate::{Error, Result};
+
+/// A kind of file that holds ROS messages.
+pub struct Container {
+    /// `info` prints this as the format.
+    pub name: &'static str,
+    /// `info` prints this instead if librealsense wrote the file.
+    pub realsense_name: &'static str,
+    pub magic: &'static [u8],
+    /// Whether a folder may hold one recording as several such files.
+    pub can_be_split: bool,
+    /// Lists a file's topics and messages. The outer error is the system's, and ends the opening. The inner one
+    /// says why the file's contents are of no use, and the bag's other files are still read.
+    pub read_index: fn(&Path) -> Result<Parsed<Part>>,
+}
+
+pub struct BagFile {
+    pub path: PathBuf,
+    pub container: &'static Container,
+}
+
+/// Opens a recording that is a single file.
+pub fn open_file(path: &Path, container: &'static Container, settings: &SourceSettings) -> Result<Contents> {
+    open_files(path, &[BagFile { path: path.to_owned(), container }], settings)
+}
+
+/// Opens the recording `name`, which is made of one or more `files`.
+pub fn open_files(name: &Path, files: &[BagFile], settings: &SourceSettings) -> Result<Contents> {
+    let mut warnings = Vec::new();
+    let bag = read_indexes(files, &mut warnings)?;
+    // Damage is the likelier cause of whatever is missing, so an error starts with the warnings about that.
+    let damage: String = warnings.iter().map(|warning| format!("{warning}; ")).collect();
+    let refusal = |problem: String| Error::input(name, format!("{damage}{problem}"));
+
+    let choice = topics::depth(&bag, &settings.depth_topic).map_err(refusal)?;
+    let depth = choice.topic;
+    if choice.is_one_of_several {
+        warnings.push(format!("of several depth topics, using {}; --depth-topic picks another", depth.name));
+    }
+    let colour = if settings.colour {
+        topics::colour(&bag, &settings.colour_topic, depth).map_err(refusal)?
+    } else {
+        None
+    };
+
+    let container = files[0].container;
+    let (format, rig) = if realsense::is_realsense(&bag) {
+        (container.realsense_name, realsense::rig(&bag, depth, colour))
+    } else {
+        (container.name, standard::rig(&bag, depth, colour))
+    };
+    let colour_camera = colour_camera(&rig, colour, &mut warnings);
+    let depth_lens =
+        rig.depth.map_err(|problem| refusal(format!("{problem}. Give --intrinsics fx,fy,cx,cy")));
+
+    let depth = depth.clone();
+    let colour = colour.cloned().unwrap_or_default();
+    let player = Player::new(name, bag, depth, colour, rig.requantise_m, rig.accelerometer);
+    if !player.trusts_stamps() {
+        warnings.push(
+            "the images' stamps are missing or on different clocks, so the times of recording are used"
+                .into(),
+        );
+    }
+    Ok(Contents {
+        format,
+        depth: player.listing(Stream::Depth),
+        colour: player.listing(Stream::Colour),
+        streams: Box::new(player),
+        depth_distortion: depth_lens.as_ref().map_or(Distortion::None, |lens| lens.distortion),
+        depth_camera: depth_lens.map(|lens| Known::stated(lens.intrinsics)),
+        depth_unit_m: rig.depth_unit_m,
+        colour_camera,
+        warnings,
+    })
+}
+
+/// Reads the index of each file. What is wrong with a bag that still gives something goes into `warnings`.
+fn read_indexes(files: &[BagFile], warnings: &mut Vec<String>) -> Result<Bag> {
+    let mut bag = Bag::default();
+    for BagFile { path, container } in files {
+        match (container.read_index)(path)? {
+            Ok(part) => {
+                if let Some(cause) = &part.damage {
+                    warnings.push(cut_off_warning(path, cause));
+                }
+                bag.add(part.store, part.topics);
+            }
+            Err(problem) if files.len() == 1 => return Err(Error::input(path, problem)),
+            Err(problem) => warnings.push(format!("{} is left out: {problem}", path.display())),
+        }
+    }
+    Ok(bag)
+}
+
+/// Returns the colour camera if the bag describes it. What has to be assumed goes into `warnings`.
+fn colour_camera(rig: &Rig, topic: Option<&Topic>, warnings: &mut Vec<String>) -> Option<ColourCamera> {
+    let lens = match rig.colour.as_ref()? {
+        Ok(lens) => lens,
+        Err(problem) => {
+            warnings.push(format!("colour is taken to be registered to depth, since {problem}"));
+            return None;
+        }
+    };
+    if rig.colour_from_depth.is_none() {
+        warnings.push(
+            "no transform joins the depth and colour cameras, so they are taken to be in one place".into(),
+        );
+    }
+    Some(ColourCamera {
+        intrinsics: lens.intrinsics,
+        distortion: lens.distortion,
+        colour_from_depth: rig.colour_from_depth.unwrap_or_else(Pose::identity),
+        estimated: topic.is_some_and(|topic| topic.metadata.contains_key(ESTIMATED_KEY)),
+    })
+}

@@ -1,0 +1,49 @@
+//! What the tests of the formats share, and the tests of `Source` itself.
+
+use std::path::Path;
+
+use crate::geometry::Intrinsics;
+use crate::testing::{config, fixture};
+use crate::{Frame, Source};
+
+/// Opens a source with settings such as `source.stride=2`.
+pub fn open(path: &Path, assignments: &[&str]) -> Source {
+    Source::open(path, &config(assignments)).unwrap()
+}
+
+/// Reads all of a source's frames, none of which may be bad.
+pub fn frames(path: &Path, assignments: &[&str]) -> Vec<Frame> {
+    open(path, assignments).frames().unwrap().map(Result::unwrap).collect()
+}
+
+/// Returns the message with which a source fails to open.
+pub fn refusal(path: &Path, assignments: &[&str]) -> String {
+    Source::open(path, &config(assignments)).err().unwrap().to_string()
+}
+
+/// Returns `[fx, fy, cx, cy]`.
+pub fn numbers(camera: &Intrinsics) -> [f64; 4] {
+    [camera.fx, camera.fy, camera.cx, camera.cy]
+}
+
+#[track_caller]
+pub fn assert_contains(message: &str, part: &str) {
+    assert!(message.contains(part), "{part:?} is not in {message:?}");
+}
+
+#[track_caller]
+pub fn assert_near(value: f64, expected: f64, tolerance: f64) {
+    assert!((value - expected).abs() < tolerance, "{value} is not within {tolerance} of {expected}");
+}
+
+#[test]
+fn a_recording_can_be_entered_at_any_frame() {
+    let path = fixture("ros2.mcap");
+    let all = frames(&path, &[]);
+    let source = open(&path, &["source.stride=5"]);
+    assert_eq!(source.frame_count(), Some(3));
+    assert_eq!(source.frame(2).unwrap().stamp_s, all[10].stamp_s);
+    assert!(source.frame(3).is_none());
+    let stamps_s: Vec<f64> = source.frames_from(1).unwrap().map(|frame| frame.unwrap().stamp_s).collect();
+    assert_eq!(stamps_s, [all[5].stamp_s, all[10].stamp_s]);
+}
