@@ -161,3 +161,23 @@ fn nothing_is_overwritten_and_no_frames_leave_no_file() {
     assert_eq!(std::fs::read(&path).unwrap(), b"mine");
     assert_contains(&refusal(&folder.path().join("a.bag")), ".mcap");
 }
+
+#[test]
+fn a_colour_image_that_serves_two_frames_is_written_once() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.mcap");
+    let mut written = frames(0.001);
+    written[1].colour = written[0].colour.clone();
+    record(&path, &written);
+    assert_eq!(open(&path, &[]).describe().unwrap().colour.unwrap().frames, Some(9));
+}
+
+#[test]
+fn a_schema_defines_every_type_that_it_uses_once() {
+    let definition = schemas::definition("sensor_msgs/Imu");
+    let defined: Vec<&str> = definition.lines().filter_map(|line| line.strip_prefix("MSG: ")).collect();
+    assert_eq!(
+        defined,
+        ["std_msgs/Header", "geometry_msgs/Quaternion", "geometry_msgs/Vector3", "builtin_interfaces/Time"]
+    );
+}

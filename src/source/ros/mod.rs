@@ -14,6 +14,8 @@ mod rig;
 mod rvl;
 mod serialisation;
 mod standard;
+#[cfg(test)]
+mod tests;
 mod topics;
 
 pub use bag::{Entry, Part, Store, Topic};

@@ -238,3 +238,21 @@ fn an_assumed_unit_that_makes_the_scene_implausible_is_questioned() {
     assert!(is_questioned(far.path(), &[]));
     assert!(!is_questioned(far.path(), &["source.depth_scale=1000"]));
 }
+
+#[test]
+fn a_calibration_for_images_of_another_shape_is_refused() {
+    let folder = open3d(&[0]);
+    let json = r#"{"width": 64, "height": 36, "fx": 50, "fy": 50, "cx": 31.5, "cy": 17.5}"#;
+    put(folder.path(), "camera_intrinsic.json", json);
+    assert_contains(&refusal(folder.path(), &[]), "the calibration is for 64x36 images, but they are 64x48");
+}
+
+#[test]
+fn the_true_position_is_read_from_the_pose_beside_each_image() {
+    let folder = numbered(&[0, 1], |n| format!("frame-{n}.depth.png"), |n| format!("frame-{n}.color.png"));
+    put(folder.path(), "camera-intrinsics.txt", MATRIX);
+    put(folder.path(), "frame-1.pose.txt", "1 0 0 4\n0 1 0 5\n0 0 1 6\n0 0 0 1\n");
+    let truth = open(folder.path(), &[]).truth();
+    assert_eq!(truth.at(0.0), None);
+    assert_eq!(truth.at(1.0 / 30.0), Some([4.0, 5.0, 6.0].into()));
+}
