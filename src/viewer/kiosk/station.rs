@@ -1,53 +1,62 @@
 //! A pipeline that looks after itself: when it fails, another takes its place with a new OpenCL context.
 
 use std::io::Write;
+use std::path::Path;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::Config;
 use crate::session::{Command, Origin, Pipeline, Playback, Severity, Shown, Snapshot};
 
-/// Between attempts, so that a device that is gone does not keep a core busy.
+/// Attempts to start are this far apart, so that a device that is gone does not keep a core busy.
 const RETRY_S: f64 = 2.0;
 
 pub struct Station {
     pub snapshot: Snapshot,
-    /// Pipelines started so far.
+    /// The number of pipelines started so far.
     pub starts: usize,
     origin: Origin,
     config: Config,
     pipeline: Option<Pipeline>,
     started_s: f64,
+    /// What the pipeline was last told is on screen.
     shown: Shown,
-    heard: usize,
-    last_complaint: String,
+    /// The number of the last message that was taken from the pipeline.
+    last_taken: usize,
+    last_logged: String,
 }
 
 impl Station {
-    pub fn new((origin, config): (Origin, Config)) -> Self {
-        // As a backdrop, a scan is neither autosaved nor kept for undoing.
-        let origin = Origin { is_backdrop: true, ..origin };
-        let (snapshot, shown, last_complaint) = Default::default();
+    pub fn new(origin: Origin, config: Config) -> Self {
         Self {
-            snapshot,
+            snapshot: Snapshot::default(),
             starts: 0,
-            origin,
+            // As a backdrop, a scan is neither autosaved nor kept for undoing.
+            origin: Origin { is_backdrop: true, ..origin },
             config,
             pipeline: None,
             started_s: f64::MIN,
-            shown,
-            heard: 0,
-            last_complaint,
+            shown: Shown::default(),
+            last_taken: 0,
+            last_logged: String::new(),
         }
     }
 
-    /// Returns whether a new pipeline has started.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    pub fn source_name(&self) -> &Path {
+        &self.origin.name
+    }
+
+    /// Takes the latest snapshot, and replaces a pipeline that has failed. Returns whether a new one has started.
     pub fn update(&mut self, now_s: f64) -> bool {
         self.snapshot = self.pipeline.as_ref().map(Pipeline::latest).unwrap_or_default();
-        self.log();
-        if let Some(failed) =
-            self.pipeline.take_if(|_| self.snapshot.playback == Playback::Failed || self.snapshot.has_faulted)
-        {
+        self.log_trouble();
+        if self.snapshot.playback == Playback::Failed || self.snapshot.has_faulted {
             self.snapshot = Snapshot::default();
-            // A driver in trouble may take its time, or never answer.
+            // A driver in trouble may take its time, or never answer, so another thread waits for it.
+            let failed = self.pipeline.take();
             let _ = std::thread::Builder::new().spawn(move || drop(failed));
         }
         if self.pipeline.is_some() || now_s < self.started_s + RETRY_S {
@@ -55,42 +64,42 @@ impl Station {
         }
 
         self.pipeline = Pipeline::start(self.origin.clone(), self.config.clone(), || ()).ok();
-        (self.started_s, self.starts, self.shown, self.heard) = (now_s, self.starts + 1, Shown::default(), 0);
+        self.started_s = now_s;
+        self.starts += 1;
+        self.shown = Shown::default();
+        self.last_taken = 0;
         true
     }
 
-    /// Trouble is for whoever runs the stand, not for visitors.
-    fn log(&mut self) {
-        for message in self.snapshot.messages.iter().filter(|message| message.number > self.heard) {
-            if message.severity != Severity::Note && message.text != self.last_complaint {
+    /// Warnings and errors go to the terminal: they are for whoever runs the stand, not for visitors.
+    fn log_trouble(&mut self) {
+        for message in &self.snapshot.messages {
+            let is_new = message.number > self.last_taken && message.text != self.last_logged;
+            if is_new && message.severity != Severity::Note {
                 let _ = writeln!(std::io::stderr(), "kiosk: {}", message.text);
-                self.last_complaint.clone_from(&message.text);
+                self.last_logged.clone_from(&message.text);
             }
         }
-        self.heard = self.snapshot.messages.last().map_or(0, |last| last.number);
+        self.last_taken = self.snapshot.messages.last().map_or(0, |last| last.number);
     }
 
-    /// It is running, and its camera is there.
+    /// Whether the pipeline is running, and its camera is there.
     pub fn is_ready(&self) -> bool {
-        let is_away = self
-            .snapshot
-            .camera
-            .as_ref()
-            .is_some_and(|camera| camera.away.load(std::sync::atomic::Ordering::Relaxed));
+        let is_away = self.snapshot.camera.as_ref().is_some_and(|camera| camera.away.load(Relaxed));
         self.snapshot.is_alive() && !is_away
     }
 
-    pub fn send(&self, commands: impl IntoIterator<Item = Command>) {
-        // One that is not taken shows as a scan with no model, and the cycle starts again.
-        commands
-            .into_iter()
-            .for_each(|command| _ = self.pipeline.as_ref().map(|pipeline| pipeline.send(command)));
+    /// A command that is not taken shows as a scan with no model, and the cycle starts again.
+    pub fn send(&self, command: Command) {
+        if let Some(pipeline) = &self.pipeline {
+            pipeline.send(command);
+        }
     }
 
+    /// Tells the pipeline what is on screen.
     pub fn show(&mut self, shown: Shown) {
-        if shown != self.shown
-            && self.pipeline.as_ref().is_some_and(|pipeline| pipeline.send(Command::Show(shown)))
-        {
+        let Some(pipeline) = &self.pipeline else { return };
+        if shown != self.shown && pipeline.send(Command::Show(shown)) {
             self.shown = shown;
         }
     }

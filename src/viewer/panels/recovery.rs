@@ -1,0 +1,20 @@
+//! The bar that offers back the autosave that a crash left.
+
+use egui::{Panel, Ui};
+
+use crate::session::{Command, Snapshot};
+
+pub fn show(ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>) {
+    let Some(autosave) = &snapshot.recoverable else { return };
+    Panel::top("recovery").show(ui, |ui| {
+        ui.horizontal(|ui| {
+            ui.colored_label(ui.visuals().warn_fg_color, "Depthloom ended with a scan that was not saved.");
+            if ui.button("Recover it").clicked() {
+                commands.push(Command::Recover(autosave.clone(), true));
+            }
+            if ui.button("Discard it").clicked() {
+                commands.push(Command::Recover(autosave.clone(), false));
+            }
+        });
+    });
+}

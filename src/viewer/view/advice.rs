@@ -1,0 +1,82 @@
+//! What the user should do now, in plain words.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use egui::Ui;
+
+use crate::session::{Playback, ScanState, Snapshot};
+use crate::{Frame, Grade};
+
+/// Colour starts to blur at this rate of turn, in radians a second, which is 3 degrees a frame.
+const FAST_TURN: f64 = 1.6;
+/// Most depth cameras see nothing nearer than 0.2 to 0.5 m. Too near shows as a hole with a near rim.
+const NEAR_M: f32 = 0.55;
+/// Advice stays for this long, so that it can be read.
+const HOLD_S: f64 = 1.5;
+
+/// The advice on screen, which is held so that it does not flicker.
+#[derive(Default)]
+pub struct Advice {
+    text: Option<&'static str>,
+    since_s: f64,
+}
+
+impl Advice {
+    pub fn update(&mut self, ui: &Ui, snapshot: &Snapshot) -> Option<&'static str> {
+        let now_s = ui.input(|input| input.time);
+        let fresh = advice_for(snapshot);
+        if self.text.is_none() || now_s - self.since_s > HOLD_S {
+            self.text = fresh;
+            self.since_s = now_s;
+        }
+        if self.text != fresh {
+            ui.ctx().request_repaint_after_secs(0.25);
+        }
+        self.text
+    }
+}
+
+fn advice_for(snapshot: &Snapshot) -> Option<&'static str> {
+    let scan = &snapshot.scan;
+    if snapshot.camera.as_ref().is_some_and(|camera| camera.away.load(Relaxed)) {
+        return Some("Plug the camera back in");
+    }
+    let is_scanning = snapshot.playback == Playback::Playing && !scan.is_review;
+    if (is_scanning || snapshot.camera.is_some())
+        && let Some(advice) = scan.input.as_ref().and_then(about_range)
+    {
+        return Some(advice);
+    }
+    if is_scanning { about_tracking(scan) } else { None }
+}
+
+/// Judges the range from 100 samples in the middle of the image.
+fn about_range(frame: &Frame) -> Option<&'static str> {
+    let [width, height] = frame.depth.size();
+    let grid = (5..15).flat_map(|y| (5..15).map(move |x| y * height / 20 * width + x * width / 20));
+    let depths_m: Vec<f32> = grid.filter_map(|index| frame.depth_m(index)).collect();
+    let near = depths_m.iter().filter(|&&depth_m| depth_m < NEAR_M).count();
+    if depths_m.len() < 50 && near >= 3 {
+        Some("Too close: move back a little")
+    } else if depths_m.len() < 5 {
+        Some("No depth: too close, or too far away")
+    } else {
+        None
+    }
+}
+
+fn about_tracking(scan: &ScanState) -> Option<&'static str> {
+    let moment = scan.moment?;
+    if moment.grade == Grade::Lost {
+        scan.way_back.is_some().then_some("Lost: go back to the view shown")
+    } else if moment.grade == Grade::Poor || scan.turn_rate > FAST_TURN {
+        Some("Slow down")
+    } else if moment.fit.open_directions > 0 {
+        Some("Point at something with more shape")
+    } else {
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests;

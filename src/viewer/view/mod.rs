@@ -1,0 +1,21 @@
+//! The 3D view, and what is drawn over it.
+
+mod advice;
+mod canvas;
+mod cards;
+mod frame_images;
+mod marks;
+mod model;
+mod raycast;
+mod rig;
+mod stage;
+mod steering;
+mod way_back;
+
+pub use advice::Advice;
+pub use canvas::Graphics;
+pub use frame_images::{Facing, FrameImages, colour_texture};
+pub use model::ModelView;
+pub use raycast::RaycastView;
+pub use stage::{Scene, Stage, Tools};
+pub use way_back::WayBack;
