@@ -33,6 +33,9 @@ pub enum Error {
     /// A setting is unknown, of the wrong type or out of range.
     #[error("{0}")]
     Setting(String),
+    /// The images that were given for a frame, or their camera, cannot be right.
+    #[error("{0}")]
+    Frame(String),
     /// There is no usable OpenCL device, or it failed.
     #[error("{0}")]
     Device(String),
@@ -75,9 +78,9 @@ fn io_remedy(cause: &io::Error) -> &'static str {
     }
 }
 
-impl From<ocl::core::Error> for Error {
-    fn from(error: ocl::core::Error) -> Self {
-        use ocl::core::Status::{
+impl From<ocl_core::Error> for Error {
+    fn from(error: ocl_core::Error) -> Self {
+        use ocl_core::Status::{
             CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES,
         };
         let Some(status) = error.api_status() else {

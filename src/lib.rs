@@ -17,6 +17,9 @@
 //! assert!(!scanner.mesh()?.triangles().is_empty());
 //! # Ok::<(), depthloom::Error>(())
 //! ```
+//!
+//! Images that a program has already become frames through [`Frame::from_units`] or [`Frame::from_metres`], and
+//! [`Scanner::pose`] says where the camera is.
 
 mod cli;
 mod config;
@@ -30,9 +33,12 @@ mod images;
 mod map;
 mod model;
 mod odometry;
+mod packed;
 mod progress;
 mod render;
+mod scan_file;
 mod scanner;
+mod schedule;
 mod session;
 mod source;
 mod store;
@@ -44,7 +50,8 @@ mod viewer;
 pub use cli::run_command_line;
 pub use config::Config;
 pub use error::{Error, Result};
-pub use geometry::{Frame, StampedPose, Surface, SurfacePoint};
+pub use geometry::{Frame, Pinhole, StampedPose, Surface, SurfacePoint};
 pub use odometry::Grade;
 pub use scanner::Scanner;
+pub use schedule::Schedule;
 pub use source::{Frames, Source};

@@ -68,17 +68,19 @@ impl Depth {
 }
 
 impl Demo {
-    /// With registered colour, and the demo's field of view.
+    /// The demo at another size and length, with registered colour and the demo's field of view.
     pub fn sized(mut self, size: [usize; 2], frames: usize) -> Self {
         let [width, height] = size.map(|side| side as f64);
         let camera = Intrinsics::new(size, [0.82 * width, 0.83 * width, 0.498 * width, 0.496 * height]);
-        (self.calibration, self.frames) = (Calibration::registered(camera, 0.001, Some(size)), frames);
+        self.calibration = Calibration::registered(camera, 0.001, Some(size));
+        self.frames = frames;
         self
     }
 
-    /// With no noise, and depth in tenths of a millimetre.
+    /// The demo with no noise, and depth in tenths of a millimetre.
     pub fn exact(mut self) -> Self {
-        (self.noise, self.calibration.depth_unit_m) = (0.0, 1e-4);
+        self.noise = 0.0;
+        self.calibration.depth_unit_m = 1e-4;
         self
     }
 
@@ -149,7 +151,8 @@ pub fn prepared(gpu: &Gpu, frame: &Frame) -> Preparer {
 }
 
 pub fn with_depth(frame: &Frame, depth: impl Fn(usize, usize, u16) -> u16) -> Frame {
-    let (size, old) = (frame.depth.size(), frame.depth.units().iter().enumerate());
+    let size = frame.depth.size();
+    let old = frame.depth.units().iter().enumerate();
     let pixels = old.map(|(index, &units)| depth(index % size[0], index / size[0], units)).collect();
     Frame { depth: Depth::Units(Image { size, pixels }).into(), ..frame.clone() }
 }

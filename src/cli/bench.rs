@@ -7,16 +7,18 @@ use std::io::{Write, stdout};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use super::{SOURCE_HELP, feed};
+use super::console::SOURCE_HELP;
+use super::feed::{self, Fed, Feed};
 use crate::finish::Neighbours;
 use crate::gpu::{Floor, Gpu, Traffic, choose_device};
 use crate::map::features::{Options, Surf};
-use crate::scanner::Spread;
-use crate::{Config, Frame, Scanner};
+use crate::model::Layer;
+use crate::scanner::timing::{Spread, milliseconds_since};
+use crate::{Config, Frame, Result, Scanner, Schedule, Source};
 
-/// Unless `--frames` says otherwise. They are all held in memory.
+/// This many frames are scanned, unless `--frames` says otherwise. They are all held in memory.
 const FRAMES: usize = 300;
-/// Frames scanned first and not counted, while the driver finishes compiling and the clocks rise.
+/// This many frames are scanned first and not counted, while the driver finishes compiling and the clocks rise.
 const WARM_UP_FRAMES: usize = 20;
 /// SURF is timed on this many frames, at a threshold that gives a desk about 1,200 keypoints.
 const SURF_FRAMES: usize = 40;
@@ -42,25 +44,30 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
     if config.settings.source.frames == 0 {
         config.set([format!("source.frames={FRAMES}")])?;
     }
-    let (source, mut frames) = (feed::open(&arguments.source, &config)?, Vec::new());
+    let source = feed::open(&arguments.source, &config)?;
     let mut scanner = Scanner::new(&config)?;
-    let (_, decoded) = feed::feed(&source, |frame| {
-        frames.push(frame.clone());
-        Ok("decoding")
-    });
-    decoded?;
+    let frames = decode(&source)?;
     let [width, height] = frames.first().map(|frame| frame.depth.size()).unwrap_or_default();
+    let schedule = if arguments.live { Schedule::Live } else { Schedule::Repeatable };
+    scanner.set_schedule(schedule);
 
-    scan(&mut scanner, &frames[..frames.len().min(WARM_UP_FRAMES)], arguments.live, false)?;
-    scan(&mut scanner, &frames, arguments.live, false)?;
-    let (longest_ms, corrections) =
-        (scanner.stopwatch.frames_ms.iter().copied().fold(0.0, f32::max), scanner.corrections);
-    let (whole, tracked) = (Spread::of(&scanner.stopwatch.frames_ms), scanner.trajectory().len());
-    scan(&mut scanner, &frames, arguments.live, true)?;
+    scan(&mut scanner, &frames[..frames.len().min(WARM_UP_FRAMES)], schedule)?;
 
-    let (mut out, voxel_m, blocks) =
-        (stdout(), config.settings.volume.voxel_m, scanner.volume.blocks.count());
-    writeln!(out, "device: {}", scanner.gpu.device.name)?;
+    scanner = scanner.emptied()?;
+    scan(&mut scanner, &frames, schedule)?;
+    let whole = Spread::of(scanner.stopwatch().frames_ms());
+    let longest_ms = scanner.stopwatch().frames_ms().iter().copied().fold(0.0, f32::max);
+    let corrections = scanner.corrections();
+    let tracked = scanner.trajectory().len();
+
+    scanner = scanner.emptied()?;
+    scanner.time_stages(true);
+    scan(&mut scanner, &frames, schedule)?;
+
+    let mut out = stdout();
+    let voxel_m = scanner.voxel_m();
+    let blocks = scanner.model().block_count(Layer::Voxels);
+    writeln!(out, "device: {}", scanner.gpu().device.name)?;
     writeln!(
         out,
         "{} frames of {width}x{height}, {tracked} tracked; {blocks} blocks of {voxel_m} m voxels",
@@ -75,7 +82,9 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
 }
 
 fn print_stages(scanner: &Scanner, whole: Spread, frames: usize) -> anyhow::Result<()> {
-    let (mut out, floor, mut all) = (stdout(), Floor::measure(&scanner.gpu)?, Traffic::default());
+    let mut out = stdout();
+    let floor = Floor::measure(scanner.gpu())?;
+    let mut all = Traffic::default();
     let heads = ["median ms", "mean ms", "p99 ms", "launches", "reads", "KB moved", "least ms"];
     writeln!(out, "{:<10}{}", "stage", heads.map(|head| format!("{head:>10}")).concat())?;
     let mut row = |name: &str, Spread { median, mean, p99 }, traffic: Traffic| {
@@ -91,7 +100,7 @@ fn print_stages(scanner: &Scanner, whole: Spread, frames: usize) -> anyhow::Resu
             "{name:<10}{median:>10.3}{mean:>10.3}{p99:>10.3}{launches:>10.1}{reads:>10.1}{moved:>10.1}{least:>10.3}"
         )
     };
-    for stage in scanner.stopwatch.stages.iter().flatten() {
+    for stage in scanner.stopwatch().stages().unwrap_or_default() {
         all.add_since(Traffic::default(), stage.traffic);
         row(stage.name, Spread::of(&stage.times_ms), stage.traffic)?;
     }
@@ -103,32 +112,46 @@ fn print_stages(scanner: &Scanner, whole: Spread, frames: usize) -> anyhow::Resu
     )?)
 }
 
-fn scan(scanner: &mut Scanner, frames: &[Frame], is_live: bool, by_stage: bool) -> crate::Result<()> {
-    scanner.reset()?;
-    scanner.stopwatch.stages = by_stage.then(Vec::new);
+fn decode(source: &Source) -> Result<Vec<Frame>> {
+    let mut feed = Feed::start(source)?;
+    feed.set_status("decoding");
+    let mut frames = Vec::new();
+    while let Some(fed) = feed.take()? {
+        if let Fed::Frame(frame) = fed {
+            frames.push(frame);
+        }
+    }
+    Ok(frames)
+}
+
+fn scan(scanner: &mut Scanner, frames: &[Frame], schedule: Schedule) -> Result<()> {
     for (index, frame) in frames.iter().enumerate() {
         let started = Instant::now();
-        scanner.process(&Frame { is_live, ..frame.clone() })?;
-        if let Some(next) = frames.get(index + 1).filter(|_| is_live) {
+        scanner.process(frame)?;
+        if schedule == Schedule::Live
+            && let Some(next) = frames.get(index + 1)
+        {
             let interval = Duration::try_from_secs_f64((next.stamp_s - frame.stamp_s).min(1.0));
             std::thread::sleep(interval.unwrap_or_default().saturating_sub(started.elapsed()));
         }
     }
-    scanner.mapping.catch_up();
-    Ok(())
+    scanner.wait_for_map()
 }
 
-/// From an image in host memory to its keypoints and descriptors there.
+/// Times SURF from an image in host memory to its keypoints and descriptors there.
 fn time_surf(scanner: &Scanner, frames: &[Frame], config: &Config) -> anyhow::Result<()> {
     let options = Options { threshold: SURF_THRESHOLD, ..(&config.settings.features).into() };
-    let (mut surf, mut times_ms, mut counts) = (Surf::new(&scanner.gpu)?, Vec::new(), Vec::new());
+    let mut surf = Surf::new(scanner.gpu())?;
+    let mut times_ms = Vec::new();
+    let mut counts = Vec::new();
     for colour in frames.iter().filter_map(|frame| frame.colour.as_ref()).take(SURF_FRAMES) {
         let started = Instant::now();
         counts.push(surf.find(&colour.image, None, &options)?.keypoints.len() as f32);
-        times_ms.push(started.elapsed().as_secs_f32() * 1e3);
+        times_ms.push(milliseconds_since(started));
     }
     if !counts.is_empty() {
-        let (median_ms, count) = (Spread::of(&times_ms).median, Spread::of(&counts).median);
+        let median_ms = Spread::of(&times_ms).median;
+        let count = Spread::of(&counts).median;
         writeln!(
             stdout(),
             "SURF at threshold {SURF_THRESHOLD}: {median_ms:.3} ms for {count:.0} keypoints (medians)"
@@ -137,18 +160,19 @@ fn time_surf(scanner: &Scanner, frames: &[Frame], config: &Config) -> anyhow::Re
     Ok(())
 }
 
-/// From points in host memory, in no order, to the lists of their neighbours on the device.
+/// Times the search from points in host memory, in no order, to the lists of their neighbours on the device.
 fn time_neighbours(config: &Config) -> anyhow::Result<()> {
-    let (gpu, mut random) =
-        (Gpu::open(choose_device(&config.settings.device.name)?)?, fastrand::Rng::with_seed(1));
+    let gpu = Gpu::open(choose_device(&config.settings.device.name)?)?;
+    let mut random = fastrand::Rng::with_seed(1);
     let sheet = (0..1_000_000).map(|_| [(); 2].map(|()| 10.0 * random.f32()));
     let points: Vec<[f32; 3]> = sheet.map(|[x, y]| [x, y, 0.5 * x.sin() * y.cos()]).collect();
-    let (mut neighbours, mut times_ms) = (Neighbours::new(&gpu)?, Vec::new());
+    let mut neighbours = Neighbours::new(&gpu)?;
+    let mut times_ms = Vec::new();
     for _ in 0..5 {
         let started = Instant::now();
         neighbours.index(&points, 16)?;
         neighbours.search(None, false)?;
-        times_ms.push(started.elapsed().as_secs_f32() * 1e3);
+        times_ms.push(milliseconds_since(started));
     }
     let median_ms = Spread::of(&times_ms).median;
     Ok(writeln!(

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use nalgebra::Vector3;
 
-use super::say;
+use super::console::warn_of;
 use crate::finish::{Finishing, MAX_NEIGHBOURS};
 use crate::geometry::Extent;
-use crate::scanner::Export;
+use crate::scanner::finishing::Export;
 use crate::{Config, Scanner, files};
 
 #[derive(clap::Args)]
@@ -70,12 +70,18 @@ fn neighbours(text: &str) -> Result<usize, String> {
 }
 
 fn corners(text: &str) -> Result<Extent, &'static str> {
-    let numbers: Option<Vec<f32>> =
-        text.split(',').map(|word| word.trim().parse().ok().filter(|at: &f32| !at.is_nan())).collect();
-    let extent = numbers
-        .filter(|numbers| numbers.len() == 6)
-        .and_then(|numbers| Extent::of(numbers.chunks(3).map(Vector3::from_row_slice)));
-    extent.ok_or("give six numbers with commas between them")
+    const EXPECTED: &str = "give six numbers with commas between them";
+    let mut numbers = Vec::new();
+    for word in text.split(',') {
+        match word.trim().parse::<f32>() {
+            Ok(number) if !number.is_nan() => numbers.push(number),
+            _ => return Err(EXPECTED),
+        }
+    }
+    if numbers.len() != 6 {
+        return Err(EXPECTED);
+    }
+    Extent::of(numbers.chunks(3).map(Vector3::from_row_slice)).ok_or(EXPECTED)
 }
 
 pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
@@ -102,11 +108,8 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
     files::refuse_same(scan, file)?;
     files::prepare_folder(files::folder_of(file))?;
     let mut scanner = Scanner::open(scan, config)?;
-    let finished = scanner.export(file, &export)?;
-    scanner
-        .warnings()
-        .iter()
-        .chain(&finished.warnings)
-        .for_each(|warning| say(&format!("warning: {warning}")));
+    let finished = export.write(&mut scanner, file)?;
+    warn_of(&scanner.warnings());
+    warn_of(&finished.warnings);
     Ok(writeln!(stdout(), "{}; written to {}", finished.surface.summary(), file.display())?)
 }

@@ -1,13 +1,14 @@
 //! `depthloom features`.
 
 use std::io::{BufWriter, Write, stdout};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use crate::geometry::Image;
 use crate::gpu::{Gpu, choose_device};
 use crate::map::features::{Keypoint, Options, Surf, draw};
-use crate::{Config, Error, files, images};
+use crate::{Config, Error, Result, files, images};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -51,29 +52,36 @@ struct Listing<'a> {
     keypoints: Vec<Described<'a>>,
 }
 
+/// Returns true where a keypoint may lie.
+fn read_mask(path: &Path, size: [usize; 2]) -> Result<Image<bool>> {
+    let mask = images::read(path, images::decode_colour)?;
+    if mask.size != size {
+        let [width, height] = size;
+        return Err(Error::input(path, format!("a mask must have the image's size, {width}x{height}")));
+    }
+    Ok(mask.map(|rgb| rgb != [0; 3]))
+}
+
 pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
-    let (mut config, &Arguments { threshold, octaves, layers, extended, upright, .. }) =
-        (config.clone(), arguments);
+    let &Arguments { threshold, octaves, layers, extended, upright, .. } = arguments;
     let flags = [
         threshold.map(|value| format!("features.threshold={value:?}")),
         octaves.map(|count| format!("features.octaves={count}")),
         layers.map(|count| format!("features.layers={count}")),
     ];
+    let mut config = config.clone();
     config.set(flags.into_iter().flatten())?;
     if let Some(out) = &arguments.draw {
-        [&arguments.image]
-            .into_iter()
-            .chain(&arguments.mask)
-            .try_for_each(|input| files::refuse_same(input, out))?;
+        files::refuse_same(&arguments.image, out)?;
+        if let Some(mask) = &arguments.mask {
+            files::refuse_same(mask, out)?;
+        }
     }
     let mut image = images::read(&arguments.image, images::decode_colour)?;
-    let read_mask = |path: &PathBuf| {
-        let (mask, [width, height]) = (images::read(path, images::decode_colour)?, image.size);
-        let wrong_size =
-            || Error::input(path, format!("a mask must have the image's size, {width}x{height}"));
-        (mask.size == image.size).then(|| mask.map(|rgb| rgb != [0; 3])).ok_or_else(wrong_size)
+    let mask = match &arguments.mask {
+        Some(path) => Some(read_mask(path, image.size)?),
+        None => None,
     };
-    let mask = arguments.mask.as_ref().map(read_mask).transpose()?;
     let options = Options { extended, upright, ..(&config.settings.features).into() };
     let gpu = Gpu::open(choose_device(&config.settings.device.name)?)?;
     let features = Surf::new(&gpu)?.find(&image, mask.as_ref(), &options)?;

@@ -1,93 +1,98 @@
-//! Feeding a source's frames to a command, with a progress bar, warnings and Ctrl-C.
+//! A source's frames for a command, with a progress bar, warnings and Ctrl-C.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crossbeam_channel::RecvTimeoutError;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::say;
-use crate::scanner::Run;
+use super::console::say;
+use super::interrupt;
 use crate::source::Captured;
-use crate::{Config, Frame, Result, Source};
+use crate::{Config, Frame, Frames, Result, Source};
 
-/// After so many warnings about single frames, the rest are only counted.
+/// After this many warnings about single frames, the rest are not shown.
 const MAX_WARNINGS: usize = 10;
-/// How soon Ctrl-C is noticed while no frame comes.
+/// Ctrl-C is noticed within this time while no frame comes.
 const POLL: Duration = Duration::from_millis(100);
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-
-fn interrupt() {
-    if INTERRUPTED.swap(true, Ordering::Relaxed) {
-        std::process::exit(130);
-    }
-}
-
-/// Makes Ctrl-C end the feed early. A second one ends the process. Call it before any thread starts.
-///
-/// The signals are blocked and waited for, not handled. While PoCL compiles, LLVM puts in a handler of its own,
-/// which deletes the files that the compiler is writing.
-#[cfg(unix)]
-pub fn catch_interrupt() -> anyhow::Result<()> {
-    use nix::sys::signal::{SigSet, Signal};
-    let signals = SigSet::from_iter([Signal::SIGINT, Signal::SIGTERM]);
-    signals.thread_block()?;
-    std::thread::Builder::new().spawn(move || {
-        std::iter::repeat_with(|| signals.wait()).map_while(Result::ok).for_each(|_| interrupt())
-    })?;
-    Ok(())
-}
-
-#[cfg(not(unix))]
-pub fn catch_interrupt() -> anyhow::Result<()> {
-    Ok(ctrlc::set_handler(interrupt)?)
-}
 
 /// Opens a source and prints its notes.
 pub fn open(name: &Path, config: &Config) -> Result<Source> {
     let source = Source::open(name, config)?;
-    source.notes().iter().for_each(|note| say(&format!("note: {note}")));
+    for note in source.notes() {
+        say(&format!("note: {note}"));
+    }
     Ok(source)
 }
 
-/// Gives each frame to `take`, which returns a word for the progress bar. Returns what happened until the
-/// end, and the error if one ended it.
-pub fn feed(source: &Source, mut take: impl FnMut(&Frame) -> Result<&'static str>) -> (Run, Result<()>) {
-    let (started, mut run, mut warnings) = (Instant::now(), Run::default(), 0);
-    let bar = progress_bar(source.frame_count());
-    let mut warn = |text: String| {
-        warnings += 1;
-        if warnings <= MAX_WARNINGS {
-            let more = if warnings == MAX_WARNINGS { " (no more of these are shown)" } else { "" };
-            bar.suspend(|| say(&format!("warning: {text}{more}")));
-        }
-    };
-    let outcome = source.frames().and_then(|frames| {
-        while !INTERRUPTED.load(Ordering::Relaxed) {
-            match frames.receiver.recv_timeout(POLL) {
+pub enum Fed {
+    Frame(Frame),
+    /// A frame could not be read, and the user has been told.
+    Skipped,
+}
+
+pub struct Feed {
+    frames: Frames,
+    bar: ProgressBar,
+    warnings: usize,
+    is_interrupted: bool,
+}
+
+impl Feed {
+    pub fn start(source: &Source) -> Result<Self> {
+        Ok(Self {
+            frames: source.frames()?,
+            bar: progress_bar(source.frame_count()),
+            warnings: 0,
+            is_interrupted: false,
+        })
+    }
+
+    /// Returns `None` at the source's end, and after Ctrl-C.
+    pub fn take(&mut self) -> Result<Option<Fed>> {
+        while !interrupt::has_come() {
+            match self.frames.receiver.recv_timeout(POLL) {
                 Ok(Captured::Frame(frame)) => {
-                    bar.set_message(take(&frame)?);
-                    bar.inc(1);
+                    self.bar.inc(1);
+                    return Ok(Some(Fed::Frame(frame)));
                 }
                 Ok(Captured::Skipped(error)) => {
-                    run.skipped += 1;
-                    bar.inc(1);
-                    warn(format!("skipped a frame: {error}"));
+                    self.bar.inc(1);
+                    self.warn(&format!("skipped a frame: {error}"));
+                    return Ok(Some(Fed::Skipped));
                 }
-                Ok(Captured::Warning(text)) => warn(text),
+                Ok(Captured::Warning(text)) => self.warn(&text),
                 Ok(Captured::Failed(error)) => return Err(error),
                 Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => return Ok(()),
+                Err(RecvTimeoutError::Disconnected) => return Ok(None),
             }
         }
-        run.interrupted = true;
-        Ok(())
-    });
-    bar.finish_and_clear();
-    run.dropped = source.camera().map_or(0, |camera| camera.dropped.load(Ordering::Relaxed));
-    (Run { elapsed: started.elapsed(), ..run }, outcome)
+        self.is_interrupted = true;
+        Ok(None)
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.is_interrupted
+    }
+
+    /// Puts a few words beside the progress bar.
+    pub fn set_status(&self, status: &'static str) {
+        self.bar.set_message(status);
+    }
+
+    fn warn(&mut self, text: &str) {
+        self.warnings += 1;
+        if self.warnings <= MAX_WARNINGS {
+            let more = if self.warnings == MAX_WARNINGS { " (no more of these are shown)" } else { "" };
+            self.bar.suspend(|| say(&format!("warning: {text}{more}")));
+        }
+    }
+}
+
+impl Drop for Feed {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
 }
 
 fn progress_bar(frames: Option<usize>) -> ProgressBar {

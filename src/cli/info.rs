@@ -3,7 +3,8 @@
 use std::io::{self, Write, stdout};
 use std::path::PathBuf;
 
-use super::{SOURCE_HELP, feed};
+use super::console::SOURCE_HELP;
+use super::feed;
 use crate::Config;
 use crate::source::{Description, StreamDescription};
 
@@ -35,9 +36,10 @@ fn print_stream(name: &str, stream: &StreamDescription, assumed: &Option<String>
     row(name, &format!("{}x{}{frames}{rate} ({})", stream.width, stream.height, stream.name), &None)?;
     let [fx, fy, cx, cy] = stream.intrinsics;
     row("  intrinsics", &format!("fx {fx:.2}  fy {fy:.2}  cx {cx:.2}  cy {cy:.2}"), assumed)?;
-    stream
-        .distortion_model
-        .map_or(Ok(()), |model| row("  distortion", &format!("{model} {:.4?}", stream.distortion), &None))
+    if let Some(model) = stream.distortion_model {
+        row("  distortion", &format!("{model} {:.4?}", stream.distortion), &None)?;
+    }
+    Ok(())
 }
 
 fn print(description: &Description) -> io::Result<()> {
@@ -56,8 +58,8 @@ fn print(description: &Description) -> io::Result<()> {
     match description.colour.as_ref().zip(description.colour_from_depth) {
         Some((stream, [x, y, z, .., w])) => {
             print_stream("colour", stream, &assumed.colour_camera)?;
-            let ([x, y, z], degrees) =
-                ([x, y, z].map(|metres| metres * 1e3), 2.0 * w.abs().min(1.0).acos().to_degrees());
+            let [x, y, z] = [x, y, z].map(|metres| metres * 1e3);
+            let degrees = 2.0 * w.abs().min(1.0).acos().to_degrees();
             row(
                 "  from depth",
                 &format!("{x:.1}, {y:.1}, {z:.1} mm, turned {degrees:.2} degrees"),

@@ -1,18 +1,20 @@
 //! The command line, one file a subcommand. Results go to stdout; progress and messages go to stderr.
 
 mod bench;
+mod console;
 mod devices;
 mod export;
 mod features;
 mod feed;
 mod info;
+mod interrupt;
 mod manual;
 mod options;
 mod record;
 mod render;
 mod scan;
 
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -20,9 +22,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::config::PORTRAIT_SETTINGS;
 use crate::{Error, viewer};
+use console::{SOURCE_HELP, say};
 use options::Options;
-
-const SOURCE_HELP: &str = "A recording, `camera`, `camera:SERIAL`, `demo` or `demo:SCENE`";
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -84,7 +85,9 @@ fn run(Arguments { command, mut source, mut resume, kiosk, options }: Arguments)
     if command.is_some() && kiosk {
         return Err(Error::Setting("--kiosk takes a source, not a command".into()).into());
     }
-    resume = resume.or_else(|| source.take_if(|path| !kiosk && crate::scanner::is_scan(path)));
+    if resume.is_none() && !kiosk && source.as_deref().is_some_and(crate::scan_file::is_scan) {
+        resume = source.take();
+    }
     let (named, scan) = match &command {
         Some(Command::Scan(scan)) => (Some(&scan.source), scan.resume.as_ref()),
         Some(Command::Export(export)) => (None, Some(&export.scan)),
@@ -112,9 +115,4 @@ fn run(Arguments { command, mut source, mut resume, kiosk, options }: Arguments)
         }
         None => viewer::run(source, resume, config, options.config_file()),
     }
-}
-
-/// A line on stderr. Unlike `eprintln!`, it does not panic when that is closed.
-fn say(message: &str) {
-    let _ = writeln!(io::stderr(), "{message}");
 }

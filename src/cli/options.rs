@@ -18,6 +18,16 @@ enum Preset {
     Fine,
 }
 
+impl Preset {
+    fn assignments(self) -> [&'static str; 2] {
+        match self {
+            Self::Fast => ["volume.voxel_m=0.02", "tracking.max_pixels=28000"],
+            Self::Default => ["volume.voxel_m=0.01", "tracking.max_pixels=110000"],
+            Self::Fine => ["volume.voxel_m=0.005", "tracking.max_pixels=440000"],
+        }
+    }
+}
+
 #[derive(Args)]
 #[command(next_help_heading = "Settings")]
 pub struct Options {
@@ -68,20 +78,36 @@ impl Options {
         self.config.clone().or_else(Config::usual_file)
     }
 
-    /// The settings of a saved `scan`, those that a demo `source` needs and other `needs` come between the user's and the flags.
+    /// From the weakest to the strongest: the defaults, the user's file, what a demo `source` needs, the caller's
+    /// `needs`, the settings of a saved `scan`, `--object`, `--preset`, `--set`, and the other flags.
     pub fn config(&self, source: Option<&Path>, scan: Option<&Path>, needs: &[&str]) -> Result<Config> {
-        let own = Config::usual_file().filter(|path| path.exists());
-        let mut config = self.config.clone().or(own).map_or_else(|| Ok(Config::default()), Config::load)?;
-        config.set(source.into_iter().flat_map(demo::settings_for))?;
+        let file = self.config.clone().or_else(|| Config::usual_file().filter(|path| path.exists()));
+        let mut config = match file {
+            Some(file) => Config::load(file)?,
+            None => Config::default(),
+        };
+        if let Some(source) = source {
+            config.set(demo::settings_for(source))?;
+        }
         config.set(needs)?;
-        scan.map_or(Ok(()), |scan| config.adopt_scan(scan))?;
-        // As a preset does, so that --voxel and --set still beat it.
-        config.set(self.object.then_some(OBJECT_SETTINGS).into_iter().flatten())?;
-        let preset = self.preset.map(|preset| match preset {
-            Preset::Fast => ["volume.voxel_m=0.02", "tracking.max_pixels=28000"],
-            Preset::Default => ["volume.voxel_m=0.01", "tracking.max_pixels=110000"],
-            Preset::Fine => ["volume.voxel_m=0.005", "tracking.max_pixels=440000"],
-        });
+        if let Some(scan) = scan {
+            config.adopt_scan(scan)?;
+        }
+        if self.object {
+            config.set(OBJECT_SETTINGS)?;
+        }
+        // These are set at once, since some settings are checked against each other.
+        let mut assignments = Vec::new();
+        if let Some(preset) = self.preset {
+            assignments.extend(preset.assignments().map(String::from));
+        }
+        assignments.extend(self.set.iter().cloned());
+        assignments.extend(self.flag_assignments());
+        config.set(assignments)?;
+        Ok(config)
+    }
+
+    fn flag_assignments(&self) -> impl Iterator<Item = String> {
         let flags = [
             self.device.as_ref().map(|name| format!("device.name={name}")),
             self.voxel.map(|metres| format!("volume.voxel_m={metres:?}")),
@@ -93,8 +119,6 @@ impl Options {
             self.depth_topic.as_ref().map(|topic| format!("source.depth_topic={topic}")),
             self.colour_topic.as_ref().map(|topic| format!("source.colour_topic={topic}")),
         ];
-        let preset = preset.into_iter().flatten().map(String::from);
-        config.set(preset.chain(self.set.iter().cloned()).chain(flags.into_iter().flatten()))?;
-        Ok(config)
+        flags.into_iter().flatten()
     }
 }

@@ -3,9 +3,11 @@
 use std::io::{Write, stdout};
 use std::path::PathBuf;
 
-use super::{SOURCE_HELP, feed, say};
+use super::console::{SOURCE_HELP, say};
+use super::feed::{self, Fed, Feed};
+use super::interrupt;
 use crate::source::recorder::{Recorder, Tally};
-use crate::{Config, Error};
+use crate::{Config, Error, Result, Source};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -16,21 +18,35 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
-    feed::catch_interrupt()?;
+    interrupt::catch()?;
     let source = feed::open(&arguments.source, config)?;
     let recorder = Recorder::create(&arguments.file)?;
     say(&format!("recording to {}", arguments.file.display()));
-    let (run, outcome) = feed::feed(&source, |frame| {
-        if recorder.feeder.push(frame) {
-            Ok("")
-        } else {
-            Err(Error::Recording("the recorder has stopped".into()))
-        }
-    });
-    // The recorder's own error says why it stopped.
+    let recorded = record_frames(&source, &recorder);
+    // If the recorder has stopped, its own error says why.
     let tally = recorder.finish()?;
-    outcome?;
-    let skipped =
-        if run.skipped > 0 { format!("; {} could not be read", run.skipped) } else { String::new() };
-    Ok(writeln!(stdout(), "{}{skipped}", Tally { dropped: run.dropped, ..tally }.summary(&arguments.file))?)
+    let skipped = recorded?;
+    let mut summary = Tally { dropped: source.dropped(), ..tally }.summary(&arguments.file);
+    if skipped > 0 {
+        summary += &format!("; {skipped} could not be read");
+    }
+    Ok(writeln!(stdout(), "{summary}")?)
+}
+
+/// Returns how many frames could not be read.
+fn record_frames(source: &Source, recorder: &Recorder) -> Result<usize> {
+    let mut feed = Feed::start(source)?;
+    let mut skipped = 0;
+    while let Some(fed) = feed.take()? {
+        match fed {
+            Fed::Frame(frame) => {
+                let is_running = recorder.feeder.push(&frame);
+                if !is_running {
+                    return Err(Error::Recording("the recorder has stopped".into()));
+                }
+            }
+            Fed::Skipped => skipped += 1,
+        }
+    }
+    Ok(skipped)
 }

@@ -31,18 +31,18 @@ fn size(text: &str) -> Result<[usize; 2], &'static str> {
     sides.ok_or("give two numbers from 16 to 8000, as in 1280x720")
 }
 
-pub fn run(
-    &Arguments { ref scan, ref file, size, shading, light }: &Arguments,
-    config: &Config,
-) -> anyhow::Result<()> {
+pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
+    let &Arguments { ref scan, ref file, size, shading, light } = arguments;
     Film::is_animation(file)?;
     files::refuse_same(scan, file)?;
-    let (renderer, mut scanner) =
-        (guarded("renderer", Renderer::without_window)?, Scanner::open(scan, config)?);
+    let renderer = guarded("renderer", Renderer::without_window)?;
+    let mut scanner = Scanner::open(scan, config)?;
     let mesh = scanner.mesh()?;
-    let (parts, mut ground, mut orbit) = (Part::split(&mesh), Ground::default(), Orbit::default());
+    let parts = Part::split(&mesh);
+    let mut ground = Ground::default();
+    let mut orbit = Orbit::default();
     let sample = Part::sample(&parts);
-    ground.put_under(&sample, scanner.mapping.outline().is_upright);
+    ground.put_under(&sample, scanner.map().outline().is_upright);
     orbit.fit(&sample);
     let look = Look::plain(shading, light, config.settings.volume.voxel_m);
     let film = Film { parts: parts.into(), size, orbit, ground, look };

@@ -6,10 +6,14 @@ use std::time::Instant;
 
 use anyhow::Context;
 
-use super::{SOURCE_HELP, feed, say};
-use crate::scanner::{Run, refuse_other_file, result_files};
+use super::console::{SOURCE_HELP, say, warn_of};
+use super::feed::{self, Fed, Feed};
+use super::interrupt;
+use crate::scan_file::refuse_other_file;
+use crate::scanner::results::{Report, result_files};
+use crate::session::{OpenScan, Origin};
 use crate::threads::guarded;
-use crate::{Config, Grade, Scanner, files};
+use crate::{Config, Grade, Result, Scanner, files};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -28,63 +32,99 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
     let started = Instant::now();
-    feed::catch_interrupt()?;
+    interrupt::catch()?;
     let source = feed::open(&arguments.source, config)?;
-    let mut scanner =
-        arguments.resume.as_ref().map_or_else(|| Scanner::new(config), |path| Scanner::open(path, config))?;
-    // Before the scan, so that a folder which cannot be written costs no work.
-    arguments
-        .out
-        .as_deref()
-        .into_iter()
-        .chain(arguments.save.as_deref().map(files::folder_of))
-        .try_for_each(files::prepare_folder)?;
-    arguments.save.iter().try_for_each(|path| refuse_other_file(path))?;
-    for output in arguments.out.iter().flat_map(|out| result_files(out)) {
-        files::refuse_same(&arguments.source, &output)?;
-        arguments.resume.iter().try_for_each(|scan| files::refuse_same(scan, &output))?;
-    }
-    say(&format!("scanning on {}", scanner.gpu.device.name));
+    let scanner = match &arguments.resume {
+        Some(path) => Scanner::open(path, config)?,
+        None => Scanner::new(config)?,
+    };
+    check_outputs(arguments)?;
+    say(&format!("scanning on {}", scanner.gpu().device.name));
+    let mut scan = OpenScan::new(Origin::named(&arguments.source, None), source, scanner);
 
-    let (run, outcome) = feed::feed(&source, |frame| {
-        Ok(match guarded("scanner", || scanner.process(frame))? {
+    // Each step is tried whatever became of those before it, so that a failure loses as little as it can.
+    let scanned = scan_frames(&mut scan);
+    let finished = guarded("scanner", || scan.finish());
+    let is_whole = matches!(scanned, Ok(Ending::SourceEnded)) && finished.is_ok();
+    scan.elapsed = started.elapsed();
+    let mut report = Ok(None);
+    if let Some(folder) = &arguments.out {
+        report = scan.write_results(folder, !is_whole).map(Some);
+    }
+    let mut saved = Ok(());
+    if let Some(path) = &arguments.save {
+        saved = scan.save(path);
+    }
+
+    let is_written = report.is_ok() && saved.is_ok();
+    let what_happened =
+        if is_written { "the scan stopped early, and what there is was written" } else { "the scan failed" };
+    scanned.context(what_happened)?;
+    finished.context(what_happened)?;
+    saved?;
+    print_summary(arguments, &scan, report?.as_ref())
+}
+
+/// This comes before the scan, so that a place which cannot be written costs no work.
+fn check_outputs(arguments: &Arguments) -> Result<()> {
+    if let Some(folder) = &arguments.out {
+        files::prepare_folder(folder)?;
+        for output in result_files(folder) {
+            files::refuse_same(&arguments.source, &output)?;
+            if let Some(resumed) = &arguments.resume {
+                files::refuse_same(resumed, &output)?;
+            }
+        }
+    }
+    if let Some(path) = &arguments.save {
+        files::prepare_folder(files::folder_of(path))?;
+        refuse_other_file(path)?;
+    }
+    Ok(())
+}
+
+enum Ending {
+    SourceEnded,
+    Interrupted,
+}
+
+fn scan_frames(scan: &mut OpenScan) -> Result<Ending> {
+    let mut feed = Feed::start(&scan.source)?;
+    while let Some(fed) = feed.take()? {
+        let Fed::Frame(frame) = fed else {
+            scan.skip();
+            continue;
+        };
+        let grade = guarded("scanner", || scan.process(&frame))?;
+        feed.set_status(match grade {
             Grade::Good => "",
             Grade::Poor => "tracking is poor",
             Grade::Lost => "tracking is lost",
-        })
-    });
-    if run.interrupted {
-        say("interrupted: writing what there is");
+        });
     }
-    let outcome = outcome.and(guarded("scanner", || scanner.finish()));
-    let run = Run { elapsed: started.elapsed(), interrupted: run.interrupted || outcome.is_err(), ..run };
-    // Each is tried whatever became of the other.
-    let report = arguments.out.as_ref().map(|out| scanner.write_results(out, run)).transpose();
-    let saved = arguments.save.as_ref().map(|path| scanner.save(path)).transpose();
-    let is_written = report.is_ok() && saved.is_ok();
-    outcome.context(if is_written {
-        "the scan stopped early, and what there is was written"
-    } else {
-        "the scan failed"
-    })?;
-    let (report, mut out) = (saved.and(report)?, stdout());
-    let warnings = report.as_ref().map_or_else(|| scanner.warnings(), |report| report.warnings.clone());
-    warnings.iter().for_each(|warning| say(&format!("warning: {warning}")));
-    write!(
-        out,
-        "{} of {} frames tracked, {} skipped",
-        scanner.trajectory().len(),
-        scanner.frames,
-        run.skipped
-    )?;
-    if let Some((report, folder)) = report.zip(arguments.out.as_ref()) {
-        let (triangles, median_ms) = (report.triangles, report.frame_ms.median);
-        write!(
-            out,
-            "; {triangles} triangles; {median_ms:.2} ms a frame (median); written to {}",
-            folder.display()
-        )?;
+    if !feed.is_interrupted() {
+        return Ok(Ending::SourceEnded);
     }
-    arguments.save.iter().try_for_each(|path| write!(out, "; saved to {}", path.display()))?;
+    // This takes the progress bar off the line.
+    drop(feed);
+    say("interrupted: writing what there is");
+    Ok(Ending::Interrupted)
+}
+
+fn print_summary(arguments: &Arguments, scan: &OpenScan, report: Option<&Report>) -> anyhow::Result<()> {
+    match report {
+        Some(report) => warn_of(&report.warnings),
+        None => warn_of(&scan.scanner.warnings()),
+    }
+    let mut out = stdout();
+    let tracked = scan.scanner.trajectory().len();
+    write!(out, "{tracked} of {} frames tracked, {} skipped", scan.scanner.frames(), scan.skipped())?;
+    if let (Some(report), Some(folder)) = (report, &arguments.out) {
+        write!(out, "; {} triangles; {:.2} ms a frame (median)", report.triangles, report.frame_ms.median)?;
+        write!(out, "; written to {}", folder.display())?;
+    }
+    if let Some(path) = &arguments.save {
+        write!(out, "; saved to {}", path.display())?;
+    }
     Ok(writeln!(out)?)
 }

@@ -1,13 +1,10 @@
-//! Pinhole cameras, and how a source's depth and colour cameras relate.
+//! Pinhole cameras.
 
 use nalgebra::Vector3;
-use serde::{Deserialize, Serialize};
 
-use super::{Distortion, Pose};
-
-/// Longest side of any image.
+/// No image may have a longer side than this.
 const MAX_SIDE: usize = 16384;
-/// Most pixels in any image: above the 4096x3072 of the largest RGB-D colour cameras.
+/// No image may have more pixels than this, which is above the 4096x3072 of the largest RGB-D colour cameras.
 const MAX_PIXELS: usize = 1 << 24;
 
 /// Refuses an empty or absurd size before anything is allocated for it.
@@ -23,7 +20,7 @@ pub fn check_image_size(width: usize, height: usize) -> Result<(), String> {
 }
 
 /// A pinhole camera and its image size, in pixels.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Intrinsics {
     pub width: usize,
     pub height: usize,
@@ -81,47 +78,6 @@ impl Intrinsics {
 
     fn scaled(&self, size: [usize; 2], [sx, sy]: [f64; 2]) -> Self {
         Self::new(size, [self.fx * sx, self.fy * sy, (self.cx + 0.5) * sx - 0.5, (self.cy + 0.5) * sy - 0.5])
-    }
-}
-
-/// A colour camera, and where it sits.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ColourCamera {
-    pub intrinsics: Intrinsics,
-    pub distortion: Distortion,
-    pub colour_from_depth: Pose,
-    /// It was found from the images, not calibrated.
-    pub estimated: bool,
-}
-
-impl ColourCamera {
-    /// At the depth camera's own place.
-    pub fn coincident(intrinsics: Intrinsics) -> Self {
-        Self {
-            intrinsics,
-            distortion: Distortion::None,
-            colour_from_depth: Pose::identity(),
-            estimated: false,
-        }
-    }
-}
-
-/// All that is needed to turn a source's images into coloured points.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Calibration {
-    pub depth: Intrinsics,
-    /// Of the source's depth images. They are resampled to the pinhole `depth` before use.
-    pub depth_distortion: Distortion,
-    /// Metres in one unit of a depth image.
-    pub depth_unit_m: f64,
-    pub colour: Option<ColourCamera>,
-}
-
-impl Calibration {
-    /// For colour of `colour_size` that was taken from, or registered to, the depth camera's viewpoint.
-    pub fn registered(depth: Intrinsics, depth_unit_m: f64, colour_size: Option<[usize; 2]>) -> Self {
-        let colour = colour_size.map(|size| ColourCamera::coincident(depth.resized(size)));
-        Self { depth, depth_distortion: Distortion::None, depth_unit_m, colour }
     }
 }
 

@@ -1,14 +1,12 @@
 //! How a real lens departs from a pinhole. `kernels/prepare.cl` has the same formulas.
 
-use serde::{Deserialize, Serialize};
-
 use super::Intrinsics;
 
 /// No lens is trusted further from its axis than this ray, at about 72 degrees.
 const MAX_RADIUS: f64 = 3.0;
 
 /// Maps a ray's `[x, y]` at z = 1 to where the lens really puts it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Distortion {
     #[default]
     None,

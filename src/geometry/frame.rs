@@ -1,10 +1,11 @@
 //! Decoded images in host memory.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use nalgebra::Vector3;
 
-use super::{Calibration, Mask};
+use super::Calibration;
 
 /// Rows of pixels from the top, with no padding.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,7 +15,7 @@ pub struct Image<T> {
 }
 
 impl<T: Copy> Image<T> {
-    /// At another size, each pixel taking the nearest.
+    /// The image at another size, each pixel taking the value of the nearest.
     pub fn stretched(&self, size: [usize; 2]) -> Self {
         let columns: Vec<usize> = (0..size[0]).map(|x| x * self.size[0] / size[0]).collect();
         let rows = (0..size[1]).map(|y| &self.pixels[y * self.size[1] / size[1] * self.size[0]..]);
@@ -29,22 +30,31 @@ impl<T: Copy> Image<T> {
 impl Image<[u8; 3]> {
     /// Each pixel is the mean of a square of `factor`, or of the part of it that exists.
     pub fn shrunk(&self, factor: usize) -> Self {
-        let ([width, height], size) = (self.size, self.size.map(|side| side.div_ceil(factor)));
-        let pixel = |at: usize| {
-            let span = |first: usize, side: usize| first * factor..side.min((first + 1) * factor);
-            let square =
-                span(at / size[0], height).flat_map(|y| &self.pixels[y * width..][span(at % size[0], width)]);
-            let count = square.clone().count();
-            [0, 1, 2].map(|channel| {
-                ((square.clone().map(|rgb| usize::from(rgb[channel])).sum::<usize>() + count / 2) / count)
-                    as u8
-            })
-        };
         if factor == 1 {
-            self.clone()
-        } else {
-            Self { size, pixels: (0..size[0] * size[1]).map(pixel).collect() }
+            return self.clone();
         }
+        let [width, height] = self.size;
+        let size = self.size.map(|side| side.div_ceil(factor));
+        let mut pixels = Vec::with_capacity(size[0] * size[1]);
+        for top in (0..height).step_by(factor) {
+            for left in (0..width).step_by(factor) {
+                pixels.push(self.mean(left..width.min(left + factor), top..height.min(top + factor)));
+            }
+        }
+        Self { size, pixels }
+    }
+
+    fn mean(&self, columns: Range<usize>, rows: Range<usize>) -> [u8; 3] {
+        let count = columns.len() * rows.len();
+        let mut sums = [0; 3];
+        for row in rows {
+            for rgb in &self.pixels[row * self.size[0]..][columns.clone()] {
+                for (sum, &level) in sums.iter_mut().zip(rgb) {
+                    *sum += usize::from(level);
+                }
+            }
+        }
+        sums.map(|sum| ((sum + count / 2) / count) as u8)
     }
 }
 
@@ -80,33 +90,21 @@ pub struct Colour {
     pub image: Image<[u8; 3]>,
 }
 
-/// One depth image from a source, with the colour image nearest in time. Cheap to clone.
+/// One depth image from a source, with the colour image nearest in time. It is cheap to clone.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Frame {
     pub(crate) stamp_s: f64,
     pub(crate) calibration: Arc<Calibration>,
-    /// Has the size that the calibration gives, as has the colour image.
+    /// Both images have the sizes that the calibration gives.
     pub(crate) depth: Arc<Depth>,
     pub(crate) colour: Option<Arc<Colour>>,
     /// The direction of gravity in the depth camera's frame, where the source knows it.
     pub(crate) down: Option<Vector3<f64>>,
-    /// It comes from a camera, which does not wait.
-    pub(crate) is_live: bool,
-    /// What the scanner found to be moving in it.
-    pub(crate) moving: Option<Arc<Mask>>,
 }
 
 impl Frame {
     pub(crate) fn of_depth(stamp_s: f64, calibration: Arc<Calibration>, depth: Depth) -> Self {
-        Self {
-            stamp_s,
-            calibration,
-            depth: Arc::new(depth),
-            colour: None,
-            down: None,
-            is_live: false,
-            moving: None,
-        }
+        Self { stamp_s, calibration, depth: Arc::new(depth), colour: None, down: None }
     }
 
     /// When the depth image was taken, in seconds on the source's clock.

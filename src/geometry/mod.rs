@@ -3,6 +3,7 @@
 //! Lengths are metres. A camera looks along +z with x right and y down, and the centre of the top-left
 //! pixel is (0, 0). A pose is named for what it maps: `world_from_camera * point_in_camera`.
 
+mod calibration;
 mod camera;
 pub mod cases;
 mod distortion;
@@ -11,15 +12,18 @@ mod frame;
 mod mask;
 mod object;
 mod pose;
+mod supplied;
 mod surface;
 mod trajectory;
 
-pub use camera::{Calibration, ColourCamera, Intrinsics, check_image_size};
+pub use calibration::{Calibration, ColourCamera};
+pub use camera::{Intrinsics, check_image_size};
 pub use distortion::Distortion;
 pub use extent::Extent;
 pub use frame::{Colour, Depth, Frame, Image};
 pub use mask::Mask;
 pub use object::ObjectBox;
 pub use pose::{GRAVITY_M_S2, Pose, down_from, pose_from_columns, scaled_motion};
+pub use supplied::Pinhole;
 pub use surface::{Surface, SurfacePoint};
 pub use trajectory::{StampedPose, write_trajectory};

@@ -1,6 +1,6 @@
 //! The values that a kernel can take.
 
-use ocl::core::Mem;
+use ocl_core::Mem;
 
 pub trait Argument {
     /// Tells whether the value suits a parameter that is declared with the OpenCL C type `declared`.

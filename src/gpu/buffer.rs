@@ -4,7 +4,7 @@
 use std::marker::PhantomData;
 
 use bytemuck::Pod;
-use ocl::core::{self as cl, Mem, MemFlags};
+use ocl_core::{self as cl, Mem, MemFlags};
 
 use super::queue::{NO_EVENT, NO_WAIT_LIST};
 use super::{Argument, Gpu, Value};

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::{CStr, CString};
 use std::sync::Mutex;
 
-use ocl::core::{self as cl, Context, ProgramInfo, ProgramInfoResult};
+use ocl_core::{self as cl, Context, ProgramInfo, ProgramInfoResult};
 
 use super::cache;
 use super::device::Device;

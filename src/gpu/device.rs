@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 use std::sync::Mutex;
 
-use ocl::core::{self as cl, DeviceId, DeviceInfo, DeviceInfoResult, DeviceType, PlatformId, PlatformInfo};
+use ocl_core::{self as cl, DeviceId, DeviceInfo, DeviceInfoResult, DeviceType, PlatformId, PlatformInfo};
 
 use crate::threads::locked;
 use crate::{Error, Result};
@@ -92,7 +92,7 @@ pub fn list_devices() -> Result<Vec<Device>> {
     let _guard = locked(&ONE_AT_A_TIME);
     let mut count = 0;
     // SAFETY: with no room for entries, the call only writes `count`.
-    let status = unsafe { ocl::ffi::clGetPlatformIDs(0, std::ptr::null_mut(), &mut count) };
+    let status = unsafe { ocl_core::ffi::clGetPlatformIDs(0, std::ptr::null_mut(), &mut count) };
     let platforms = if status == 0 && count > 0 { cl::get_platform_ids()? } else { Vec::new() };
     let mut devices = Vec::new();
     for platform in platforms {

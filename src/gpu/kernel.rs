@@ -6,7 +6,7 @@
 
 use std::cell::Cell;
 
-use ocl::core::{
+use ocl_core::{
     self as cl, ArgVal, KernelArgInfo, KernelArgInfoResult, KernelWorkGroupInfo, KernelWorkGroupInfoResult,
 };
 

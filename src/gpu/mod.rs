@@ -22,7 +22,7 @@ mod upload;
 pub(crate) use argument::device_struct;
 pub use argument::{Argument, Value};
 pub use buffer::Buffer;
-pub use device::{choose_device, list_devices};
+pub use device::{Device, choose_device, list_devices};
 pub use floor::Floor;
 pub use kernel::Kernel;
 pub use program::{Program, float};

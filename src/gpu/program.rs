@@ -1,6 +1,6 @@
 //! Programs: kernel sources put together with the shared headers and the host's constants.
 
-use ocl::core as cl;
+use ocl_core as cl;
 
 use super::{Gpu, Kernel, WorkShape};
 use crate::Result;

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use ocl::core::{self as cl, CommandQueue, Context, ContextProperties, Event};
+use ocl_core::{self as cl, CommandQueue, Context, ContextProperties, Event};
 
 use super::WorkShape;
 use super::compiler::Compiler;

@@ -2,6 +2,7 @@ use crate::finish::Finishing;
 use crate::geometry::{Image, Mask, Pose};
 use crate::map::features::{Matcher, Options, Surf};
 use crate::model::evidence::Overlay;
+use crate::scanner::finishing::Export;
 use crate::testing::*;
 use crate::{Grade, Scanner};
 
@@ -28,16 +29,17 @@ fn a_tiny_scan_runs_every_kernel_in_every_shape() {
         let matches = Matcher::new(&gpu).unwrap().matches(&features, &features).unwrap();
         assert!(matches.len() > 1, "{matches:?}");
 
-        let used = scanner.volume.blocks.pool.used as i32;
-        scanner.volume.blocks.pool.remove(vec![0, used / 2]).unwrap();
-        scanner.volume.blocks.page_out_all().unwrap();
+        let pool = &mut scanner.model_mut().voxel_blocks().pool;
+        pool.remove(vec![0, pool.used as i32 / 2]).unwrap();
+        scanner.page_out().unwrap();
         let aside = scanner.trajectory()[1].world_from_camera * Pose::translation(0.1, 0.0, 0.0);
-        let view = scanner.view(&frame.calibration.depth, &aside, Overlay::Occupancy).unwrap();
+        let view = scanner.render(&frame.calibration.depth, &aside, Overlay::Occupancy).unwrap();
         let hits = view.pixels.iter().filter(|pixel| pixel.depth_m > 0.0).count();
         assert!(hits > 1000, "{hits} pixels");
 
         let finishing = Finishing { outlier_sigmas: Some(3.0), smooth: Some(8), ..Finishing::default() };
-        let triangles = scanner.finished(&finishing, false).unwrap().surface.triangles.len();
+        let triangles =
+            Export { finishing, ..Export::default() }.finished(&mut scanner).unwrap().surface.triangles.len();
         assert!(triangles > 500, "{triangles} triangles");
 
         let everything = Mask::new(&Image { size: [17, 13], pixels: vec![true; 17 * 13] }, 4);

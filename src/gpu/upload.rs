@@ -2,7 +2,7 @@
 #![expect(unsafe_code, reason = "mapped memory is a raw pointer")]
 
 use bytemuck::Pod;
-use ocl::core::{self as cl, CommandQueue, Event, MapFlags, Mem, MemFlags, MemMap};
+use ocl_core::{self as cl, CommandQueue, Event, MapFlags, Mem, MemFlags, MemMap};
 
 use super::buffer::BLOCKING;
 use super::queue::{NO_EVENT, NO_WAIT_LIST};

@@ -1,16 +1,23 @@
 //! The camera's path, tied to keyframes so that correcting them corrects it.
 //!
-//! Poses here are those that the volume was fused with. A fragment is a set of keyframes whose places are known
+//! Poses here are those that the model was fused with. A fragment is a set of keyframes whose places are known
 //! relative to one another, and is named by the first of them.
+
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use super::graph::Solved;
+use crate::geometry::{Pose, StampedPose};
+use crate::packed::PackedFrame;
 
-use super::kept::KeptFrame;
-use crate::geometry::{ObjectBox, Pose, StampedPose};
+/// The most frames that one kept frame counts for.
+pub const MAX_REPEATS: usize = 16;
+/// In radians a second: a view that changed this fast counts as half as sharp as a still one.
+const BLURRING_RATE: f64 = 0.5;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Keyframe {
     pub fragment: usize,
     pub pose: Pose,
@@ -27,75 +34,115 @@ pub struct Keyframe {
 }
 
 /// One tracked frame.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Step {
     pub stamp_s: f64,
     pub pose: Pose,
+    /// The keyframe that it moves with.
     pub keyframe: usize,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+impl Step {
+    pub fn stamped(&self) -> StampedPose {
+        StampedPose { stamp_s: self.stamp_s, world_from_camera: self.pose }
+    }
+}
+
+/// A frame whose images are kept, so that it can be fused again.
+#[derive(Clone)]
+pub struct KeptFrame {
+    /// Its index in the path.
+    pub step: usize,
+    /// How many fused frames it stands for.
+    pub repeats: usize,
+    pub frame: PackedFrame,
+}
+
+#[derive(Clone, Default)]
 pub struct Atlas {
     pub keyframes: Vec<Keyframe>,
     pub path: Vec<Step>,
     pub kept: Vec<KeptFrame>,
-    pub object: Option<ObjectBox>,
 }
 
-/// For the first so many keyframes: the fragment that each is in, and its pose there.
-pub type Solution = Vec<(usize, Pose)>;
+/// Where a correction takes one keyframe.
+#[derive(Clone, Copy)]
+struct Shift {
+    fragment: usize,
+    new_from_old: Pose,
+}
 
-/// For the first so many keyframes: the new fragment, and the new world from the old. Later ones move with
-/// their parents.
+/// A shift for each of the first so many keyframes. Later ones move with their parents, so the default, which has
+/// none, moves nothing.
 #[derive(Clone, Default)]
-pub struct Correction(Vec<(usize, Pose)>);
+pub struct Correction(Vec<Shift>);
 
-/// How much a view at `depth_m` differs after `motion`, in radians: the turn, and the shift as an angle.
+/// How much a view at `depth_m` differs after `motion`, in radians: the turn, plus the shift as an angle.
 pub fn change_of_view(motion: &Pose, depth_m: f64) -> f64 {
     motion.translation.vector.norm() / depth_m + motion.rotation.angle()
 }
 
 impl Atlas {
-    pub fn correction(&self, solution: &Solution) -> Correction {
-        let both = solution.iter().zip(&self.keyframes);
-        Correction(
-            both.map(|((fragment, pose), keyframe)| (*fragment, pose * keyframe.pose.inverse())).collect(),
-        )
+    /// The correction that puts the keyframes where the graph's `solution` has them.
+    pub fn correction(&self, solution: &[Solved]) -> Correction {
+        let shift = |(solved, keyframe): (&Solved, &Keyframe)| Shift {
+            fragment: solved.fragment,
+            new_from_old: solved.pose * keyframe.pose.inverse(),
+        };
+        Correction(solution.iter().zip(&self.keyframes).map(shift).collect())
     }
 
-    fn shift(&self, correction: &Correction, mut keyframe: usize) -> (usize, Pose) {
+    fn shift(&self, correction: &Correction, mut keyframe: usize) -> Shift {
         loop {
-            match (correction.0.get(keyframe), self.keyframes[keyframe].parent) {
-                (Some(shift), _) => return *shift,
-                (None, Some(parent)) => keyframe = parent,
-                (None, None) => return (self.keyframes[keyframe].fragment, Pose::identity()),
+            if let Some(shift) = correction.0.get(keyframe) {
+                return *shift;
+            }
+            match self.keyframes[keyframe].parent {
+                Some(parent) => keyframe = parent,
+                None => {
+                    return Shift {
+                        fragment: self.keyframes[keyframe].fragment,
+                        new_from_old: Pose::identity(),
+                    };
+                }
             }
         }
     }
 
-    /// The fragment and pose of a step after `correction`. Between two keyframes it blends their corrections.
-    pub fn corrected(&self, correction: &Correction, index: usize) -> (usize, Pose) {
+    /// A keyframe's index in the path.
+    pub fn step_of(&self, keyframe: usize) -> usize {
+        self.kept[self.keyframes[keyframe].kept].step
+    }
+
+    /// The fragment that the step at `index` is in after `correction`.
+    pub fn corrected_fragment(&self, correction: &Correction, index: usize) -> usize {
+        self.shift(correction, self.path[index].keyframe).fragment
+    }
+
+    /// The pose of the step at `index` after `correction`. Between two keyframes it blends their shifts.
+    pub fn corrected_pose(&self, correction: &Correction, index: usize) -> Pose {
         let Step { pose, keyframe, .. } = self.path[index];
-        let (fragment, shift) = self.shift(correction, keyframe);
-        let step_of = |keyframe: usize| self.kept[self.keyframes[keyframe].kept].step;
-        let next =
-            self.keyframes.get(keyframe + 1).filter(|next| next.follows && index < step_of(keyframe + 1));
-        let blended = next.and_then(|_| {
-            let share = index.saturating_sub(step_of(keyframe)) as f64
-                / step_of(keyframe + 1).abs_diff(step_of(keyframe)) as f64;
-            (shift * pose).try_lerp_slerp(&(self.shift(correction, keyframe + 1).1 * pose), share, 1e-9)
-        });
-        (fragment, blended.unwrap_or(shift * pose))
+        let by_own = self.shift(correction, keyframe).new_from_old * pose;
+        let next = keyframe + 1;
+        let is_on_the_way =
+            self.keyframes.get(next).is_some_and(|next| next.follows) && index < self.step_of(next);
+        if !is_on_the_way {
+            return by_own;
+        }
+        let by_next = self.shift(correction, next).new_from_old * pose;
+        let first_step = self.step_of(keyframe);
+        let share = index.saturating_sub(first_step) as f64 / self.step_of(next).abs_diff(first_step) as f64;
+        by_own.try_lerp_slerp(&by_next, share, 1e-9).unwrap_or(by_own)
     }
 
     pub fn apply(&mut self, correction: &Correction) {
         for index in 0..self.path.len() {
-            self.path[index].pose = self.corrected(correction, index).1;
+            self.path[index].pose = self.corrected_pose(correction, index);
             self.path[index].pose.rotation.renormalize();
         }
         for index in 0..self.keyframes.len() {
-            self.keyframes[index].pose = self.path[self.kept[self.keyframes[index].kept].step].pose;
-            self.keyframes[index].fragment = self.shift(correction, index).0;
+            self.keyframes[index].pose = self.path[self.step_of(index)].pose;
+            self.keyframes[index].fragment = self.shift(correction, index).fragment;
         }
     }
 
@@ -103,10 +150,17 @@ impl Atlas {
         self.keyframes[step.keyframe].fragment
     }
 
+    /// The fragment that the camera was last in.
+    pub fn current_fragment(&self) -> Option<usize> {
+        self.path.last().map(|step| self.fragment_of(step))
+    }
+
     /// The fragments, those with the most tracked frames first.
     pub fn fragments(&self) -> Vec<usize> {
         let mut sizes = BTreeMap::<usize, usize>::new();
-        self.path.iter().for_each(|step| *sizes.entry(self.fragment_of(step)).or_default() += 1);
+        for step in &self.path {
+            *sizes.entry(self.fragment_of(step)).or_default() += 1;
+        }
         let mut fragments: Vec<usize> = sizes.keys().copied().collect();
         fragments.sort_by_key(|fragment| std::cmp::Reverse(sizes[fragment]));
         fragments
@@ -114,13 +168,38 @@ impl Atlas {
 
     pub fn trajectory(&self, fragment: usize) -> Vec<StampedPose> {
         let steps = self.path.iter().filter(|step| self.fragment_of(step) == fragment);
-        steps.map(|step| StampedPose { stamp_s: step.stamp_s, world_from_camera: step.pose }).collect()
+        steps.map(Step::stamped).collect()
     }
 
     /// The keyframe of `fragment` whose view is most like that from `pose`.
     pub fn nearest_keyframe(&self, fragment: usize, pose: &Pose) -> Option<usize> {
-        let change = |keyframe: &Keyframe| change_of_view(&keyframe.pose.inv_mul(pose), keyframe.depth_m);
-        let own = self.keyframes.iter().enumerate().filter(|(_, keyframe)| keyframe.fragment == fragment);
-        own.min_by(|a, b| change(a.1).total_cmp(&change(b.1))).map(|(index, _)| index)
+        let change = |index: &usize| {
+            let keyframe = &self.keyframes[*index];
+            change_of_view(&keyframe.pose.inv_mul(pose), keyframe.depth_m)
+        };
+        let own = (0..self.keyframes.len()).filter(|&index| self.keyframes[index].fragment == fragment);
+        own.min_by(|a, b| change(a).total_cmp(&change(b)))
+    }
+
+    /// How sharp the images of the step at `index` should be, from 1 for a still camera down towards 0.
+    pub fn sharpness(&self, index: usize) -> f32 {
+        let before = &self.path[index.saturating_sub(1)];
+        let after = &self.path[(index + 1).min(self.path.len() - 1)];
+        let change =
+            change_of_view(&before.pose.inv_mul(&after.pose), self.keyframes[after.keyframe].depth_m);
+        let interval_s = (after.stamp_s - before.stamp_s).abs().max(1e-3);
+        1.0 / (1.0 + change / interval_s / BLURRING_RATE) as f32
+    }
+
+    /// For each keyframe of `fragment`, the sharpest of the frames that were kept from it to the next.
+    pub fn sharpest_frames(&self, fragment: usize) -> Vec<&KeptFrame> {
+        let keyframe_of = |kept: &KeptFrame| self.path[kept.step].keyframe;
+        let by_sharpness =
+            |a: &&KeptFrame, b: &&KeptFrame| self.sharpness(a.step).total_cmp(&self.sharpness(b.step));
+        self.kept
+            .chunk_by(|a, b| keyframe_of(a) == keyframe_of(b))
+            .filter_map(|group| group.iter().max_by(by_sharpness))
+            .filter(|kept| self.fragment_of(&self.path[kept.step]) == fragment)
+            .collect()
     }
 }

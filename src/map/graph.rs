@@ -1,47 +1,62 @@
-//! The pose graph over keyframes: what the measurements say, whatever the volume was fused with.
+//! The pose graph over keyframes: what the measurements say, whatever poses the model was fused with.
+
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashSet;
 
-use serde::{Deserialize, Serialize};
-
-use super::atlas::Solution;
 use super::edge::{Edge, nudged, robust_cost, robust_weight};
 use super::sparse::System;
 use crate::geometry::Pose;
 
-/// A link that fits this well is believed without solving anything.
+/// A link that fits to within this many sigmas is believed without solving anything.
 const FITTING_SIGMAS: f64 = 2.0;
-/// A link is refused if it leaves any edge this far off, or adds this much to the sum of squared sigmas. Six
-/// degrees of freedom pass 23 once in a thousand; the rest is for drift that is not random.
+/// A link is rejected if it leaves any edge this many sigmas off.
 const MAX_SIGMAS: f64 = 3.0;
+/// A link is rejected if it adds this much to the sum of squared sigmas. Six degrees of freedom pass 23 once in a
+/// thousand; the rest is for drift that is not random.
 const MAX_ADDED_COST: f64 = 40.0;
 const MAX_ITERATIONS: usize = 20;
-/// In metres and radians.
+/// The solver stops when no unknown changes by this much, in metres or radians.
 const SETTLED: f64 = 1e-4;
+/// The weights that hold a keyframe where it is: all but fixed, and just enough to keep the system definite.
+const FIXED_PRIOR: f64 = 1e12;
+const FREE_PRIOR: f64 = 1e-6;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub struct Graph {
     pub poses: Vec<Pose>,
-    /// Of each keyframe. The first keyframe of a fragment names it and does not move.
+    /// The fragment of each keyframe. The first keyframe of a fragment names it and does not move.
     pub fragments: Vec<usize>,
-    /// From each keyframe's parent. These are not weighted down, since nothing else may hold the keyframe.
+    /// The edge from each keyframe's parent. These are never weighted down, since nothing else may hold the keyframe.
     pub tracked: Vec<Edge>,
-    /// Between keyframes that were recognised as the same place.
+    /// The edges between keyframes that were recognised as the same place.
     pub links: Vec<Edge>,
-    /// Links have been added since it was last solved.
-    pub unsettled: bool,
+    /// Links have been added since the poses were last solved for.
+    pub is_unsettled: bool,
 }
 
+/// Where a solution of the graph puts one keyframe.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Solved {
+    pub fragment: usize,
+    pub pose: Pose,
+}
+
+/// What became of a link.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Linked {
-    Refused,
+    Rejected,
     /// It fitted the poses as they were.
     Fitted,
     Moved,
 }
 
-fn squared([shift, turn]: [f64; 2]) -> f64 {
-    shift * shift + turn * turn
+/// Which of the edges' measurements a solution uses.
+#[derive(Clone, Copy, PartialEq)]
+enum Measurements {
+    Motions,
+    MotionsAndLandmarks,
 }
 
 impl Graph {
@@ -57,7 +72,7 @@ impl Graph {
         self.tracked.push(edge);
     }
 
-    fn edges(&self) -> impl Iterator<Item = &Edge> {
+    pub fn edges(&self) -> impl Iterator<Item = &Edge> {
         self.tracked.iter().chain(&self.links)
     }
 
@@ -79,33 +94,37 @@ impl Graph {
 
     /// Moves the younger of the edge's two fragments into the older one's world.
     pub fn join(&mut self, edge: Edge) {
-        let ([first, second], offset) = (edge.ends.map(|end| self.fragments[end]), self.offset(&edge));
-        let (kept, gone, offset) =
-            if first < second { (first, second, offset) } else { (second, first, offset.inverse()) };
-        for (fragment, pose) in
-            self.fragments.iter_mut().zip(&mut self.poses).filter(|(own, _)| **own == gone)
-        {
-            (*fragment, *pose) = (kept, offset * *pose);
+        let [first, second] = edge.ends.map(|end| self.fragments[end]);
+        let older = first.min(second);
+        let younger = first.max(second);
+        let older_from_younger =
+            if first < second { self.offset(&edge) } else { self.offset(&edge).inverse() };
+        for (fragment, pose) in self.fragments.iter_mut().zip(&mut self.poses) {
+            if *fragment == younger {
+                *fragment = older;
+                *pose = older_from_younger * *pose;
+            }
         }
         self.links.push(edge);
     }
 
     /// Adds a link within a fragment, unless the other edges cannot bend far enough to allow it.
     pub fn link(&mut self, edge: Edge) -> Linked {
-        let worst = |edge: &Edge, poses: &[Pose]| edge.sigmas(poses).into_iter().fold(0.0, f64::max);
-        if worst(&edge, &self.poses) < FITTING_SIGMAS {
+        if edge.sigmas(&self.poses).worst() < FITTING_SIGMAS {
             self.links.push(edge);
-            self.unsettled = true;
+            self.is_unsettled = true;
             return Linked::Fitted;
         }
-        if std::mem::take(&mut self.unsettled) {
-            self.poses = self.solved(None, false);
+        if self.is_unsettled {
+            self.poses = self.solved(None, Measurements::Motions);
+            self.is_unsettled = false;
         }
-        let tried = self.solved(Some(&edge), false);
-        let broken = |edge: &Edge| worst(edge, &tried) > MAX_SIGMAS && worst(edge, &self.poses) <= MAX_SIGMAS;
-        let added = self.cost(&tried) + squared(edge.sigmas(&tried)) - self.cost(&self.poses);
-        if worst(&edge, &tried) > MAX_SIGMAS || added > MAX_ADDED_COST || self.edges().any(broken) {
-            return Linked::Refused;
+        let tried = self.solved(Some(&edge), Measurements::Motions);
+        let is_off = |edge: &Edge, poses: &[Pose]| edge.sigmas(poses).worst() > MAX_SIGMAS;
+        let breaks_another = self.edges().any(|other| is_off(other, &tried) && !is_off(other, &self.poses));
+        let added_cost = self.cost(&tried) + edge.sigmas(&tried).squared() - self.cost(&self.poses);
+        if is_off(&edge, &tried) || added_cost > MAX_ADDED_COST || breaks_another {
+            return Linked::Rejected;
         }
         self.poses = tried;
         self.links.push(edge);
@@ -113,33 +132,30 @@ impl Graph {
     }
 
     fn cost(&self, poses: &[Pose]) -> f64 {
-        let (tracked, links) = (self.tracked.iter(), self.links.iter());
-        tracked
-            .map(|edge| squared(edge.sigmas(poses)))
-            .chain(links.map(|edge| robust_cost(squared(edge.sigmas(poses)))))
-            .sum()
+        let tracked = self.tracked.iter().map(|edge| edge.sigmas(poses).squared());
+        let links = self.links.iter().map(|edge| robust_cost(edge.sigmas(poses).squared()));
+        tracked.chain(links).sum()
     }
 
     /// The best poses by the edges and all their landmarks.
-    pub fn bundle_adjusted(&self) -> Solution {
-        self.fragments.iter().copied().zip(self.solved(None, true)).collect()
+    pub fn bundle_adjusted(&self) -> Vec<Solved> {
+        let poses = self.solved(None, Measurements::MotionsAndLandmarks);
+        self.fragments.iter().zip(poses).map(|(&fragment, pose)| Solved { fragment, pose }).collect()
+    }
+
+    fn is_fixed(&self, keyframe: usize) -> bool {
+        self.fragments[keyframe] == keyframe
     }
 
     /// Gauss-Newton from the present poses, with `extra` as one more edge that is not weighted down.
-    fn solved(&self, extra: Option<&Edge>, with_landmarks: bool) -> Vec<Pose> {
+    fn solved(&self, extra: Option<&Edge>, measurements: Measurements) -> Vec<Pose> {
         let mut poses = self.poses.clone();
         for _ in 0..MAX_ITERATIONS {
-            let is_fixed = |index: usize| self.fragments[index] == index;
-            let mut system =
-                System::new((0..poses.len()).map(|index| if is_fixed(index) { 1e12 } else { 1e-6 }));
-            let links = self.links.iter().map(|edge| (edge, robust_weight(squared(edge.sigmas(&poses)))));
-            for (edge, weight) in self.tracked.iter().chain(extra).map(|edge| (edge, 1.0)).chain(links) {
-                let (matrix, right) = edge.terms(&poses, weight, with_landmarks);
-                system.add(edge.ends, &matrix, &right);
-            }
-            let Some(changes) = system.solve() else { break };
-            for index in (0..poses.len()).filter(|&index| !is_fixed(index)) {
-                poses[index] = nudged(&poses[index], &changes[index]);
+            let Some(changes) = self.system_at(&poses, extra, measurements).solve() else { break };
+            for (keyframe, pose) in poses.iter_mut().enumerate() {
+                if !self.is_fixed(keyframe) {
+                    *pose = nudged(pose, &changes[keyframe]);
+                }
             }
             if changes.iter().all(|change| change.amax() < SETTLED) {
                 break;
@@ -147,7 +163,23 @@ impl Graph {
         }
         poses
     }
-}
 
-#[cfg(test)]
-mod tests;
+    fn system_at(&self, poses: &[Pose], extra: Option<&Edge>, measurements: Measurements) -> System {
+        let prior = |keyframe: usize| if self.is_fixed(keyframe) { FIXED_PRIOR } else { FREE_PRIOR };
+        let mut system = System::new((0..poses.len()).map(prior));
+        let mut add = |edge: &Edge, weight: f64| {
+            let mut terms = edge.motion_terms(poses, weight);
+            if measurements == Measurements::MotionsAndLandmarks {
+                edge.add_landmark_terms(&mut terms, poses, weight);
+            }
+            system.add(edge.ends, &terms);
+        };
+        for edge in self.tracked.iter().chain(extra) {
+            add(edge, 1.0);
+        }
+        for edge in &self.links {
+            add(edge, robust_weight(edge.sigmas(poses).squared()));
+        }
+        system
+    }
+}

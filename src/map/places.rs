@@ -4,166 +4,208 @@
 //! A landmark's words are pieces of a 128-bit signature, the signs of random projections of its descriptor. A
 //! view with few landmarks is recognised by random ferns on its depth (Glocker et al., 2015).
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::sketch::{DESCRIPTOR_VALUES, Landmark, Sketch};
+use fastrand::Rng;
+
+use super::appearance::{Appearance, DESCRIPTOR_VALUES, Landmark};
 use crate::odometry::Thumbnail;
 use crate::store::Blob;
 use crate::{Error, Result};
 
+const SIGNATURE_BITS: usize = 128;
+/// A signature is cut into this many words of 16 bits.
 const WORDS: u32 = 8;
-/// Signatures that differ in more bits are of different things.
+/// Signatures that differ in more bits than this are of different things.
 const MAX_DIFFERING_BITS: u32 = 24;
 const FERNS: u32 = 400;
 const FERN_BITS: usize = 6;
-/// Past this, a newcomer to a list takes the place of an older entry.
+/// This bit tells a fern's word from a landmark's.
+const FERN_WORD: u32 = 1 << 24;
+/// In a list of this length, a newcomer takes the place of a random older entry.
 const MAX_LANDMARK_LIST: usize = 48;
 const MAX_FERN_LIST: usize = 256;
-/// With fewer landmarks, a view is recognised and placed by its shape.
+/// With fewer landmarks than this, a view is recognised and placed by its shape.
 pub const FEW_LANDMARKS: usize = 40;
-/// The landmarks of each keyframe that the viewer is given.
+/// The viewer is given this many landmarks of each keyframe.
 const SHOWN_LANDMARKS: usize = 60;
 
 /// For each value of a descriptor, its weight in each projection.
-static PROJECTIONS: LazyLock<[[f32; 128]; DESCRIPTOR_VALUES]> = LazyLock::new(|| {
-    let mut random = fastrand::Rng::with_seed(1);
-    // Cells that a half turn swaps get opposite weights, which cancels what all descriptors have in common.
-    let mut projection = |_| {
-        let half: [f32; 32] = std::array::from_fn(|_| random.f32() - 0.5);
-        let mut weights =
-            std::array::from_fn(|at| if at < 32 { half[at] } else { -half[(15 - at / 4) * 4 + at % 4] });
-        // The same goes for cells that a mirror swaps, whose common part the first pairing would lose.
-        let quarter: [f32; 16] = std::array::from_fn(|_| random.f32() - 0.5);
-        for (at, weight) in weights.iter_mut().enumerate() {
-            let (row, column) = (at / 16, at / 4 % 4);
-            let sign = if (row < 2) == (column < 2) { 1.0 } else { -1.0 };
-            *weight += sign * quarter[(row.min(3 - row) * 2 + column.min(3 - column)) * 4 + at % 4];
-        }
-        weights
-    };
-    let all: Vec<[f32; DESCRIPTOR_VALUES]> = (0..128).map(&mut projection).collect();
-    std::array::from_fn(|value| std::array::from_fn(|bit| all[bit][value]))
+static PROJECTIONS: LazyLock<[[f32; SIGNATURE_BITS]; DESCRIPTOR_VALUES]> = LazyLock::new(|| {
+    let mut random = Rng::with_seed(1);
+    let by_bit: Vec<_> = (0..SIGNATURE_BITS).map(|_| random_projection(&mut random)).collect();
+    std::array::from_fn(|value| std::array::from_fn(|bit| by_bit[bit][value]))
 });
 
+/// Weights for a descriptor, which has 4x4 cells of four values. They cancel what all descriptors have in common.
+fn random_projection(random: &mut Rng) -> [f32; DESCRIPTOR_VALUES] {
+    // Cells that a half turn swaps get opposite weights.
+    let half: [f32; 32] = std::array::from_fn(|_| random.f32() - 0.5);
+    let mut weights =
+        std::array::from_fn(|at| if at < 32 { half[at] } else { -half[(15 - at / 4) * 4 + at % 4] });
+    // So do cells that a mirror swaps, in a second set of weights that keeps what the first pairing loses.
+    let quarter: [f32; 16] = std::array::from_fn(|_| random.f32() - 0.5);
+    for (at, weight) in weights.iter_mut().enumerate() {
+        let row = at / 16;
+        let column = at / 4 % 4;
+        let sign = if (row < 2) == (column < 2) { 1.0 } else { -1.0 };
+        *weight += sign * quarter[(row.min(3 - row) * 2 + column.min(3 - column)) * 4 + at % 4];
+    }
+    weights
+}
+
 fn signature(landmark: &Landmark) -> u128 {
-    // 32 running sums stay in vector registers.
-    let quarter = |first: usize| {
+    let mut signature = 0;
+    // The projections are taken 32 at a time, so that their running sums stay in vector registers.
+    for first in (0..SIGNATURE_BITS).step_by(32) {
         let mut sums = [0f32; 32];
         for (weights, &value) in PROJECTIONS.iter().zip(&landmark.descriptor) {
-            sums.iter_mut()
-                .zip(&weights[first..first + 32])
-                .for_each(|(sum, weight)| *sum += weight * f32::from(value));
+            for (sum, weight) in sums.iter_mut().zip(&weights[first..first + 32]) {
+                *sum += weight * f32::from(value);
+            }
         }
-        sums.iter().fold(0u32, |bits, &sum| bits << 1 | u32::from(sum > 0.0))
-    };
-    [0, 32, 64, 96].into_iter().fold(0, |bits, first| bits << 32 | u128::from(quarter(first)))
+        let signs = sums.iter().fold(0u32, |bits, &sum| bits << 1 | u32::from(sum > 0.0));
+        signature = signature << 32 | u128::from(signs);
+    }
+    signature
 }
 
+/// Each word has 16 bits of the signature, which ones those are, and the sign of the Laplacian.
 fn words(signature: u128, laplacian: i32) -> impl Iterator<Item = u32> {
-    (0..WORDS).map(move |word| {
-        u32::from((signature >> (16 * word)) as u16) | word << 16 | u32::from(laplacian > 0) << 20
-    })
+    let sign = u32::from(laplacian > 0);
+    (0..WORDS).map(move |word| u32::from((signature >> (16 * word)) as u16) | word << 16 | sign << 20)
 }
 
-/// Each fern asks whether some places are nearer than others, and one whether a place is nearer than a threshold.
-/// One that meets a hole gives no word.
+/// The depth at a random pixel. A hole takes the depth to its right, since most are shadows a few pixels wide.
+fn random_depth_m(thumbnail: &Thumbnail, random: &mut Rng) -> Option<f32> {
+    let [width, height] = thumbnail.camera.size();
+    let x = (random.f32() * width as f32) as usize;
+    let y = (random.f32() * height as f32) as usize;
+    let rest_of_row = &thumbnail.pixels[y * width + x..(y + 1) * width];
+    rest_of_row.iter().take(width / 8 + 1).map(|pixel| pixel[0]).find(|z| *z > 0.0)
+}
+
+/// A fern asks whether one pixel is nearer than a threshold, and then whether some are nearer than others. One that
+/// meets a hole gives no word.
+fn fern_word(thumbnail: &Thumbnail, fern: u32) -> Option<u32> {
+    let mut random = Rng::with_seed(fern.into());
+    let threshold_m = 0.4 * 10f32.powf(random.f32());
+    let mut answers = u32::from(random_depth_m(thumbnail, &mut random)? < threshold_m);
+    for _ in 1..FERN_BITS {
+        let first_m = random_depth_m(thumbnail, &mut random)?;
+        let second_m = random_depth_m(thumbnail, &mut random)?;
+        answers = answers << 1 | u32::from(first_m < second_m);
+    }
+    Some(FERN_WORD | fern << FERN_BITS | answers)
+}
+
 fn fern_words(thumbnail: &Thumbnail) -> impl Iterator<Item = u32> {
-    (0..FERNS).filter_map(move |fern| {
-        let (mut random, [width, height]) = (fastrand::Rng::with_seed(fern.into()), thumbnail.camera.size());
-        let threshold_m = 0.4 * 10f32.powf(random.f32());
-        let mut depth_m = || {
-            let (x, y) = ((random.f32() * width as f32) as usize, (random.f32() * height as f32) as usize);
-            // A hole takes the depth to its right, since most are shadows a few pixels wide.
-            thumbnail.pixels[y * width + x..(y + 1) * width]
-                .iter()
-                .take(width / 8 + 1)
-                .map(|pixel| pixel[0])
-                .find(|z| *z > 0.0)
-        };
-        let first = u32::from(depth_m()? < threshold_m);
-        let code =
-            (1..FERN_BITS).try_fold(first, |code, _| Some(code << 1 | u32::from(depth_m()? < depth_m()?)))?;
-        Some(1 << 24 | fern << FERN_BITS | code)
-    })
+    (0..FERNS).filter_map(move |fern| fern_word(thumbnail, fern))
+}
+
+#[derive(Clone, Copy)]
+struct KnownLandmark {
+    signature: u128,
+    keyframe: u32,
 }
 
 #[derive(Default)]
 pub struct Places {
-    /// Of each keyframe.
-    pub sketches: Vec<Blob>,
-    /// Of each keyframe, in its own frame.
-    pub shown_landmarks: Vec<Vec<[f32; 3]>>,
-    /// Each landmark's signature and keyframe.
-    landmarks: Vec<(u128, u32)>,
-    /// For a landmark's word, landmarks; for a fern's, keyframes.
+    /// The bytes of each keyframe's appearance.
+    stored: Vec<Blob>,
+    /// Some of each keyframe's landmarks, in its own frame.
+    shown_landmarks: Vec<Vec<[f32; 3]>>,
+    landmarks: Vec<KnownLandmark>,
+    /// A landmark's word lists indices into `landmarks`, and a fern's word lists keyframes.
     lists: HashMap<u32, Vec<u32>>,
 }
 
 impl Places {
-    pub fn add(&mut self, sketch: &Sketch, stored: Blob) {
-        let keyframe = self.sketches.len() as u32;
-        let mut random = fastrand::Rng::with_seed(keyframe.into());
-        let mut enter = |word: u32, entry: u32, most: usize| match self.lists.entry(word).or_default() {
-            list if list.len() < most => list.push(entry),
-            list => list[random.u32(..most as u32) as usize] = entry,
-        };
-        for landmark in &sketch.landmarks {
+    /// Adds the next keyframe. `stored` holds the bytes of its appearance.
+    pub fn add(&mut self, appearance: &Appearance, stored: Blob) {
+        let keyframe = self.stored.len() as u32;
+        let mut random = Rng::with_seed(keyframe.into());
+        for landmark in &appearance.landmarks {
             let signature = signature(landmark);
-            words(signature, landmark.laplacian)
-                .for_each(|word| enter(word, self.landmarks.len() as u32, MAX_LANDMARK_LIST));
-            self.landmarks.push((signature, keyframe));
+            for word in words(signature, landmark.laplacian) {
+                self.enter(word, self.landmarks.len() as u32, MAX_LANDMARK_LIST, &mut random);
+            }
+            self.landmarks.push(KnownLandmark { signature, keyframe });
         }
-        fern_words(&sketch.thumbnail).for_each(|word| enter(word, keyframe, MAX_FERN_LIST));
-        self.sketches.push(stored);
-        self.shown_landmarks
-            .push(sketch.landmarks.iter().take(SHOWN_LANDMARKS).map(|landmark| landmark.point).collect());
+        for word in fern_words(&appearance.thumbnail) {
+            self.enter(word, keyframe, MAX_FERN_LIST, &mut random);
+        }
+        self.stored.push(stored);
+        let shown = appearance.landmarks.iter().take(SHOWN_LANDMARKS);
+        self.shown_landmarks.push(shown.map(|landmark| landmark.point).collect());
     }
 
-    pub fn sketch(&self, keyframe: usize) -> Result<Sketch> {
-        let bytes = self.sketches.get(keyframe).map(Blob::bytes).transpose()?;
-        let sketch = bytes.and_then(|bytes| Sketch::from_bytes(&bytes));
-        sketch.ok_or_else(|| Error::Thread(format!("keyframe {keyframe} is missing or damaged")))
+    fn enter(&mut self, word: u32, entry: u32, most: usize, random: &mut Rng) {
+        let list = self.lists.entry(word).or_default();
+        if list.len() < most {
+            list.push(entry);
+        } else {
+            list[random.u32(..most as u32) as usize] = entry;
+        }
+    }
+
+    pub fn stored(&self) -> &[Blob] {
+        &self.stored
+    }
+
+    pub fn shown_landmarks(&self) -> &[Vec<[f32; 3]>] {
+        &self.shown_landmarks
+    }
+
+    pub fn appearance(&self, keyframe: usize) -> Result<Appearance> {
+        let missing = || Error::Thread(format!("keyframe {keyframe} is missing or damaged"));
+        let bytes = self.stored.get(keyframe).ok_or_else(missing)?.bytes()?;
+        Appearance::from_bytes(&bytes).ok_or_else(missing)
     }
 
     fn list(&self, word: u32) -> &[u32] {
         self.lists.get(&word).map_or(&[], Vec::as_slice)
     }
 
-    /// Keyframes with landmarks like the sketch's, most alike first. A landmark's vote is shared among its finds.
-    pub fn by_landmarks(&self, sketch: &Sketch) -> Vec<usize> {
-        ranked(sketch.landmarks.iter().map(|landmark| {
-            let own = signature(landmark);
-            let entries = words(own, landmark.laplacian).flat_map(|word| self.list(word));
-            let known = entries.map(|&entry| self.landmarks[entry as usize]);
-            let mut alike: Vec<u32> = known
-                .filter(|known| (known.0 ^ own).count_ones() <= MAX_DIFFERING_BITS)
-                .map(|known| known.1)
-                .collect();
-            alike.sort_unstable();
-            alike.dedup();
-            alike
-        }))
+    /// The keyframes that have a landmark like this one, each once.
+    fn keyframes_with(&self, landmark: &Landmark) -> Vec<u32> {
+        let own = signature(landmark);
+        let mut keyframes: Vec<u32> = words(own, landmark.laplacian)
+            .flat_map(|word| self.list(word))
+            .map(|&entry| self.landmarks[entry as usize])
+            .filter(|known| (known.signature ^ own).count_ones() <= MAX_DIFFERING_BITS)
+            .map(|known| known.keyframe)
+            .collect();
+        keyframes.sort_unstable();
+        keyframes.dedup();
+        keyframes
     }
 
-    /// Keyframes whose depth is like the sketch's, most alike first.
-    pub fn by_shape(&self, sketch: &Sketch) -> Vec<usize> {
-        ranked(fern_words(&sketch.thumbnail).map(|word| self.list(word).to_vec()))
+    /// Keyframes with landmarks like the view's, most alike first.
+    pub fn by_landmarks(&self, view: &Appearance) -> Vec<usize> {
+        ranked(view.landmarks.iter().map(|landmark| self.keyframes_with(landmark)))
+    }
+
+    /// Keyframes whose depth is like the view's, most alike first.
+    pub fn by_shape(&self, view: &Appearance) -> Vec<usize> {
+        ranked(fern_words(&view.thumbnail).map(|word| self.list(word).to_vec()))
     }
 }
 
-/// A ballot that names many keyframes says little about each.
+/// Orders keyframes by their votes. A ballot that names many keyframes says little about each.
 fn ranked(ballots: impl Iterator<Item = Vec<u32>>) -> Vec<usize> {
     let mut votes = HashMap::<u32, f32>::new();
     for ballot in ballots {
-        ballot
-            .iter()
-            .for_each(|&keyframe| *votes.entry(keyframe).or_default() += (ballot.len() as f32).powf(-0.5));
+        let weight = (ballot.len() as f32).powf(-0.5);
+        for keyframe in ballot {
+            *votes.entry(keyframe).or_default() += weight;
+        }
     }
-    let mut ranked: Vec<_> = votes.into_iter().collect();
-    ranked.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-    ranked.into_iter().map(|(keyframe, _)| keyframe as usize).collect()
+    let mut keyframes: Vec<(u32, f32)> = votes.into_iter().collect();
+    keyframes.sort_unstable_by(|(a, a_votes), (b, b_votes)| b_votes.total_cmp(a_votes).then(a.cmp(b)));
+    keyframes.into_iter().map(|(keyframe, _)| keyframe as usize).collect()
 }
-
-#[cfg(test)]
-mod tests;

@@ -1,70 +1,84 @@
-//! Where might a frame be that tracking could not place? The scanner checks the answers against the model.
+//! Where might a frame be that tracking could not place? Odometry checks the answers against the model.
 
-use super::places::FEW_LANDMARKS;
-use super::{Mapping, Sighting, rigid};
+use std::sync::Mutex;
+
+use super::appearance::Appearance;
+use super::atlas::Atlas;
+use super::places::{FEW_LANDMARKS, Places};
+use super::recognise::Recogniser;
 use crate::Result;
 use crate::geometry::Pose;
-use crate::odometry::Fit;
+use crate::odometry::{Candidates, Search};
 use crate::threads::locked;
 
-/// Keyframes tried for a frame: those most like it by landmarks, and by shape.
+/// A lost frame is compared with this many keyframes that are most like it by landmarks, and by shape.
 const BY_LANDMARKS: usize = 3;
 const BY_SHAPE: usize = 3;
-/// Further keyframes by shape, of which each frame tries one in turn.
+/// Of this many further keyframes by shape, each frame tries one in turn.
 const BY_TURNS: usize = 8;
-/// Each guess costs a raycast and an alignment.
-const MAX_GUESSES: usize = 2;
+/// Each candidate costs odometry a raycast and an alignment.
+const MAX_CANDIDATES: usize = 2;
 
-#[derive(Default)]
-pub struct Whereabouts {
-    /// Poses in the current fragment, likeliest first.
-    pub guesses: Vec<Pose>,
-    /// The view is one of another fragment's.
-    pub is_elsewhere: bool,
+/// A keyframe to compare the view with, and where to start if their landmarks give no motion.
+struct Trial {
+    keyframe: usize,
+    guess: Option<Pose>,
 }
 
-impl Mapping {
-    /// Compares frame number `now` with the last keyframe and, if the camera `is_lost`, with all that are like it.
-    pub fn whereabouts(&mut self, sighting: &Sighting, is_lost: bool, now: usize) -> Result<Whereabouts> {
-        if !sighting.frame.is_live {
-            self.closer.catch_up();
-        }
-        let (sketch, fragment) = (self.recogniser.sketch(sighting)?, self.fragment());
-        let (places, atlas) = (&self.closer.knowledge.places, &self.record.atlas);
-        let last =
-            atlas.path.last().map(|step| step.keyframe).filter(|&last| last < locked(places).sketches.len());
-        let mut tries: Vec<(usize, Option<Pose>)> = last.map(|last| (last, None)).into_iter().collect();
-        if is_lost {
-            let by_landmarks = locked(places).by_landmarks(&sketch);
-            let by_shape = locked(places).by_shape(&sketch);
-            let others = by_landmarks
-                .into_iter()
-                .filter(|&other| Some(other) != last && sketch.landmarks.len() >= FEW_LANDMARKS / 2);
-            tries.extend(others.take(BY_LANDMARKS).map(|other| (other, None)));
-            let shaped = by_shape.iter().take(BY_SHAPE).chain(by_shape.get(BY_SHAPE + now % BY_TURNS));
-            tries.extend(shaped.map(|&other| (other, Some(Pose::identity()))));
-        }
-
-        let (mut found, mut is_elsewhere) = (Vec::new(), false);
-        for (index, guess) in tries {
-            let (key, keyframe) = (locked(places).sketch(index)?, &atlas.keyframes[index]);
-            let Some(link) = self.recogniser.link(&key, &sketch, guess)? else { continue };
-            let Fit { explained, agreement, .. } = link.fit;
-            if Some(keyframe.fragment) != fragment {
-                is_elsewhere |= link.is_sound();
-            } else if link.is_sound() {
-                return Ok(Whereabouts {
-                    guesses: vec![keyframe.pose * link.key_from_view],
-                    is_elsewhere: false,
-                });
-            } else if link.pairs.len() >= rigid::MIN_INLIERS || (agreement > 0.6 && explained > 0.2) {
-                found.push((agreement + link.pairs.len() as f32, keyframe.pose * link.key_from_view));
-            }
-        }
-        found.sort_by(|a, b| b.0.total_cmp(&a.0));
-        Ok(Whereabouts {
-            guesses: found.into_iter().take(MAX_GUESSES).map(|(_, pose)| pose).collect(),
-            is_elsewhere,
-        })
+fn trials(
+    atlas: &Atlas,
+    places: &Places,
+    view: &Appearance,
+    search: Search,
+    frame_number: usize,
+) -> Vec<Trial> {
+    let mut trials = Vec::new();
+    // In a live scan, the mapping thread may not have come to the last keyframe yet.
+    let last = atlas.path.last().map(|step| step.keyframe).filter(|&last| last < places.stored().len());
+    if let Some(keyframe) = last {
+        trials.push(Trial { keyframe, guess: None });
     }
+    if search == Search::LastKeyframe {
+        return trials;
+    }
+    if view.landmarks.len() >= FEW_LANDMARKS / 2 {
+        let others = places.by_landmarks(view).into_iter().filter(|&other| Some(other) != last);
+        trials.extend(others.take(BY_LANDMARKS).map(|keyframe| Trial { keyframe, guess: None }));
+    }
+    let by_shape = places.by_shape(view);
+    for &keyframe in by_shape.iter().take(BY_SHAPE).chain(by_shape.get(BY_SHAPE + frame_number % BY_TURNS)) {
+        trials.push(Trial { keyframe, guess: Some(Pose::identity()) });
+    }
+    trials
+}
+
+/// The first sound link in the current fragment is the only candidate. Without one, the best of the plausible are.
+pub fn candidates(
+    atlas: &Atlas,
+    places: &Mutex<Places>,
+    recogniser: &mut Recogniser,
+    view: &Appearance,
+    search: Search,
+    frame_number: usize,
+) -> Result<Candidates> {
+    let trials = trials(atlas, &locked(places), view, search, frame_number);
+    let mut plausible = Vec::new();
+    let mut is_elsewhere = false;
+    for trial in trials {
+        let key = locked(places).appearance(trial.keyframe)?;
+        let Some(link) = recogniser.link(&key, view, trial.guess)? else { continue };
+        let keyframe = &atlas.keyframes[trial.keyframe];
+        let pose = keyframe.pose * link.key_from_view;
+        if Some(keyframe.fragment) != atlas.current_fragment() {
+            is_elsewhere |= link.is_sound();
+        } else if link.is_sound() {
+            return Ok(Candidates { poses: vec![pose], is_elsewhere: false });
+        } else if link.has_landmarks() || (link.fit.agreement > 0.6 && link.fit.explained > 0.2) {
+            let score = link.fit.agreement + link.pairs.len() as f32;
+            plausible.push((score, pose));
+        }
+    }
+    plausible.sort_by(|(a, _), (b, _)| b.total_cmp(a));
+    let poses = plausible.into_iter().take(MAX_CANDIDATES).map(|(_, pose)| pose).collect();
+    Ok(Candidates { poses, is_elsewhere })
 }

@@ -1,19 +1,31 @@
 //! Normal equations in 6x6 blocks, solved by elimination in order of least degree, which keeps a graph of
 //! long chains sparse.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use nalgebra::{Matrix6, Vector6};
 
+/// What the residuals between two unknowns add to the normal equations.
+#[derive(Default)]
+pub struct Terms {
+    /// J^T W J, with a row and a column of blocks for each of the two.
+    pub matrix: [[Matrix6<f64>; 2]; 2],
+    /// -J^T W r.
+    pub right: [Vector6<f64>; 2],
+}
+
 pub struct System {
     diagonal: Vec<Matrix6<f64>>,
-    /// The other blocks of each row, on both sides of the diagonal.
+    /// The other blocks of each row by their column, on both sides of the diagonal.
     rows: Vec<BTreeMap<usize, Matrix6<f64>>>,
     right: Vec<Vector6<f64>>,
 }
 
 impl System {
-    /// With a multiple of the identity on the diagonal for each unknown.
+    /// Starts with that multiple of the identity on the diagonal for each unknown.
     pub fn new(priors: impl Iterator<Item = f64>) -> Self {
         let diagonal: Vec<_> = priors.map(Matrix6::from_diagonal_element).collect();
         Self {
@@ -23,30 +35,33 @@ impl System {
         }
     }
 
-    /// Adds J^T J and -J^T r of a residual between two unknowns.
-    pub fn add(&mut self, [a, b]: [usize; 2], matrix: &[[Matrix6<f64>; 2]; 2], right: &[Vector6<f64>; 2]) {
-        for (own, (row, column)) in [(a, b), (b, a)].into_iter().enumerate() {
-            self.diagonal[row] += matrix[own][own];
-            *self.rows[row].entry(column).or_default() += matrix[own][1 - own];
-            self.right[row] += right[own];
+    pub fn add(&mut self, unknowns: [usize; 2], terms: &Terms) {
+        for own in 0..2 {
+            let other = 1 - own;
+            let row = unknowns[own];
+            self.diagonal[row] += terms.matrix[own][own];
+            *self.rows[row].entry(unknowns[other]).or_default() += terms.matrix[own][other];
+            self.right[row] += terms.right[own];
         }
     }
 
-    /// `None` if the matrix is not positive definite.
+    /// Returns `None` if the matrix is not positive definite.
     pub fn solve(self) -> Option<Vec<Vector6<f64>>> {
         let Self { mut diagonal, mut rows, mut right } = self;
+        // The unknowns that are left, each behind its number of neighbours.
         let mut waiting: BTreeSet<(usize, usize)> = rows.iter().map(BTreeMap::len).zip(0..).collect();
         let mut eliminated = Vec::with_capacity(rows.len());
         while let Some((_, pivot)) = waiting.pop_first() {
-            let (row, inverse) = (std::mem::take(&mut rows[pivot]), diagonal[pivot].cholesky()?.inverse());
+            let row = std::mem::take(&mut rows[pivot]);
+            let inverse = diagonal[pivot].cholesky()?.inverse();
             right[pivot] = inverse * right[pivot];
-            let scaled: Vec<_> = row.iter().map(|(&column, block)| (column, inverse * block)).collect();
+            let scaled_row: Vec<_> = row.iter().map(|(&column, block)| (column, inverse * block)).collect();
             for (&other, block) in &row {
                 waiting.remove(&(rows[other].len(), other));
                 rows[other].remove(&pivot);
                 let change = block.tr_mul(&right[pivot]);
                 right[other] -= change;
-                for (column, scaled) in &scaled {
+                for (column, scaled) in &scaled_row {
                     let target = if *column == other {
                         &mut diagonal[other]
                     } else {
@@ -56,15 +71,12 @@ impl System {
                 }
                 waiting.insert((rows[other].len(), other));
             }
-            eliminated.push((pivot, scaled));
+            eliminated.push((pivot, scaled_row));
         }
-        for (pivot, scaled) in eliminated.into_iter().rev() {
-            let known: Vector6<f64> = scaled.iter().map(|(column, block)| block * right[*column]).sum();
+        for (pivot, scaled_row) in eliminated.into_iter().rev() {
+            let known: Vector6<f64> = scaled_row.iter().map(|(column, block)| block * right[*column]).sum();
             right[pivot] -= known;
         }
         right.iter().flatten().all(|value| value.is_finite()).then_some(right)
     }
 }
-
-#[cfg(test)]
-mod tests;

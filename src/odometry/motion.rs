@@ -13,8 +13,9 @@ pub struct Motion {
     /// World from camera at the last tracked frame.
     pub pose: Pose,
     stamp_s: f64,
-    /// Camera before from camera now.
+    /// The camera at the frame before from the camera at that frame.
     step: Pose,
+    /// The time that the step took.
     interval_s: f64,
 }
 
@@ -35,8 +36,10 @@ impl Motion {
         self.pose * self.over(stamp_s - self.stamp_s)
     }
 
-    pub fn moved_to(&self, pose: Pose, stamp_s: f64, coasting: bool) -> Self {
-        let step = scaled_motion(&(self.pose.inverse() * pose), if coasting { COASTING_DECAY } else { 1.0 });
+    /// The motion after a frame at `pose`, whose view left `open_directions` of the six unmeasured.
+    pub fn moved_to(&self, pose: Pose, stamp_s: f64, open_directions: usize) -> Self {
+        let decay = if open_directions > 0 { COASTING_DECAY } else { 1.0 };
+        let step = scaled_motion(&(self.pose.inverse() * pose), decay);
         Self { pose, stamp_s, step, interval_s: stamp_s - self.stamp_s }
     }
 }

@@ -8,39 +8,62 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, bounded};
+use tempfile::NamedTempFile;
 
 use crate::config::ViewerSettings;
-use crate::scanner::Backup;
 use crate::threads::{Worker, guarded};
-use crate::{Error, Result, files};
+use crate::{Error, Result, Scanner, files, scan_file};
 
-/// It rests at least this many times as long as the last save took.
+/// Between saves, it rests at least this many times as long as the last one took.
 const REST_RATIO: u32 = 10;
+/// How often to look whether a save has ended.
+const POLL: Duration = Duration::from_secs(1);
 
+/// A save that is under way.
+struct Writing {
+    /// How long it took, once it has ended.
+    outcome: Receiver<Result<Duration>>,
+    _worker: Worker,
+}
+
+#[derive(Default)]
 pub struct Autosave {
     folder: PathBuf,
+    /// Zero turns autosaving off.
     interval: Duration,
-    /// When to save, if the scan has changed since the last time.
-    pub due: Option<Instant>,
+    /// How long to wait after the next change. It is the interval, unless saving is slow.
     rest: Duration,
-    /// Made by the first save.
-    lock: Option<tempfile::NamedTempFile>,
-    writing: Option<(Receiver<Result<Duration>>, Worker)>,
+    /// When to save, if the scan has changed since the last time.
+    due: Option<Instant>,
+    /// The first save makes this file, and is named after it.
+    lock: Option<NamedTempFile>,
+    writing: Option<Writing>,
+}
+
+fn lock_of(save: &Path) -> PathBuf {
+    save.with_extension("lock")
+}
+
+fn save_of(lock: &NamedTempFile) -> PathBuf {
+    lock.path().with_extension("dlscan")
+}
+
+fn is_orphan(path: &Path) -> bool {
+    let is_save = path.extension().is_some_and(|extension| extension == "dlscan");
+    is_save && File::open(lock_of(path)).is_ok_and(|lock| lock.try_lock().is_ok())
 }
 
 impl Autosave {
     pub fn new(settings: &ViewerSettings) -> Self {
-        let (folder, interval) = (PathBuf::new(), Duration::ZERO);
-        let mut autosave = Self { folder, interval, due: None, rest: interval, lock: None, writing: None };
+        let mut autosave = Self::default();
         autosave.adjust(settings);
         autosave
     }
 
-    /// Once it has saved, it keeps its file.
+    /// A change of folder does not move a file that has been saved already.
     pub fn adjust(&mut self, settings: &ViewerSettings) {
-        let usual = || dirs::data_local_dir().unwrap_or_else(std::env::temp_dir).join("depthloom/autosave");
         self.folder = if settings.autosave_folder.is_empty() {
-            usual()
+            dirs::data_local_dir().unwrap_or_else(std::env::temp_dir).join("depthloom/autosave")
         } else {
             settings.autosave_folder.clone().into()
         };
@@ -50,87 +73,107 @@ impl Autosave {
 
     /// The newest autosave whose viewer has gone.
     pub fn orphan(&self) -> Option<PathBuf> {
-        let all = self.folder.read_dir().ok()?.flatten().map(|entry| entry.path());
-        let saves = all.filter(|path| {
-            path.extension().is_some_and(|own| own == "dlscan") && path.with_extension("lock").exists()
-        });
-        let abandoned = saves
-            .filter(|path| File::open(path.with_extension("lock")).is_ok_and(|lock| lock.try_lock().is_ok()));
-        abandoned.max_by_key(|path| path.metadata().and_then(|file| file.modified()).ok())
+        let paths = self.folder.read_dir().ok()?.flatten().map(|entry| entry.path());
+        paths
+            .filter(|path| is_orphan(path))
+            .max_by_key(|path| path.metadata().and_then(|file| file.modified()).ok())
     }
 
+    /// An orphan that cannot be deleted is offered again.
     pub fn discard(orphan: &Path) {
-        // One that stays is offered again.
-        let _ =
-            std::fs::remove_file(orphan).and_then(|()| std::fs::remove_file(orphan.with_extension("lock")));
+        if std::fs::remove_file(orphan).is_ok() {
+            let _ = std::fs::remove_file(lock_of(orphan));
+        }
     }
 
     /// Makes a recovered autosave this viewer's own, so that the scan is on disk at every moment.
     pub fn adopt(&mut self, orphan: &Path) -> Result<()> {
         self.writing = None;
         std::fs::rename(orphan, self.path()?).map_err(Error::io("move", orphan))?;
-        let _ = std::fs::remove_file(orphan.with_extension("lock"));
+        let _ = std::fs::remove_file(lock_of(orphan));
         Ok(())
     }
 
     fn path(&mut self) -> Result<PathBuf> {
-        let lock = match self.lock.take() {
-            Some(lock) => lock,
-            None => {
-                files::prepare_folder(&self.folder)?;
-                let lock = tempfile::Builder::new().prefix("scan-").suffix(".lock").tempfile_in(&self.folder);
-                lock.and_then(|lock| lock.as_file().lock().map(|()| lock))
-                    .map_err(Error::io("write in", &self.folder))?
-            }
-        };
-        Ok(self.lock.insert(lock).path().with_extension("dlscan"))
+        if let Some(lock) = &self.lock {
+            return Ok(save_of(lock));
+        }
+        files::prepare_folder(&self.folder)?;
+        let failed = Error::io("write in", &self.folder);
+        let lock = tempfile::Builder::new()
+            .prefix("scan-")
+            .suffix(".lock")
+            .tempfile_in(&self.folder)
+            .map_err(&failed)?;
+        lock.as_file().lock().map_err(&failed)?;
+        Ok(save_of(self.lock.insert(lock)))
     }
 
     pub fn scan_changed(&mut self) {
-        self.due = self.due.or_else(|| (!self.interval.is_zero()).then(|| Instant::now() + self.rest));
+        if self.due.is_none() && !self.interval.is_zero() {
+            self.due = Some(Instant::now() + self.rest);
+        }
+    }
+
+    /// Drops a save that is due but has not begun.
+    pub fn cancel(&mut self) {
+        self.due = None;
     }
 
     /// When to poll next: for a save that is due, or to hear how one went.
     pub fn wakes_at(&self) -> Option<Instant> {
-        self.writing
-            .as_ref()
-            .map(|_| Instant::now() + Duration::from_secs(1))
-            .into_iter()
-            .chain(self.due)
-            .min()
+        if self.writing.is_none() {
+            return self.due;
+        }
+        let soon = Instant::now() + POLL;
+        Some(self.due.map_or(soon, |due| due.min(soon)))
     }
 
     /// Starts a save if one is due. Returns the failure of this one or of the last.
-    pub fn poll(&mut self, backup: impl FnOnce() -> Backup) -> Result<()> {
-        if let Some((outcome, _)) = self.writing.take_if(|(outcome, _)| !outcome.is_empty()) {
-            self.rest = self.interval.max(REST_RATIO * outcome.recv().unwrap_or(Ok(Duration::ZERO))?);
+    pub fn poll(&mut self, scanner: &mut Scanner) -> Result<()> {
+        if let Some(writing) = &self.writing
+            && let Ok(outcome) = writing.outcome.try_recv()
+        {
+            self.writing = None;
+            self.rest = self.interval.max(REST_RATIO * outcome?);
         }
-        if self.due.take_if(|due| *due <= Instant::now()).is_none() {
+        if self.due.is_none_or(|due| due > Instant::now()) {
             return Ok(());
-        } else if self.writing.is_some() {
+        }
+        self.due = None;
+        if self.writing.is_some() {
             self.scan_changed();
             return Ok(());
         }
-        let (path, backup, (sender, outcome), started) = (self.path()?, backup(), bounded(1), Instant::now());
-        let write =
-            move || _ = sender.send(guarded("autosave", || backup.write(&path)).map(|()| started.elapsed()));
-        self.writing = Some((outcome, Worker::spawn("autosave", write)?));
+        let path = self.path()?;
+        let scan = scanner.saved();
+        let (sender, outcome) = bounded(1);
+        let started = Instant::now();
+        let worker = Worker::spawn("autosave", move || {
+            let written = guarded("autosave", || scan_file::write(&path, &scan, None));
+            // If the viewer is closing, nobody is left to hear.
+            let _ = sender.send(written.map(|()| started.elapsed()));
+        })?;
+        self.writing = Some(Writing { outcome, _worker: worker });
         Ok(())
     }
 
-    /// For when the scan is saved elsewhere, or the user has let it go.
+    /// Deletes the autosave, when the scan is saved elsewhere or the user has let it go.
     pub fn forget(&mut self) {
-        (self.writing, self.due) = (None, None);
-        self.lock.iter().for_each(|lock| _ = std::fs::remove_file(lock.path().with_extension("dlscan")));
+        self.writing = None;
+        self.due = None;
+        if let Some(lock) = &self.lock {
+            let _ = std::fs::remove_file(save_of(lock));
+        }
     }
 }
 
 impl Drop for Autosave {
-    /// A save that was not forgotten stays on offer.
+    /// A save that was not forgotten keeps its lock file, and so stays on offer.
     fn drop(&mut self) {
         self.writing = None;
-        self.lock
-            .iter_mut()
-            .for_each(|lock| lock.disable_cleanup(lock.path().with_extension("dlscan").exists()));
+        if let Some(lock) = &mut self.lock {
+            lock.disable_cleanup(save_of(lock).exists());
+        }
     }
 }

@@ -26,9 +26,13 @@ impl Origin {
         Self { name: name.into(), is_backdrop: false, is_silent: false, open: Arc::new(open) }
     }
 
-    /// A source that is `opened` already serves the first time.
+    /// If the source is `opened` already, that serves the first time.
     pub fn named(name: &Path, opened: Option<Source>) -> Self {
-        let (path, opened) = (name.to_owned(), Mutex::new(opened));
-        Self::new(name, move |config| locked(&opened).take().map_or_else(|| Source::open(&path, config), Ok))
+        let path = name.to_owned();
+        let opened = Mutex::new(opened);
+        Self::new(name, move |config| match locked(&opened).take() {
+            Some(source) => Ok(source),
+            None => Source::open(&path, config),
+        })
     }
 }

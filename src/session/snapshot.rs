@@ -6,18 +6,19 @@ use std::sync::{Arc, Mutex};
 
 use nalgebra::Vector3;
 
-use crate::geometry::{ObjectBox, Pose};
+use super::open_scan::Moment;
+use crate::geometry::{Mask, ObjectBox, Pose};
 use crate::map::{FeatureView, Outline};
+use crate::model::DeviceMemory;
 use crate::model::evidence::Cell;
 use crate::model::volume::{Guidance, Part, View};
-use crate::odometry::Fit;
+use crate::odometry::Effort;
 use crate::progress::Progress;
-use crate::scanner::{Effort, STAGES};
 use crate::source::live::Camera;
 use crate::source::recorder::Tally;
 use crate::store::Usage;
 use crate::threads::locked;
-use crate::{Config, Frame, Grade};
+use crate::{Config, Error, Frame, Result};
 
 const MAX_MESSAGES: usize = 20;
 
@@ -42,7 +43,7 @@ pub enum Severity {
 
 #[derive(Clone, Debug)]
 pub struct Message {
-    /// Counts up from 1.
+    /// Messages are numbered from 1 up.
     pub number: usize,
     pub severity: Severity,
     pub text: String,
@@ -54,11 +55,11 @@ pub struct Snapshot {
     pub playback: Playback,
     pub device: String,
     pub source_name: PathBuf,
-    /// Those that the scan runs with.
+    /// The settings that the scan runs with.
     pub config: Option<Arc<Config>>,
     /// Scanning or drawing has failed, as a device does.
     pub has_faulted: bool,
-    /// The newest few.
+    /// The newest few messages.
     pub messages: Vec<Message>,
     /// What the scanner is busy with, other than frames.
     pub working: Option<Arc<Progress>>,
@@ -76,19 +77,6 @@ pub struct Snapshot {
     pub scan: ScanState,
 }
 
-/// How one frame was scanned.
-#[derive(Clone, Copy)]
-pub struct Moment {
-    /// In the source.
-    pub index: usize,
-    pub grade: Grade,
-    pub fit: Fit,
-    /// The length of the path after it.
-    pub steps: usize,
-    pub frame_ms: f32,
-    pub stages_ms: Option<[f32; STAGES.len()]>,
-}
-
 /// The part of a snapshot that a reset clears.
 #[derive(Clone, Default)]
 pub struct ScanState {
@@ -101,10 +89,9 @@ pub struct ScanState {
     pub history: Arc<Mutex<Vec<Moment>>>,
     /// Frames' indices, and their distances in metres from the true path.
     pub errors: Arc<Vec<[f64; 2]>>,
-    /// In radians a second.
+    /// How fast the camera is turning, in radians a second.
     pub turn_rate: f64,
-    /// In use by blocks, allocated for them, and allowed.
-    pub device_bytes: [u64; 3],
+    pub device_memory: DeviceMemory,
     pub stored: Usage,
     pub voxel_m: Option<f32>,
     pub is_unsaved: bool,
@@ -114,10 +101,13 @@ pub struct ScanState {
     pub effort: Effort,
     pub frame_ms: f32,
     pub frames_per_second: f32,
+    /// The images on screen.
     pub input: Option<Frame>,
+    /// The part of `input` that was found to be moving.
+    pub moving: Option<Arc<Mask>>,
     pub world_from_camera: Option<Pose>,
     pub outline: Arc<Outline>,
-    /// A new volume is being fused.
+    /// A corrected model is being fused.
     pub is_correcting: bool,
     /// While tracking is lost, a frame from just before.
     pub way_back: Option<Frame>,
@@ -163,6 +153,35 @@ impl Mailbox {
     pub fn update(&self, change: impl FnOnce(&mut Snapshot)) {
         change(&mut locked(&self.latest));
         (self.wake)();
+    }
+
+    pub fn tell(&self, severity: Severity, text: impl Into<String>) {
+        self.update(|snapshot| snapshot.tell(severity, text.into()));
+    }
+
+    pub fn warn_of(&self, warnings: Vec<String>) {
+        for warning in warnings {
+            self.tell(Severity::Warning, warning);
+        }
+    }
+
+    pub fn complain(&self, error: &Error) {
+        if matches!(error, Error::Device(_) | Error::Thread(_)) {
+            self.update(|snapshot| snapshot.has_faulted = true);
+        }
+        match error {
+            Error::Cancelled => self.tell(Severity::Note, "Cancelled"),
+            _ => self.tell(Severity::Error, error.to_string()),
+        }
+    }
+
+    /// Shows `what` is being done while `work` runs, with its progress and a way to cancel it.
+    pub fn working<T>(&self, what: &'static str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let progress = Progress::new(what);
+        self.update(|snapshot| snapshot.working = Some(progress.clone()));
+        let outcome = progress.watch(work);
+        self.update(|snapshot| snapshot.working = None);
+        outcome
     }
 
     pub fn take(&self) -> Snapshot {

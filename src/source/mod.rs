@@ -28,10 +28,7 @@ use std::time::Duration;
 
 pub use capture::Frames;
 pub(crate) use captured::Captured;
-// The demo imports these two from here.
-use contents as recording;
 use contents::Contents;
-pub(crate) use contents::NOMINAL_RATE_HZ;
 use description::Timing;
 pub(crate) use description::{Description, StreamDescription};
 use live::Camera;
@@ -39,7 +36,7 @@ use playback::Recording;
 pub(crate) use truth::Truth;
 
 use crate::threads::guarded;
-use crate::{Config, Frame, Result};
+use crate::{Config, Frame, Result, Schedule};
 
 /// A camera is described without a sample of its depth if its first frame takes longer than this.
 const FIRST_FRAME_TIMEOUT: Duration = Duration::from_secs(5);
@@ -84,6 +81,19 @@ impl Source {
             Kind::Recording(_) => None,
             Kind::Camera(camera) => Some(camera),
         }
+    }
+
+    /// The schedule that a [`Scanner`](crate::Scanner) should keep for these frames: live for a camera.
+    pub fn schedule(&self) -> Schedule {
+        match &self.0 {
+            Kind::Recording(_) => Schedule::Repeatable,
+            Kind::Camera(_) => Schedule::Live,
+        }
+    }
+
+    /// How many of a camera's frames were not taken in time.
+    pub(crate) fn dropped(&self) -> usize {
+        self.camera().map_or(0, |camera| camera.dropped.load(std::sync::atomic::Ordering::Relaxed))
     }
 
     /// How many frames there are, if that is known beforehand.

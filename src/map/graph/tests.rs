@@ -2,34 +2,42 @@ use super::*;
 use crate::source::demo::looking;
 use crate::testing::{pose_error, random_pose};
 
+/// Sixty keyframes go once round a circle.
 fn truth(index: usize) -> Pose {
     looking([0.0; 3], [6.0 * index as f64, 0.0, 0.0]) * Pose::translation(0.0, 0.0, 2.0)
 }
 
 fn edge(ends: [usize; 2], error: Pose) -> Edge {
     let first_from_second = truth(ends[0]).inv_mul(&truth(ends[1])) * error;
-    Edge { ends, first_from_second, depth_m: 1.0, doubt: 1.0, landmarks: Vec::new() }
+    Edge { ends, first_from_second, depth_m: 1.0, sigma_scale: 1.0, landmarks: Vec::new() }
 }
 
 fn ring(mut error: impl FnMut() -> Pose) -> Graph {
     let mut graph = Graph::default();
     graph.start_fragment(truth(0));
-    (1..60).for_each(|index| graph.extend(edge([index - 1, index], error())));
+    for index in 1..60 {
+        graph.extend(edge([index - 1, index], error()));
+    }
     graph
 }
 
-fn worst_m(poses: impl IntoIterator<Item = Pose>) -> f64 {
-    poses.into_iter().enumerate().map(|(index, pose)| pose_error(&pose, &truth(index)).0).fold(0.0, f64::max)
+fn worst_m(poses: &[Pose]) -> f64 {
+    poses.iter().enumerate().map(|(index, pose)| pose_error(pose, &truth(index)).0).fold(0.0, f64::max)
 }
 
 #[test]
 fn a_true_loop_removes_drift_and_a_false_one_changes_nothing() {
     let mut graph = ring(|| looking([0.0; 3], [0.15, 0.0, 0.0]));
     let before = graph.poses.clone();
-    assert_eq!(graph.link(Edge { ends: [0, 30], ..edge([0, 1], Pose::identity()) }), Linked::Refused);
-    assert!(graph.poses == before && graph.links.is_empty());
+    assert_eq!(graph.link(Edge { ends: [0, 30], ..edge([0, 1], Pose::identity()) }), Linked::Rejected);
+    assert_eq!(graph.poses, before);
+    assert_eq!(graph.links, []);
+
     assert_eq!(graph.link(edge([0, 59], Pose::identity())), Linked::Moved);
-    assert!(worst_m(graph.poses.clone()) < worst_m(before) / 5.0 && graph.poses[0] == truth(0));
+    let before_m = worst_m(&before);
+    let after_m = worst_m(&graph.poses);
+    assert!(after_m < before_m / 5.0, "from {before_m} m to {after_m} m");
+    assert_eq!(graph.poses[0], truth(0));
     assert_eq!(graph.link(edge([1, 59], Pose::identity())), Linked::Fitted);
     assert_eq!(graph.around(0, 1), HashSet::from([0, 1, 59]));
 }
@@ -40,15 +48,17 @@ fn landmarks_improve_on_noisy_edges_despite_wrong_ones() {
     let mut graph = ring(|| random_pose(&mut random, 0.005, 0.005));
     for edge in &mut graph.tracked {
         let motion = truth(edge.ends[0]).inv_mul(&truth(edge.ends[1])).cast::<f32>();
-        edge.landmarks.extend((0..30).map(|index| {
-            let second = [random.f32() - 0.5, random.f32() - 0.5, 0.7 + 0.6 * random.f32()];
-            [motion.transform_point(&second.into()).into(), if index == 0 { [0.3, 0.3, 1.0] } else { second }]
-        }));
+        for index in 0..30 {
+            let point = [random.f32() - 0.5, random.f32() - 0.5, 0.7 + 0.6 * random.f32()];
+            let from_first = motion.transform_point(&point.into()).into();
+            let from_second = if index == 0 { [0.3, 0.3, 1.0] } else { point };
+            edge.landmarks.push([from_first, from_second]);
+        }
     }
-    assert!(
-        worst_m(graph.bundle_adjusted().into_iter().map(|(_, pose)| pose))
-            < 0.75 * worst_m(graph.poses.clone())
-    );
+    let adjusted: Vec<Pose> = graph.bundle_adjusted().iter().map(|solved| solved.pose).collect();
+    let before_m = worst_m(&graph.poses);
+    let after_m = worst_m(&adjusted);
+    assert!(after_m < 0.75 * before_m, "from {before_m} m to {after_m} m");
 }
 
 #[test]
@@ -57,5 +67,6 @@ fn a_joined_fragment_moves_into_the_older_world() {
     graph.start_fragment(Pose::identity());
     graph.extend(edge([60, 61], Pose::identity()));
     graph.join(edge([3, 61], Pose::identity()));
-    assert!(graph.fragments == [0; 62] && worst_m(graph.poses) < 1e-9);
+    assert_eq!(graph.fragments, [0; 62]);
+    assert!(worst_m(&graph.poses) < 1e-9, "{} m", worst_m(&graph.poses));
 }

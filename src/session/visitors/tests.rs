@@ -8,6 +8,6 @@ fn the_oldest_go_first_and_other_files_stay() {
         std::fs::write(next_name(folder.path()), [0; 100]).unwrap();
         trim(folder.path(), 250).unwrap();
     }
-    assert_eq!(models(folder.path()).iter().map(|model| model.0).collect::<Vec<_>>(), [4, 5]);
+    assert_eq!(visitors(folder.path()).iter().map(|visitor| visitor.number).collect::<Vec<_>>(), [4, 5]);
     assert!(folder.path().join("visitor-mine.glb").exists());
 }

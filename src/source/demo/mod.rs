@@ -21,8 +21,7 @@ use std::sync::Arc;
 
 use nalgebra::Vector3;
 
-use super::NOMINAL_RATE_HZ;
-use super::recording::{Contents, Known, Listing, Streams};
+use super::contents::{Contents, Known, Listing, NOMINAL_RATE_HZ, Streams};
 use crate::config::{OBJECT_SETTINGS, PORTRAIT_SETTINGS};
 use crate::geometry::{Calibration, Depth, Image, Intrinsics, Pose};
 use crate::{Error, Result};

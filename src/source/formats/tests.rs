@@ -18,7 +18,7 @@ fn absurd_sizes_and_other_formats_are_refused_by_name() {
         ("a.sens", b"\x04\0\0\0", "the .sens format is not supported"),
         ("a.MKV", b"junk", "does not start as a .mkv file does"),
         ("a.mp4", b"\0\0\0\x20ftypisom", "an MP4 video"),
-        ("depth.txt", b"1.0 a.png", "Give the folder that holds it"),
+        ("rgb.txt", b"1.0 a.png", "Give the folder that holds it"),
     ];
     for (name, bytes, text) in cases {
         put(folder.path(), name, bytes);

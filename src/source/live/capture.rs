@@ -116,11 +116,7 @@ impl Capture<'_> {
             let is_used = history.frames.is_multiple_of(self.settings.stride);
             history.frames += 1;
             if is_used {
-                let frame = history.clock.restamped(Frame {
-                    calibration: calibration.clone(),
-                    is_live: true,
-                    ..frame
-                });
+                let frame = history.clock.restamped(Frame { calibration: calibration.clone(), ..frame });
                 self.deliver(frame);
                 if history.frames.div_ceil(self.settings.stride) == self.settings.frames {
                     break;

@@ -170,7 +170,7 @@ fn a_swaying_sitter_is_scanned_all_round_and_never_masked() {
     let mut scanner = crate::Scanner::new(&config).unwrap();
     for frame in demo.source(&config).frames().unwrap() {
         assert_eq!(scanner.process(&frame.unwrap()).unwrap(), crate::Grade::Good);
-        assert!(scanner.moving.is_none());
+        assert!(scanner.odometry().moving().is_none());
     }
     scanner.finish().unwrap();
     let mesh = scanner.mesh().unwrap().moved(&demo.truth_from_scan(&scanner).cast());

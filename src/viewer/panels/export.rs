@@ -4,7 +4,7 @@ use egui::{Button, Ui, vec2};
 
 use crate::export::Format;
 use crate::finish::Finishing;
-use crate::scanner::Export;
+use crate::scanner::finishing::Export;
 use crate::viewer::actions::{Action, Actions};
 
 #[derive(Default)]

@@ -18,7 +18,7 @@ impl InputsPanel {
     pub fn show(&mut self, ui: &mut Ui, scene: &Scene, shown: &mut Shown) {
         let scan = &scene.snapshot.scan;
         let Some(frame) = &scan.input else { return };
-        self.images.show_both(ui, frame);
+        self.images.show_both(ui, frame, scan.moving.as_ref());
         // The scanner makes one raycast at a time, and the 3D view has the first claim on it.
         if scene.form != Form::Raycast && scene.step == Step::Scan && scan.frames > 0 {
             self.raycast(ui, scene, frame, shown);
@@ -35,7 +35,7 @@ impl InputsPanel {
         }
         if let Some(view) = &scene.snapshot.scan.raycast {
             self.raycast.paint(ui, rect, scene.graphics, view, Ground::default(), scene.look);
-            self.images.tint_moving(ui, rect, frame);
+            self.images.tint_moving(ui, rect, frame, scene.snapshot.scan.moving.as_ref());
         }
         ui.weak("Raycast: the model as the camera sees it");
     }

@@ -3,7 +3,7 @@
 use egui::Ui;
 
 use super::plot::{self, Series};
-use crate::scanner::STAGES;
+use crate::scanner::timing::STAGES;
 use crate::session::{ScanState, Shown};
 
 pub fn show(ui: &mut Ui, scan: &ScanState, shown: &mut Shown) {
@@ -22,7 +22,8 @@ pub fn show(ui: &mut Ui, scan: &ScanState, shown: &mut Shown) {
         plot::legend(ui, &stages);
     }
 
-    let [used_mib, _, budget_mib] = scan.device_bytes.map(|bytes| bytes >> 20);
+    let used_mib = scan.device_memory.used_bytes >> 20;
+    let budget_mib = scan.device_memory.budget_bytes >> 20;
     let host_mib = scan.stored.memory_bytes >> 20;
     let disk_mib = scan.stored.disk_bytes >> 20;
     ui.weak(format!(

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use egui::{Align, Color32, Label, Layout, RichText, Sense, Ui, vec2};
 
 use crate::Grade;
-use crate::scanner::Effort;
+use crate::odometry::Effort;
 use crate::session::{Playback, Snapshot};
 use crate::viewer::theme::grade_colour;
 
@@ -85,7 +85,8 @@ fn facts(snapshot: &Snapshot) -> Vec<String> {
     if let Some(tally) = snapshot.recording {
         facts.push(format!("Recording: {} frames", tally.written));
     }
-    let [used_mib, _, budget_mib] = scan.device_bytes.map(|bytes| bytes >> 20);
+    let used_mib = scan.device_memory.used_bytes >> 20;
+    let budget_mib = scan.device_memory.budget_bytes >> 20;
     if budget_mib > 0 {
         facts.push(format!("Voxels: {used_mib} of {budget_mib} MiB"));
     }

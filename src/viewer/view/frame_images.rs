@@ -50,23 +50,30 @@ impl FrameImages {
         self.range_m = sensor.min_depth_m..=sensor.max_depth_m;
     }
 
-    /// Shows the depth and the colour side by side.
-    pub fn show_both(&mut self, ui: &mut Ui, frame: &Frame) {
+    /// Shows the depth and the colour side by side, with the `moving` part marked.
+    pub fn show_both(&mut self, ui: &mut Ui, frame: &Frame, moving: Option<&Arc<Mask>>) {
         self.upload(ui, frame);
         let depth_name = format!("Depth, {} to {} m", self.range_m.start(), self.range_m.end());
         ui.columns_const(|[left, right]| {
-            self.column(left, frame, self.depth.clone(), &depth_name);
-            self.column(right, frame, self.colour.clone(), "Colour image");
+            self.column(left, frame, moving, self.depth.clone(), &depth_name);
+            self.column(right, frame, moving, self.colour.clone(), "Colour image");
         });
     }
 
-    fn column(&mut self, ui: &mut Ui, frame: &Frame, texture: Option<TextureHandle>, name: &str) {
+    fn column(
+        &mut self,
+        ui: &mut Ui,
+        frame: &Frame,
+        moving: Option<&Arc<Mask>>,
+        texture: Option<TextureHandle>,
+        name: &str,
+    ) {
         let Some(texture) = texture else {
             ui.weak("No colour");
             return;
         };
         let picture = show_texture(ui, &texture, ui.available_width(), name);
-        self.tint_moving(ui, picture, frame);
+        self.tint_moving(ui, picture, frame, moving);
         ui.weak(name);
     }
 
@@ -92,8 +99,8 @@ impl FrameImages {
     }
 
     /// Marks what is moving, over a `picture` that was taken from where `frame` was.
-    pub fn tint_moving(&mut self, ui: &Ui, picture: Rect, frame: &Frame) {
-        let Some(mask) = frame.moving.as_ref() else { return };
+    pub fn tint_moving(&mut self, ui: &Ui, picture: Rect, frame: &Frame, moving: Option<&Arc<Mask>>) {
+        let Some(mask) = moving else { return };
         if self.tint.as_ref().is_none_or(|tint| !Arc::ptr_eq(&tint.mask, mask)) {
             let squares = mask
                 .squares(frame.depth.size())

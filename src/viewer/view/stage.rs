@@ -66,7 +66,7 @@ impl Stage {
             // Two 4:3 images side by side are 3/8 as high as they are wide.
             ui.add_space((rect.height() - 0.375 * rect.width()).max(0.0) / 2.0);
             if let Some(frame) = &snapshot.scan.input {
-                preview.show_both(ui, frame);
+                preview.show_both(ui, frame, None);
             }
         } else {
             self.model(ui, rect, scene, tools, requests);

@@ -20,7 +20,7 @@ use super::view::{Graphics, Scene, Stage};
 use crate::Config;
 use crate::finish::Finishing;
 use crate::render::Film;
-use crate::scanner::is_scan;
+use crate::scan_file::is_scan;
 use crate::session::{Command, Origin, Playback, Severity, Shown};
 use buttons::Situation;
 use link::Link;

@@ -1,0 +1,212 @@
+//! The mapping thread's work: adding a keyframe to the graph, with links to the keyframes that show the same place.
+
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
+
+use super::appearance::Appearance;
+use super::atlas::change_of_view;
+use super::edge::Edge;
+use super::graph::{Graph, Linked, Solved};
+use super::places::{FEW_LANDMARKS, Places};
+use super::recognise::{Link, Recogniser};
+use crate::Result;
+use crate::config::Settings;
+use crate::geometry::Pose;
+use crate::gpu::Gpu;
+use crate::odometry::Observation;
+use crate::store::Store;
+use crate::threads::locked;
+
+/// This many keyframes just before a new one are tied to it by tracking already.
+const RECENT_KEYFRAMES: usize = 4;
+/// Only this many of the keyframes that look most like a new one are considered.
+const MAX_ALIKE: usize = 12;
+/// A link to a keyframe that is more edges away than this closes a loop.
+const NEAR_HOPS: usize = 8;
+/// Where two keyframes' own images put them this far from the tracker, as a share of the depth, the tracker has
+/// slipped onto an older part of the model.
+const SLIP: f64 = 0.04;
+/// Scales the sigmas of a tracked motion that the keyframes' own images cannot confirm.
+const UNCONFIRMED_SIGMA_SCALE: f64 = 3.0;
+/// Scales the sigmas of a link, which rests on two views where tracking rests on the whole model.
+const LINK_SIGMA_SCALE: f64 = 2.0;
+/// Nothing contradicts a wrong join of two fragments, so it takes this many landmarks.
+const JOINING_LANDMARKS: usize = 40;
+/// With fewer landmarks, a join takes two links that agree to within this many sigmas.
+const JOINS_AGREE_SIGMAS: f64 = 4.0;
+/// An edge keeps about this many of its link's landmarks at most.
+const MAX_EDGE_LANDMARKS: usize = 40;
+
+/// How a new keyframe is tied to the graph.
+pub enum Attachment {
+    /// It starts a fragment at this pose.
+    StartsFragment(Pose),
+    /// The camera was tracked to it from `parent`. The motion is the parent from the new keyframe.
+    Tracked { parent: usize, motion: Pose },
+}
+
+/// What one keyframe added to the graph.
+#[derive(Default)]
+pub struct Outcome {
+    pub links: Vec<[usize; 2]>,
+    /// The first of the links that closed a loop.
+    pub closed_loop: Option<[usize; 2]>,
+    /// How many look-alikes in its own fragment the graph could not agree with.
+    pub rejected: usize,
+    /// The graph's new solution, if a link moved the keyframes.
+    pub solution: Option<Vec<Solved>>,
+}
+
+pub struct Linker {
+    recogniser: Recogniser,
+    places: Arc<Mutex<Places>>,
+    store: Store,
+    closes_loops: bool,
+    /// A link between two fragments that waits for a second one to confirm it.
+    unconfirmed_join: Option<Edge>,
+}
+
+/// The edge that a link measures. `second` is the appearance of its later end.
+fn edge_of(ends: [usize; 2], link: &Link, second: &Appearance) -> Edge {
+    let mut landmarks = Vec::new();
+    // A colour camera that was only estimated puts landmarks well enough to find a link, but not to refine it.
+    if !second.thumbnail.colour_is_estimated {
+        for pair in link.pairs.iter().step_by(link.pairs.len().div_ceil(MAX_EDGE_LANDMARKS).max(1)) {
+            landmarks.push(pair.map(|point| point.cast().into()));
+        }
+    }
+    let depth_m = second.thumbnail.usual_depth_m();
+    Edge { ends, first_from_second: link.key_from_view, depth_m, sigma_scale: 1.0, landmarks }
+}
+
+/// Whether `edge` joins the same two fragments as `earlier`, and in about the same way.
+fn confirms(graph: &Graph, earlier: &Edge, edge: &Edge) -> bool {
+    let fragments = |edge: &Edge| edge.ends.map(|end| graph.fragments[end]);
+    let mut poses = graph.poses.clone();
+    poses[edge.ends[1]] = graph.offset(earlier) * poses[edge.ends[1]];
+    let sigmas = edge.sigmas(&poses);
+    fragments(earlier) == fragments(edge)
+        && sigmas.shift < JOINS_AGREE_SIGMAS
+        && sigmas.turn < JOINS_AGREE_SIGMAS
+}
+
+impl Linker {
+    pub fn new(gpu: Gpu, settings: &Settings, store: &Store, places: Arc<Mutex<Places>>) -> Self {
+        Self {
+            recogniser: Recogniser::new(gpu, settings),
+            places,
+            store: store.clone(),
+            closes_loops: settings.mapping.loop_closure,
+            unconfirmed_join: None,
+        }
+    }
+
+    pub fn appearance(&mut self, observation: &Observation) -> Result<Appearance> {
+        self.recogniser.appearance(observation)
+    }
+
+    pub fn add(
+        &mut self,
+        graph: &mut Graph,
+        appearance: &Appearance,
+        attachment: Attachment,
+    ) -> Result<Outcome> {
+        let own = graph.poses.len();
+        let is_featureless = appearance.landmarks.len() < FEW_LANDMARKS;
+        let alike = if is_featureless {
+            locked(&self.places).by_shape(appearance)
+        } else {
+            locked(&self.places).by_landmarks(appearance)
+        };
+        locked(&self.places).add(appearance, self.store.put(appearance.to_bytes()));
+        match attachment {
+            Attachment::StartsFragment(pose) => graph.start_fragment(pose),
+            Attachment::Tracked { parent, motion } => {
+                graph.extend(self.tracked_edge([parent, own], motion, appearance)?)
+            }
+        }
+
+        let near = graph.around(own, NEAR_HOPS);
+        let mut outcome = Outcome::default();
+        let mut has_moved = false;
+        for other in self.worth_trying(graph, &alike, &near) {
+            let is_joined = graph.fragments[other] == graph.fragments[own];
+            let guess = match (is_featureless, is_joined) {
+                (false, _) => None,
+                (true, true) => Some(graph.poses[other].inv_mul(&graph.poses[own])),
+                (true, false) => Some(Pose::identity()),
+            };
+            let Some(link) = self.sound_link(other, appearance, guess)? else { continue };
+            let edge = Edge { sigma_scale: LINK_SIGMA_SCALE, ..edge_of([other, own], &link, appearance) };
+            let linked = if is_joined { graph.link(edge) } else { self.join(graph, edge, link.pairs.len()) };
+            if linked == Linked::Rejected {
+                if is_joined {
+                    outcome.rejected += 1;
+                }
+                continue;
+            }
+            outcome.links.push([other, own]);
+            if is_joined && !near.contains(&other) && outcome.closed_loop.is_none() {
+                outcome.closed_loop = Some([other, own]);
+            }
+            has_moved |= linked == Linked::Moved;
+        }
+        if has_moved {
+            outcome.solution = Some(graph.bundle_adjusted());
+        }
+        Ok(outcome)
+    }
+
+    fn sound_link(
+        &mut self,
+        keyframe: usize,
+        appearance: &Appearance,
+        guess: Option<Pose>,
+    ) -> Result<Option<Link>> {
+        let key = locked(&self.places).appearance(keyframe)?;
+        Ok(self.recogniser.link(&key, appearance, guess)?.filter(Link::is_sound))
+    }
+
+    /// The edge for a tracked `motion`, checked against the two keyframes' own images where that can be done.
+    fn tracked_edge(&mut self, ends: [usize; 2], motion: Pose, appearance: &Appearance) -> Result<Edge> {
+        let depth_m = appearance.thumbnail.usual_depth_m();
+        if self.closes_loops
+            && let Some(link) = self.sound_link(ends[0], appearance, Some(motion))?
+        {
+            let has_slipped = change_of_view(&motion.inv_mul(&link.key_from_view), depth_m) > SLIP;
+            let first_from_second = if has_slipped { link.key_from_view } else { motion };
+            return Ok(Edge { first_from_second, ..edge_of(ends, &link, appearance) });
+        }
+        let sigma_scale = UNCONFIRMED_SIGMA_SCALE;
+        Ok(Edge { ends, first_from_second: motion, depth_m, sigma_scale, landmarks: Vec::new() })
+    }
+
+    /// Of the keyframes that are `alike`: the best two far ones, the best `near` one, and the best two of other
+    /// fragments.
+    fn worth_trying(&self, graph: &Graph, alike: &[usize], near: &HashSet<usize>) -> Vec<usize> {
+        let own = graph.poses.len() - 1;
+        let is_joined = |other: usize| graph.fragments[other] == graph.fragments[own];
+        let is_recent = |other: usize| is_joined(other) && other + RECENT_KEYFRAMES >= own;
+        let best = alike.iter().copied().filter(|&other| !is_recent(other)).take(MAX_ALIKE);
+        let (joined, apart): (Vec<usize>, Vec<usize>) = best.partition(|&other| is_joined(other));
+        let mut chosen = Vec::new();
+        if self.closes_loops {
+            chosen.extend(joined.iter().filter(|other| !near.contains(other)).take(2));
+            chosen.extend(joined.iter().filter(|other| near.contains(other)).take(1));
+        }
+        chosen.extend(apart.iter().take(2));
+        chosen
+    }
+
+    /// Joins the fragments at the ends of `edge`, which rests on so many `landmarks`, if that is proof enough.
+    fn join(&mut self, graph: &mut Graph, edge: Edge, landmarks: usize) -> Linked {
+        let is_proven = landmarks >= JOINING_LANDMARKS
+            || self.unconfirmed_join.as_ref().is_some_and(|earlier| confirms(graph, earlier, &edge));
+        if !is_proven {
+            self.unconfirmed_join = Some(edge);
+            return Linked::Rejected;
+        }
+        graph.join(edge);
+        Linked::Moved
+    }
+}

@@ -1,0 +1,37 @@
+//! Handing out one fragment's kept frames, under corrected poses, to be fused again.
+
+use super::atlas::{Atlas, Correction};
+use crate::packed::PosedFrame;
+
+/// A correction that is under way. The map's own poses stay as they are until it is applied.
+pub struct Replay {
+    pub(super) correction: Correction,
+    /// A step of the fragment. It names the fragment even if the correction joins that to another.
+    step: usize,
+    /// The kept frames before this one have been looked at.
+    next: usize,
+}
+
+impl Replay {
+    pub(super) fn new(correction: Correction, step: usize) -> Self {
+        Self { correction, step, next: 0 }
+    }
+
+    /// The fragment's frames that have not been handed out yet. A live scan keeps more while it is corrected.
+    pub fn take_frames(&mut self, atlas: &Atlas) -> Vec<PosedFrame> {
+        let fragment = atlas.corrected_fragment(&self.correction, self.step);
+        let mut frames = Vec::new();
+        for kept in &atlas.kept[self.next..] {
+            if atlas.corrected_fragment(&self.correction, kept.step) == fragment {
+                frames.push(PosedFrame {
+                    frame: kept.frame.clone(),
+                    world_from_camera: atlas.corrected_pose(&self.correction, kept.step),
+                    stamp_s: atlas.path[kept.step].stamp_s,
+                    repeats: kept.repeats,
+                });
+            }
+        }
+        self.next = atlas.kept.len();
+        frames
+    }
+}

@@ -1,0 +1,103 @@
+//! Reintegration: fusing kept frames into a new model. A capped weight cannot be taken back out of a voxel, so a
+//! model whose poses have been corrected is replaced, not mended.
+
+use std::time::{Duration, Instant};
+
+use super::owner::Model;
+use crate::config::{SensorSettings, Settings};
+use crate::geometry::Frame;
+use crate::odometry::prepare::Preparer;
+use crate::packed::PosedFrame;
+use crate::schedule::Schedule;
+use crate::threads::{InOrder, spare_cores};
+use crate::{Result, progress};
+
+/// What a live scan spends on the new model after each frame: a quarter of the time between two.
+const LIVE_SLICE: Duration = Duration::from_millis(8);
+/// A live scan keeps at most one frame for each that it scans, so fusing this many in a turn always catches up.
+const MIN_FRAMES_A_TURN: usize = 2;
+
+/// A model that is being made to replace another.
+pub struct Rebuild {
+    model: Model,
+    sensor: SensorSettings,
+    preparer: Option<Preparer>,
+    /// Frames that have not been handed to the decoders yet.
+    waiting: Vec<PosedFrame>,
+    decoded: Option<InOrder<(PosedFrame, Frame)>>,
+    added: usize,
+    fused: usize,
+}
+
+impl Rebuild {
+    pub fn begin(old: &mut Model, settings: &Settings, schedule: Schedule) -> Result<Self> {
+        Ok(Self {
+            model: old.successor(settings, schedule)?,
+            sensor: settings.sensor,
+            preparer: None,
+            waiting: Vec::new(),
+            decoded: None,
+            added: 0,
+            fused: 0,
+        })
+    }
+
+    pub fn add(&mut self, frames: Vec<PosedFrame>) {
+        self.added += frames.len();
+        self.waiting.extend(frames);
+    }
+
+    /// Fuses all the frames that were added or, for a live scan, a slice of them. Returns whether all are in.
+    /// Until then, `old` keeps out of the device memory that the new model has taken.
+    pub fn advance(&mut self, old: &mut Model, schedule: Schedule) -> Result<bool> {
+        old.share_budget_with(None);
+        let started = Instant::now();
+        let enough = self.fused + MIN_FRAMES_A_TURN;
+        while schedule == Schedule::Repeatable || self.fused < enough || started.elapsed() < LIVE_SLICE {
+            match self.decoded.as_mut().and_then(Iterator::next) {
+                Some(decoded) => {
+                    let (posed, frame) = decoded?;
+                    progress::reached(self.fused, self.added)?;
+                    self.fuse(&posed, &frame)?;
+                }
+                None if self.waiting.is_empty() => return Ok(true),
+                None => self.decode_waiting()?,
+            }
+        }
+        old.share_budget_with(Some(&self.model));
+        Ok(false)
+    }
+
+    /// The new model, for use beside the old one, whose share of the device's memory it keeps out of.
+    pub fn model(&mut self) -> &mut Model {
+        &mut self.model
+    }
+
+    pub fn replace(self, old: &mut Model) {
+        *old = self.model;
+        old.share_budget_with(None);
+    }
+
+    fn decode_waiting(&mut self) -> Result<()> {
+        let frames = std::mem::take(&mut self.waiting);
+        let count = frames.len();
+        let decode = move |index: usize| Ok((frames[index].clone(), frames[index].frame.unpack()?));
+        self.decoded = Some(InOrder::start("decoder", count, spare_cores().min(count), decode)?);
+        Ok(())
+    }
+
+    fn fuse(&mut self, posed: &PosedFrame, frame: &Frame) -> Result<()> {
+        let preparer = match &mut self.preparer {
+            Some(preparer) if *preparer.calibration() == *frame.calibration => preparer,
+            other => other.insert(Preparer::new(self.model.gpu(), &frame.calibration, &self.sensor)?),
+        };
+        let pose = &posed.world_from_camera;
+        preparer.limit(self.sensor.max_depth_m, self.model.object().as_ref(), pose);
+        preparer.prepare(frame, &posed.frame.later_from_now)?;
+        if let Some(mask) = &posed.frame.moving {
+            preparer.hide(mask)?;
+        }
+        self.fused += 1;
+        self.model.fuse_kept(&preparer.prepared, pose, posed.stamp_s, posed.repeats)
+    }
+}

@@ -1,0 +1,38 @@
+//! What odometry has decided about one frame.
+
+use super::alignment::Grade;
+use crate::geometry::{Pose, StampedPose};
+
+/// How a frame follows from those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Continuity {
+    /// It is the first of a fragment, in a world of its own.
+    StartsFragment,
+    /// With it, tracking has come back after being lost.
+    Recovers,
+    /// The camera is still tracked, or still lost.
+    Continues,
+}
+
+#[derive(Clone, Debug)]
+pub struct Placed {
+    /// While the camera is lost, this is where it was last known to be.
+    pub world_from_camera: Pose,
+    pub grade: Grade,
+    pub continuity: Continuity,
+    /// The poses that count as tracked from now on: usually this frame's, and at a recovery also those of the
+    /// frames that were on probation. A fragment's first frame has none, since the map places it itself.
+    pub confirmed: Vec<StampedPose>,
+    /// To save time this frame is only tracked: it is not fused, and no correction is worked on after it.
+    pub is_only_tracked: bool,
+}
+
+impl Placed {
+    pub fn starts_fragment(&self) -> bool {
+        self.continuity == Continuity::StartsFragment
+    }
+
+    pub fn is_fit_to_fuse(&self) -> bool {
+        self.starts_fragment() || (self.grade == Grade::Good && !self.is_only_tracked)
+    }
+}

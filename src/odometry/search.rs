@@ -1,0 +1,100 @@
+//! Two ways to mend an alignment that is not good enough: leaving out what moves, and starting from a place that
+//! the map recognises.
+
+use super::alignment::{Alignment, Grade, Raycast, Raycaster};
+use super::prepare::Prepared;
+use super::stages::Stages;
+use super::view::View;
+use crate::Result;
+use crate::geometry::{Mask, Pose};
+use crate::schedule::Schedule;
+
+/// With less of a frame on the model, the pose is more likely to be wrong than the rest to be moving.
+const MIN_STILL_SHARE: f32 = 0.2;
+/// A frame that fits only without something that has just appeared must match the model's colours this well.
+const MIN_SUDDEN_SIMILARITY: f32 = 0.85;
+/// The robust weights are enough for something that covers less of the image than this.
+const MAX_SLIGHT_SHARE: f32 = 0.04;
+/// A recognised pose replaces the tracked one if it has at least this share of that one's merit.
+const MIN_MERIT_RATIO: f32 = 0.95;
+
+/// All that odometry asks of the model: a raycast, and what is moving.
+pub trait Surroundings: Raycaster {
+    /// The pixels of a frame at `pose` that show something moving, if any do and that is to be ignored.
+    fn moving(&mut self, frame: &Prepared, pose: &Pose, raycast: &Raycast) -> Result<Option<Mask>>;
+}
+
+/// All that odometry asks of the map.
+pub trait Recall {
+    /// Where the view might have been taken from, by the keyframes that look like it.
+    fn candidates(&mut self, view: &View, search: Search, schedule: Schedule) -> Result<Candidates>;
+}
+
+/// Which keyframes a view is compared with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Search {
+    LastKeyframe,
+    Everywhere,
+}
+
+#[derive(Default)]
+pub struct Candidates {
+    /// Poses in the current fragment, likeliest first.
+    pub poses: Vec<Pose>,
+    /// The view was recognised as one of another fragment's.
+    pub is_elsewhere: bool,
+}
+
+/// Masks what is moving in the view, and aligns the rest again. `whole` is the alignment of all of it, and
+/// `was_moving` says whether the frame before had a mask.
+pub fn without_what_moves(
+    stages: &mut Stages,
+    view: &mut View,
+    whole: Alignment,
+    was_moving: bool,
+    model: &mut impl Surroundings,
+) -> Result<Alignment> {
+    let Stages { preparer, tracker } = stages;
+    if whole.fit.explained < MIN_STILL_SHARE {
+        return Ok(whole);
+    }
+    let Some(mask) = model.moving(&view.images, &whole.world_from_camera, &tracker.raycast())? else {
+        return Ok(whole);
+    };
+    preparer.hide(&mask)?;
+    tracker.take_frame(&view.images)?;
+    let still =
+        if mask.share() < MAX_SLIGHT_SHARE { whole } else { tracker.align(&whole.world_from_camera)? };
+
+    // At a wrong pose, all that does not fit seems to move, and the rest fits well. People come into view by
+    // degrees, so a mask that appears suddenly in a frame that fits badly needs stronger proof.
+    let is_sudden = whole.fit.grade() != Grade::Good && !was_moving;
+    let is_proven = still.fit.is_convincing() && still.fit.similarity >= MIN_SUDDEN_SIMILARITY;
+    if is_sudden && !is_proven {
+        // Preparing the frame again takes the mask off.
+        preparer.prepare(&view.frame, &view.later_from_now)?;
+        tracker.take_frame(&view.images)?;
+        return Ok(whole);
+    }
+    view.moving = Some(mask.into());
+    Ok(still)
+}
+
+/// Aligns the view to the model from each of `poses` in turn, until one convinces and is about as good as `tracked`.
+pub fn first_convincing(
+    stages: &mut Stages,
+    view: &View,
+    poses: &[Pose],
+    tracked: &Alignment,
+    model: &mut impl Surroundings,
+) -> Result<Option<Alignment>> {
+    for pose in poses {
+        stages.tracker.look_from(model, pose)?;
+        stages.tracker.take_frame(&view.images)?;
+        let alignment = stages.tracker.align(pose)?;
+        if alignment.fit.is_convincing() && alignment.fit.merit() > MIN_MERIT_RATIO * tracked.fit.merit() {
+            return Ok(Some(alignment));
+        }
+    }
+    Ok(None)
+}

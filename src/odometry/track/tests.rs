@@ -1,0 +1,55 @@
+use super::*;
+
+const GOOD: Fit = Fit {
+    support: 0.9,
+    explained: 0.9,
+    agreement: 0.9,
+    similarity: 1.0,
+    residual_m: 0.0,
+    open_directions: 0,
+};
+
+fn origin() -> StampedPose {
+    StampedPose { stamp_s: 0.0, world_from_camera: Pose::identity() }
+}
+
+/// The camera has moved a metre along x for each second.
+fn attempt(stamp_s: f64, fit: Fit) -> Attempt {
+    let alignment = Alignment { world_from_camera: Pose::translation(stamp_s, 0.0, 0.0), fit };
+    Attempt { stamp_s, alignment, is_recognised: false, has_depth: true }
+}
+
+#[test]
+fn five_good_frames_end_probation_and_all_count_even_across_a_correction() {
+    let mut track = Track::lost_at(origin());
+    for stamp_s in [1.0, 2.0, 3.0, 4.0] {
+        let verdict = track.judge(&attempt(stamp_s, GOOD));
+        assert_eq!(verdict.grade, Grade::Poor);
+        assert_eq!(verdict.confirmed, []);
+    }
+    track.shift(&Pose::translation(10.0, 0.0, 0.0));
+    let verdict = track.judge(&attempt(5.0, GOOD));
+    assert_eq!(verdict.grade, Grade::Good);
+    let along_x: Vec<f64> = verdict.confirmed.iter().map(|pose| pose.position()[0]).collect();
+    assert_eq!(along_x, [11.0, 12.0, 13.0, 14.0, 5.0]);
+    assert!(!track.is_lost());
+}
+
+#[test]
+fn a_blank_wall_finds_a_lost_camera_only_at_once_or_with_a_keyframe() {
+    let blank = Fit { open_directions: 3, ..GOOD };
+    let grade = |attempt: Attempt| Track::lost_at(origin()).judge(&attempt).grade;
+    assert_eq!(grade(attempt(2.0, blank)), Grade::Lost);
+    assert_eq!(grade(attempt(0.2, blank)), Grade::Poor);
+    assert_eq!(grade(Attempt { is_recognised: true, ..attempt(2.0, blank) }), Grade::Poor);
+}
+
+#[test]
+fn only_frames_with_depth_count_as_searching() {
+    let mut track = Track::starting_at(origin());
+    track.judge(&Attempt { has_depth: false, ..attempt(0.25, Fit::default()) });
+    assert_eq!(track.searched_s(), 0.0);
+    track.judge(&attempt(0.5, Fit::default()));
+    assert_eq!(track.searched_s(), 0.25);
+    assert_eq!(track.motion().pose, Pose::identity());
+}

@@ -1,0 +1,183 @@
+//! Frames that are kept, compressed, so that they can be fused again: depth without loss, and colour as JPEG.
+//!
+//! A saved scan holds these bytes as they are, so their layout is part of its format (`docs/files.md`).
+
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use crossbeam_channel::{Receiver, Sender, bounded};
+
+use crate::geometry::{Calibration, Colour, Depth, Frame, Image, Mask, Pose};
+use crate::store::{Blob, Store};
+use crate::threads::{Worker, guarded, spare_cores};
+use crate::{Error, Result, images};
+
+const JPEG_QUALITY: u8 = 90;
+const MAX_PACKERS: usize = 6;
+/// Added to the difference between two pixels, so that a small fall does not borrow from the upper bytes.
+const DIFFERENCE_BIAS: u32 = 128;
+
+/// A compressed frame, with what is needed to prepare it as it was prepared the first time.
+#[derive(Clone)]
+pub struct PackedFrame {
+    pub calibration: Arc<Calibration>,
+    /// How the camera moved until the colour image was taken.
+    pub later_from_now: Pose,
+    /// The part of the frame that was moving.
+    pub moving: Option<Arc<Mask>>,
+    /// The depth is in floats, not in 16-bit units.
+    pub is_float: bool,
+    pub depth: Blob,
+    /// It has no bytes if the frame had no colour.
+    pub colour: Blob,
+}
+
+/// A packed frame and where to fuse it.
+#[derive(Clone)]
+pub struct PosedFrame {
+    pub frame: PackedFrame,
+    pub world_from_camera: Pose,
+    pub stamp_s: f64,
+    /// How many fused frames it stands for.
+    pub repeats: usize,
+}
+
+fn damaged() -> Error {
+    Error::Thread("a frame that was kept for fusing again is damaged".into())
+}
+
+impl PackedFrame {
+    pub fn unpack_colour(&self) -> Result<Option<Image<[u8; 3]>>> {
+        let bytes = self.colour.bytes()?;
+        let Some(camera) = &self.calibration.colour else { return Ok(None) };
+        if bytes.is_empty() {
+            return Ok(None);
+        }
+        match images::decode_colour(&bytes) {
+            Ok(image) if image.size == camera.intrinsics.size() => Ok(Some(image)),
+            _ => Err(damaged()),
+        }
+    }
+
+    /// The frame's stamps are not kept, and come back as 0.
+    pub fn unpack(&self) -> Result<Frame> {
+        let packed = self.depth.bytes()?;
+        let size = self.calibration.depth.size();
+        let depth = if self.is_float {
+            unpack_words::<4, _>(&packed, size, f32::from_bits).map(Depth::Floats)
+        } else {
+            unpack_words::<2, _>(&packed, size, |word| word as u16).map(Depth::Units)
+        };
+        let colour = self.unpack_colour()?.map(|image| Arc::new(Colour { stamp_s: 0.0, image }));
+        Ok(Frame { colour, ..Frame::of_depth(0.0, self.calibration.clone(), depth.ok_or_else(damaged)?) })
+    }
+}
+
+/// Stores each word less the one before, with the bytes of equal rank together. Most upper bytes are then zero.
+fn pack_words<const BYTES: usize>(bytes: &[u8]) -> std::io::Result<Vec<u8>> {
+    let words = bytes.as_chunks::<BYTES>().0;
+    let mut planes = vec![0; bytes.len()];
+    let mut last = 0u32;
+    for (index, word) in words.iter().enumerate() {
+        let value = word.iter().rfold(0, |value, &byte| value << 8 | u32::from(byte));
+        let difference = value.wrapping_sub(last).wrapping_add(DIFFERENCE_BIAS).to_le_bytes();
+        for rank in 0..BYTES {
+            planes[rank * words.len() + index] = difference[rank];
+        }
+        last = value;
+    }
+    zstd::bulk::compress(&planes, 1)
+}
+
+fn unpack_words<const BYTES: usize, T>(
+    packed: &[u8],
+    size: [usize; 2],
+    pixel: fn(u32) -> T,
+) -> Option<Image<T>> {
+    let count = size[0] * size[1];
+    let planes = zstd::bulk::decompress(packed, BYTES * count).ok()?;
+    if planes.len() != BYTES * count {
+        return None;
+    }
+    let mut pixels = Vec::with_capacity(count);
+    let mut value = 0u32;
+    for index in 0..count {
+        let difference =
+            (0..BYTES).rfold(0, |word, rank| word << 8 | u32::from(planes[rank * count + index]));
+        value = value.wrapping_add(difference).wrapping_sub(DIFFERENCE_BIAS);
+        pixels.push(pixel(value));
+    }
+    Some(Image { size, pixels })
+}
+
+fn pack_depth(depth: &Depth) -> Result<Vec<u8>> {
+    let packed = match depth {
+        Depth::Units(_) => pack_words::<2>(depth.bytes()),
+        Depth::Floats(_) => pack_words::<4>(depth.bytes()),
+    };
+    packed.map_err(|error| Error::Thread(format!("cannot compress a depth image: {error}")))
+}
+
+fn pack_colour(colour: Option<&Colour>) -> Result<Vec<u8>> {
+    match colour {
+        Some(colour) => images::encode_jpeg(&colour.image, JPEG_QUALITY),
+        None => Ok(Vec::new()),
+    }
+}
+
+/// A frame, and the empty blobs that its images go into.
+struct Job {
+    frame: Frame,
+    depth: Blob,
+    colour: Blob,
+}
+
+/// Threads that compress frames.
+pub struct Packer {
+    jobs: Sender<Job>,
+    _workers: Vec<Worker>,
+}
+
+fn pack_all(jobs: Receiver<Job>, store: &Store) {
+    for Job { frame, depth, colour } in jobs {
+        store.fill(&depth, guarded("packer", || pack_depth(&frame.depth)));
+        store.fill(&colour, guarded("packer", || pack_colour(frame.colour.as_deref())));
+    }
+}
+
+impl Packer {
+    pub fn start(store: &Store) -> Result<Self> {
+        let (jobs, inbox) = bounded(MAX_PACKERS);
+        let mut workers = Vec::new();
+        for _ in 0..spare_cores().min(MAX_PACKERS) {
+            let inbox = inbox.clone();
+            let store = store.clone();
+            workers.push(Worker::spawn("packer", move || pack_all(inbox, &store))?);
+        }
+        Ok(Self { jobs, _workers: workers })
+    }
+
+    /// Returns at once, unless the threads are behind. Reading the result waits until it is compressed.
+    pub fn pack(
+        &self,
+        frame: &Frame,
+        later_from_now: Pose,
+        moving: Option<Arc<Mask>>,
+    ) -> Result<PackedFrame> {
+        let packed = PackedFrame {
+            calibration: frame.calibration.clone(),
+            later_from_now,
+            moving,
+            is_float: matches!(*frame.depth, Depth::Floats(_)),
+            depth: Blob::default(),
+            colour: Blob::default(),
+        };
+        let job = Job { frame: frame.clone(), depth: packed.depth.clone(), colour: packed.colour.clone() };
+        if self.jobs.send(job).is_err() {
+            return Err(Error::Thread("the threads that compress frames have stopped".into()));
+        }
+        Ok(packed)
+    }
+}

@@ -1,0 +1,131 @@
+//! Writing and reading a scan's records in their order: the manifest, the map, the map's images, and the model.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::check::check;
+use super::container::{Records, write_header, write_record};
+use super::saved::SavedScan;
+use super::v1;
+use crate::config::Config;
+use crate::map::SavedMap;
+use crate::model::{Layer, Model};
+use crate::store::{Blob, Store};
+use crate::{Error, Result, files, progress};
+
+/// Each kept frame's depth and colour, then each keyframe's appearance.
+fn blobs(map: &SavedMap) -> Vec<&Blob> {
+    let images = map.state.atlas.kept.iter().flat_map(|kept| [&kept.frame.depth, &kept.frame.colour]);
+    images.chain(&map.appearances).collect()
+}
+
+/// Writes atomically. Without its `model` the scan is still whole, but takes longer to open.
+pub fn write(path: &Path, scan: &SavedScan, model: Option<&mut Model>) -> Result<()> {
+    let (mut manifest, mapping) = v1::to_file(scan);
+    if let Some(model) = &model {
+        manifest.blocks = Some(model.block_count(Layer::Voxels));
+        manifest.evidence_blocks = model.block_count(Layer::Evidence);
+    }
+    files::write_atomically(path, |out| {
+        write_header(out)?;
+        write_record(out, &serde_json::to_vec(&manifest)?)?;
+        write_record(out, &serde_json::to_vec(&mapping)?)?;
+        let blobs = blobs(&scan.map);
+        for (done, blob) in blobs.iter().enumerate() {
+            progress::reached(done, blobs.len()).map_err(io::Error::other)?;
+            write_record(out, &blob.bytes().map_err(io::Error::other)?)?;
+        }
+        if let Some(model) = model {
+            write_blocks(out, model, Layer::Voxels)?;
+            write_blocks(out, model, Layer::Evidence)?;
+        }
+        Ok(())
+    })
+}
+
+fn write_blocks(out: &mut dyn Write, model: &mut Model, layer: Layer) -> io::Result<()> {
+    let count = model.block_count(layer);
+    let mut done = 0;
+    let mut written = Ok(());
+    let read = model.each_packed_block(layer, |&[x, y, z, _], packed| {
+        let place = [x, y, z].map(i32::to_le_bytes);
+        written = write_record(out, &[place.as_flattened(), packed].concat());
+        if written.is_err() {
+            // This only stops the reading. The cause that is reported is in `written`.
+            return Err(Error::Cancelled);
+        }
+        done += 1;
+        progress::reached(done, count)
+    });
+    written?;
+    read.map_err(io::Error::other)
+}
+
+/// A saved scan that is being read. Call `read_scan` and then `read_model`.
+pub struct ScanFile {
+    records: Records,
+    manifest: v1::Manifest,
+}
+
+impl ScanFile {
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut records = Records::open(path)?;
+        let manifest = records.read_json()?;
+        Ok(Self { records, manifest })
+    }
+
+    pub fn damaged(&self, how: impl std::fmt::Display) -> Error {
+        self.records.damaged(how)
+    }
+
+    /// Gives `config` the settings that shaped the scan.
+    pub fn apply_settings(&self, config: &mut Config) -> Result<()> {
+        config.set(&self.manifest.settings).map_err(|error| self.damaged(error))
+    }
+
+    /// An autosave has no model.
+    pub fn has_model(&self) -> bool {
+        self.manifest.blocks.is_some()
+    }
+
+    /// The scan's images go into `store`.
+    pub fn read_scan(&mut self, store: &Store) -> Result<SavedScan> {
+        let scan = v1::from_file(&self.manifest, self.records.read_json()?);
+        check(&scan.map).map_err(|problem| self.damaged(problem))?;
+        let blobs = blobs(&scan.map);
+        for (done, blob) in blobs.iter().enumerate() {
+            progress::reached(done, blobs.len())?;
+            store.fill(blob, Ok(self.records.read()?));
+        }
+        Ok(scan)
+    }
+
+    /// Adds the blocks, which end the file, to an empty model.
+    pub fn read_model(&mut self, model: &mut Model) -> Result<()> {
+        self.read_blocks(model, Layer::Voxels, self.manifest.blocks.unwrap_or(0))?;
+        self.read_blocks(model, Layer::Evidence, self.manifest.evidence_blocks)?;
+        self.records.expect_end()
+    }
+
+    fn read_blocks(&mut self, model: &mut Model, layer: Layer, count: usize) -> Result<()> {
+        for done in 0..count {
+            progress::reached(done, count)?;
+            let record = self.records.read()?;
+            let Some((place, packed)) = record.split_first_chunk::<12>() else {
+                return Err(self.damaged("a block cannot be read"));
+            };
+            let [x, y, z] = std::array::from_fn(|axis| i32::from_le_bytes(place.as_chunks().0[axis]));
+            if !model.add_packed_block(layer, [x, y, z, 0], packed.to_vec()) {
+                return Err(self.damaged("a block cannot be read"));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Config {
+    /// Takes on the settings that shaped the scan saved at `path`. Those about this machine and the source stay.
+    pub fn adopt_scan(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        ScanFile::open(path.as_ref())?.apply_settings(self)
+    }
+}
