@@ -13,17 +13,6 @@ use common::*;
 
 const SAVE: &str = "scan demo --frames 2 --voxel 0.04 --save a.dlscan";
 
-fn command(folder: &Path, line: &str) -> Command {
-    let mut command = depthloom();
-    command.current_dir(folder).args(line.split(' ')).stdout(Stdio::piped()).stderr(Stdio::piped());
-    command
-}
-
-fn succeed(command: &mut Command) {
-    let (status, _, stderr) = outcome(command);
-    assert_eq!(status, Some(0), "{stderr}");
-}
-
 fn names(folder: &Path) -> Vec<String> {
     folder.read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
 }
@@ -32,59 +21,56 @@ fn names(folder: &Path) -> Vec<String> {
 fn a_kill_or_a_full_disk_during_a_save_leaves_the_earlier_scan() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
-    succeed(&mut command(folder, SAVE));
+    succeed(&mut depthloom_in(folder, SAVE));
     let before = std::fs::read(folder.join("a.dlscan")).unwrap();
     // Past this limit on a file's size the system kills the process, or with that ignored, refuses the write.
     for (setup, expected) in [("trap '' XFSZ", Some(1)), ("ulimit -c 0", None)] {
         let line = format!("{setup}; ulimit -f {}; exec \"$0\" {SAVE}", before.len() / 1100);
-        let (status, _, stderr) = outcome(Command::new("sh").current_dir(folder).args([
-            "-c",
-            &line,
-            env!("CARGO_BIN_EXE_depthloom"),
-        ]));
-        assert!(
-            status == expected && (status.is_none() || stderr.contains("cannot write a.dlscan")),
-            "{status:?} {stderr}"
-        );
-        assert!(std::fs::read(folder.join("a.dlscan")).unwrap() == before);
+        let binary = env!("CARGO_BIN_EXE_depthloom");
+        let said = run_to(expected, Command::new("sh").current_dir(folder).args(["-c", &line, binary]));
+        if expected.is_some() {
+            assert_has(&said.stderr, "cannot write a.dlscan");
+        }
+        assert!(std::fs::read(folder.join("a.dlscan")).unwrap() == before, "the earlier scan has changed");
     }
     assert_eq!(names(folder).len(), 2, "the kill left a draft");
     for name in names(folder) {
         std::fs::File::open(folder.join(name)).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
     }
-    succeed(&mut command(folder, SAVE));
+    succeed(&mut depthloom_in(folder, SAVE));
     assert_eq!(names(folder), ["a.dlscan"]);
 }
 
 #[test]
 fn instances_that_write_the_same_files_leave_them_whole_and_a_damaged_cache_is_rebuilt() {
     let folder = tempfile::tempdir().unwrap();
-    let (folder, shared) = (folder.path(), dirs::cache_dir().unwrap().join("pocl/kcache"));
+    let folder = folder.path();
+    let shared = dirs::cache_dir().unwrap().join("pocl/kcache");
     let cached = |line: &str| {
-        let mut command = command(folder, line);
+        let mut command = depthloom_in(folder, line);
         command.env("XDG_CACHE_HOME", folder).env("POCL_CACHE_DIR", &shared);
         command
     };
-    let both = [(); 2].map(|()| cached(SAVE).spawn().unwrap());
-    assert!(both.map(|child| child.wait_with_output().unwrap()).iter().all(|output| output.status.success()));
+    std::thread::scope(|scope| {
+        scope.spawn(|| succeed(&mut cached(SAVE)));
+        succeed(&mut cached(SAVE));
+    });
     succeed(&mut cached("export a.dlscan first.ply"));
-    for program in folder.join("depthloom/programs").read_dir().into_iter().flatten() {
+    for program in folder.join("depthloom/programs").read_dir().unwrap() {
         let file = std::fs::File::options().write(true).open(program.unwrap().path()).unwrap();
         file.set_len(file.metadata().unwrap().len() - 100).unwrap();
     }
     succeed(&mut cached("export a.dlscan second.ply"));
-    assert!(
-        std::fs::read(folder.join("first.ply")).unwrap() == std::fs::read(folder.join("second.ply")).unwrap()
-    );
+    assert_same_bytes(&folder.join("first.ply"), &folder.join("second.ply"));
 }
 
 #[test]
 fn no_command_overwrites_its_input_and_a_recording_that_is_cut_in_playback_gives_what_was_scanned() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
-    succeed(&mut command(folder, "record demo a.mcap --frames 40 --depth-only"));
-    succeed(&mut command(folder, SAVE));
-    succeed(&mut command(folder, "render a.dlscan a.png --size 64x48"));
+    succeed(&mut depthloom_in(folder, "record demo a.mcap --frames 40 --depth-only"));
+    succeed(&mut depthloom_in(folder, SAVE));
+    succeed(&mut depthloom_in(folder, "render a.dlscan a.png --size 64x48"));
     for (from, to) in [("a.dlscan", "scan.ply"), ("a.dlscan", "scan.png"), ("a.mcap", "mesh.ply")] {
         std::fs::copy(folder.join(from), folder.join(to)).unwrap();
     }
@@ -99,20 +85,24 @@ fn no_command_overwrites_its_input_and_a_recording_that_is_cut_in_playback_gives
     for line in lines {
         let input = folder.join(line.split(' ').nth(1).unwrap());
         let before = std::fs::read(&input).unwrap();
-        assert!(
-            outcome(&mut command(folder, line)).0 == Some(1) && std::fs::read(&input).unwrap() == before,
-            "{line}"
-        );
+        run_to(Some(1), &mut depthloom_in(folder, line));
+        assert!(std::fs::read(&input).unwrap() == before, "`{line}` has changed its input");
     }
 
-    let mut child = command(folder, "scan a.mcap --out out --voxel 0.04").spawn().unwrap();
+    let mut child = depthloom_in(folder, "scan a.mcap --out out --voxel 0.04")
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut said = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
     said.find(|line| line.starts_with("scanning on")).unwrap();
     let file = std::fs::File::options().write(true).open(folder.join("a.mcap")).unwrap();
     file.set_len(file.metadata().unwrap().len() / 2).unwrap();
     std::fs::remove_file(folder.join("a.mcap")).unwrap();
-    assert!(said.filter(|line| line.contains("skipped a frame") && line.contains("a.mcap")).count() > 0);
-    assert!(child.wait().unwrap().success());
+    let said: Vec<String> = said.collect();
+    assert!(said.iter().any(|line| line.contains("skipped a frame") && line.contains("a.mcap")), "{said:?}");
+    assert!(child.wait().unwrap().success(), "{said:?}");
     let report = report(&folder.join("out"));
-    assert!(report["tracked"].as_u64() >= Some(15) && report["skipped"].as_u64() >= Some(5), "{report}");
+    assert!(report["tracked"].as_u64() >= Some(15), "{report}");
+    assert!(report["skipped"].as_u64() >= Some(5), "{report}");
 }

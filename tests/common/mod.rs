@@ -11,14 +11,50 @@ pub fn depthloom() -> Command {
     command
 }
 
-/// Exit status, stdout and stderr.
-pub fn outcome(command: &mut Command) -> (Option<i32>, String, String) {
+/// The words of `line` as its arguments, in `folder`.
+pub fn depthloom_in(folder: &Path, line: &str) -> Command {
+    let mut command = depthloom();
+    command.current_dir(folder).args(line.split(' '));
+    command
+}
+
+pub struct Said {
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// Runs the command, and checks its exit status. That is `None` for a process that was killed.
+#[track_caller]
+pub fn run_to(status: Option<i32>, command: &mut Command) -> Said {
     let output = command.output().unwrap();
-    (
-        output.status.code(),
-        String::from_utf8(output.stdout).unwrap(),
-        String::from_utf8(output.stderr).unwrap(),
-    )
+    let stdout = String::from_utf8(output.stdout).unwrap();
+    let stderr = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.code(), status, "{command:?}: {stdout}{stderr}");
+    Said { stdout, stderr }
+}
+
+#[track_caller]
+pub fn succeed(command: &mut Command) -> Said {
+    run_to(Some(0), command)
+}
+
+/// Checks that the command exits with `status`, and that its message has `cause`.
+#[track_caller]
+pub fn fail(status: i32, cause: &str, command: &mut Command) -> Said {
+    let said = run_to(Some(status), command);
+    assert_has(&said.stderr, cause);
+    said
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in {text:?}");
+}
+
+#[track_caller]
+pub fn assert_same_bytes(first: &Path, second: &Path) {
+    let is_same = std::fs::read(first).unwrap() == std::fs::read(second).unwrap();
+    assert!(is_same, "{} and {} differ", first.display(), second.display());
 }
 
 pub fn report(folder: &Path) -> Value {
