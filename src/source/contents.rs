@@ -23,7 +23,13 @@ pub struct Contents {
     pub depth_unit_m: Known<f64>,
     /// This is `None` where colour is taken to share the depth camera's view.
     pub colour_camera: Option<ColourCamera>,
+    /// Notes say what was assumed or chosen, where the result is most likely right.
+    pub notes: Vec<String>,
+    /// Warnings say why the result may be wrong or incomplete.
     pub warnings: Vec<String>,
+    /// This many depth images are known to be lost to damage, and are not in the listing. They count as skipped.
+    #[allow(dead_code)]
+    pub lost_frames: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -115,7 +115,9 @@ impl Demo {
             depth_camera: Ok(Known::stated(self.calibration.depth)),
             depth_unit_m: Known::stated(self.calibration.depth_unit_m),
             colour_camera: self.calibration.colour,
+            notes: Vec::new(),
             warnings: Vec::new(),
+            lost_frames: 0,
             streams: Box::new(self),
         }
     }

@@ -34,7 +34,7 @@ impl Recording {
             depth_distortion: contents.depth_distortion,
             depth_unit_m: contents.depth_unit_m,
             colour_camera: contents.colour_camera,
-            warnings: contents.warnings,
+            warnings: [contents.notes, contents.warnings].concat(),
         };
         let images = calibration::Images {
             streams: &*streams,

@@ -84,7 +84,9 @@ pub fn open_files(name: &Path, files: &[BagFile], settings: &SourceSettings) -> 
         depth_camera: depth_lens.map(|lens| Known::stated(lens.intrinsics)),
         depth_unit_m: rig.depth_unit_m,
         colour_camera,
+        notes: Vec::new(),
         warnings,
+        lost_frames: 0,
     })
 }
 

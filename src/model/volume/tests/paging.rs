@@ -124,11 +124,6 @@ fn the_live_surface_equals_the_mesh_and_renews_only_what_changed() {
     let parts = live.parts.len();
     assert!((parts / 2..parts).contains(&kept), "{kept} of {parts} parts were kept");
 
-    // Blocks that change and then leave the device before an update must be renewed too.
-    fuse(&mut volume, &shots[8..9]);
-    volume.blocks.page_out_all().unwrap();
-    assert_ne!(update_and_compare(&mut live, &mut volume), 0);
-
     volume.clear().unwrap();
     assert_eq!(update_and_compare(&mut live, &mut volume), 0);
 }

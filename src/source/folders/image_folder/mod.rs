@@ -36,7 +36,9 @@ pub fn open(path: &Path, _settings: &SourceSettings) -> Result<Contents> {
         depth_distortion: Distortion::None,
         depth_unit_m: cameras.depth_unit_m,
         colour_camera: cameras.colour,
+        notes: Vec::new(),
         warnings: Vec::new(),
+        lost_frames: 0,
     })
 }
 

@@ -61,7 +61,9 @@ pub fn open(path: &Path, _settings: &SourceSettings) -> Result<Contents> {
         },
         depth_unit_m: Known::stated(0.001),
         colour_camera: colour_camera.ok(),
+        notes: Vec::new(),
         warnings,
+        lost_frames: 0,
     })
 }
 
