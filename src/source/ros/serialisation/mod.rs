@@ -6,7 +6,7 @@ mod tests;
 
 use std::io::{self, Read};
 
-use byteorder::LittleEndian;
+use byteorder::{BigEndian, LittleEndian};
 use serde::{Deserialize, Serialize};
 
 use crate::source::bytes::{MAX_PIECE_BYTES, Parsed, TOO_SHORT};
@@ -14,6 +14,8 @@ use crate::source::bytes::{MAX_PIECE_BYTES, Parsed, TOO_SHORT};
 const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 /// A CDR message starts with two bytes that say it is little-endian, and two bytes of options.
 const CDR_PREFIX: [u8; 4] = [0, 1, 0, 0];
+/// A big-endian message starts with these two bytes instead.
+const BIG_ENDIAN_CDR: [u8; 2] = [0, 0];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Serialisation {
@@ -45,7 +47,8 @@ impl Message {
                 bytes =
                     unpack(&bytes).map_err(|error| format!("a compressed message is damaged: {error}"))?;
             }
-            if bytes.len() < CDR_PREFIX.len() || bytes[..2] != CDR_PREFIX[..2] {
+            let is_plain_cdr = bytes.starts_with(&CDR_PREFIX[..2]) || bytes.starts_with(&BIG_ENDIAN_CDR);
+            if bytes.len() < CDR_PREFIX.len() || !is_plain_cdr {
                 return Err("a message is damaged, or in a kind of CDR that is not supported".into());
             }
         }
@@ -64,7 +67,12 @@ impl Message {
             Serialisation::Ros1 => ros1::from_bytes(&self.bytes),
             Serialisation::Cdr => {
                 let body = &self.bytes[CDR_PREFIX.len()..];
-                match cdr_encoding::from_bytes::<T, LittleEndian>(body) {
+                let decoded = if self.bytes.starts_with(&BIG_ENDIAN_CDR) {
+                    cdr_encoding::from_bytes::<T, BigEndian>(body)
+                } else {
+                    cdr_encoding::from_bytes::<T, LittleEndian>(body)
+                };
+                match decoded {
                     Ok((value, length)) => Ok((value, &body[length..])),
                     Err(cdr_encoding::Error::Eof) => Err(TOO_SHORT.into()),
                     Err(error) => Err(error.to_string()),

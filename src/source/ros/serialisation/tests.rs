@@ -56,3 +56,14 @@ fn a_name_that_is_not_utf_8_does_not_cost_the_image() {
     let message = Message::new(Serialisation::Cdr, bytes).unwrap();
     assert_eq!(message.decode::<Image>().unwrap().data, [8, 9]);
 }
+
+#[test]
+fn big_endian_cdr_gives_the_same_image() {
+    let bytes = b"\0\0\0\0\0\0\0\x07\x1d\xcd\x65\0\0\0\0\x03/a\0\0\0\0\0\x01\0\0\0\x02\
+        \0\0\0\x06mono8\0\0\0\0\0\0\x02\0\0\0\x02\x08\x09";
+    let message = Message::new(Serialisation::Cdr, bytes.to_vec()).unwrap();
+    let image: Image = message.decode().unwrap();
+    assert_eq!(image.header.stamp.seconds(), 7.5);
+    assert_eq!([image.width, image.height], [2, 1]);
+    assert_eq!(image.data, [8, 9]);
+}
