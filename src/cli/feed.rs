@@ -6,7 +6,7 @@ use std::time::Duration;
 use crossbeam_channel::RecvTimeoutError;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::console::say;
+use super::console::{say, warn_of};
 use super::interrupt;
 use crate::source::Captured;
 use crate::{Config, Frame, Frames, Result, Source};
@@ -16,12 +16,13 @@ const MAX_WARNINGS: usize = 10;
 /// Ctrl-C is noticed within this time while no frame comes.
 const POLL: Duration = Duration::from_millis(100);
 
-/// Opens a source and prints its notes.
+/// Opens a source and prints its notes and warnings.
 pub fn open(name: &Path, config: &Config) -> Result<Source> {
     let source = Source::open(name, config)?;
-    for note in source.notes() {
+    for note in source.plain_notes() {
         say(&format!("note: {note}"));
     }
+    warn_of(&source.warnings());
     Ok(source)
 }
 

@@ -76,6 +76,13 @@ impl Intrinsics {
         self.scaled(size, [size[0] as f64 / self.width as f64, size[1] as f64 / self.height as f64])
     }
 
+    /// The cameras of the images after a quarter turn clockwise, and after one anticlockwise.
+    pub(crate) fn turned(&self) -> [Self; 2] {
+        let Self { width, height, fx, fy, cx, cy } = *self;
+        [[fy, fx, height as f64 - 1.0 - cy, cx], [fy, fx, cy, width as f64 - 1.0 - cx]]
+            .map(|numbers| Self::new([height, width], numbers))
+    }
+
     fn scaled(&self, size: [usize; 2], [sx, sy]: [f64; 2]) -> Self {
         Self::new(size, [self.fx * sx, self.fy * sy, (self.cx + 0.5) * sx - 0.5, (self.cy + 0.5) * sy - 0.5])
     }

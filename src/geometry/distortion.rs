@@ -1,9 +1,13 @@
 //! How a real lens departs from a pinhole. `kernels/prepare.cl` has the same formulas.
 
+use nalgebra::Vector2;
+
 use super::Intrinsics;
 
 /// No lens is trusted further from its axis than this ray, at about 72 degrees.
 const MAX_RADIUS: f64 = 3.0;
+/// No lens moves a ray further than this many times its distance from the axis.
+const MAX_SHIFT: f64 = 1.0;
 
 /// Maps a ray's `[x, y]` at z = 1 to where the lens really puts it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -77,6 +81,24 @@ impl Distortion {
             .map(|step| f64::from(step) * STEP)
             .find(|radius| !grows(radius))
             .unwrap_or(MAX_RADIUS)
+    }
+
+    /// The share of the pinhole `camera`'s image that is folded over, or thrown further than any lens would.
+    pub(crate) fn folded_share(&self, camera: &Intrinsics) -> f64 {
+        const CELLS: usize = 32;
+        const STEP: f64 = 1e-4;
+        let valid_radius = self.valid_radius();
+        let middle = |cell: usize, extent: usize| (cell as f64 + 0.5) / CELLS as f64 * extent as f64;
+        let is_sound = |cell: usize| {
+            let ray =
+                camera.ray(middle(cell % CELLS, camera.width), middle(cell / CELLS, camera.height)).xy();
+            let moved = |dx: f64, dy: f64| Vector2::from(self.apply([ray.x + dx, ray.y + dy]));
+            let here = moved(0.0, 0.0);
+            let keeps_its_side = (moved(STEP, 0.0) - here).perp(&(moved(0.0, STEP) - here)) > 0.0;
+            let is_before_the_turn = valid_radius == MAX_RADIUS || ray.norm() <= valid_radius;
+            keeps_its_side && is_before_the_turn && (here - ray).norm() <= MAX_SHIFT * ray.norm()
+        };
+        (0..CELLS * CELLS).filter(|&cell| !is_sound(cell)).count() as f64 / (CELLS * CELLS) as f64
     }
 
     /// For each pixel of the pinhole `camera`, the index of the nearest pixel in its distorted image, or -1.

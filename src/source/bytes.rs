@@ -19,6 +19,11 @@ pub const MAX_PIECES: usize = 80_000_000;
 /// This is the error for a record whose fields run past its end.
 pub const TOO_SHORT: &str = "a record is shorter than its contents";
 
+/// A long stretch of a file is read in pieces of this size.
+const WINDOW_BYTES: u64 = 1 << 20;
+/// A search sees this many bytes from each place, or all that are left.
+const SEARCH_HEAD_BYTES: u64 = 256;
+
 pub type Parsed<T> = std::result::Result<T, String>;
 
 pub fn checked_size(bytes: u64) -> Parsed<usize> {
@@ -94,6 +99,29 @@ impl Bytes for SharedFile {
         file.read_exact(&mut bytes).map_err(failed)?;
         Ok(bytes.into())
     }
+}
+
+/// Finds the first place in `range` that `is_wanted` accepts. That is given the place and the bytes from there.
+pub fn search(bytes: &dyn Bytes, range: Range<u64>, is_wanted: impl Fn(u64, &[u8]) -> bool) -> Option<u64> {
+    let end = range.end.min(bytes.length());
+    for start in (range.start..end).step_by(WINDOW_BYTES as usize) {
+        let window = bytes.at(start, (bytes.length() - start).min(WINDOW_BYTES + SEARCH_HEAD_BYTES)).ok()?;
+        for offset in 0..(end - start).min(WINDOW_BYTES) {
+            if is_wanted(start + offset, &window[offset as usize..]) {
+                return Some(start + offset);
+            }
+        }
+    }
+    None
+}
+
+/// Computes the CRC-32 of a stretch of any length.
+pub fn crc32(bytes: &dyn Bytes, range: &Range<u64>) -> Parsed<u32> {
+    let mut hasher = crc32fast::Hasher::new();
+    for start in range.clone().step_by(WINDOW_BYTES as usize) {
+        hasher.update(&bytes.at(start, (range.end - start).min(WINDOW_BYTES))?);
+    }
+    Ok(hasher.finalize())
 }
 
 /// Reads the first bytes of a file, which are enough to tell its format.

@@ -70,9 +70,15 @@ impl Iterator for Frames {
 
 fn decode_in_order(recording: Arc<Recording>, first: usize, sender: &Sender<Captured>) -> Result<()> {
     let count = recording.len().saturating_sub(first);
-    let decode = move |index| recording.frame(first + index);
+    let decoded_from = recording.clone();
+    let decode = move |index| decoded_from.frame(first + index);
     for decoded in InOrder::start("decoder", count, spare_cores(), decode)? {
         if send(decoded, sender).is_err() {
+            return Ok(());
+        }
+    }
+    for error in recording.losses() {
+        if sender.send(Captured::Skipped(error)).is_err() {
             break;
         }
     }

@@ -28,7 +28,6 @@ pub struct Contents {
     /// Warnings say why the result may be wrong or incomplete.
     pub warnings: Vec<String>,
     /// This many depth images are known to be lost to damage, and are not in the listing. They count as skipped.
-    #[allow(dead_code)]
     pub lost_frames: usize,
 }
 
@@ -47,6 +46,16 @@ pub trait Streams: Send + Sync {
     /// When an image was taken, where the listing has only the time at which it was recorded.
     fn own_stamp_s(&self, _stream: Stream, _index: usize) -> Option<f64> {
         None
+    }
+
+    /// How far colour's own stamps are ahead of those of the depth images that were recorded with it.
+    fn colour_offset_s(&self) -> f64 {
+        0.0
+    }
+
+    /// Whether the source says that a stream's images are cut from larger ones.
+    fn is_cropped(&self, _stream: Stream) -> bool {
+        false
     }
 
     /// The file that holds a depth image, for messages.
@@ -104,9 +113,4 @@ impl<T> Known<T> {
 pub struct Lens {
     pub intrinsics: Intrinsics,
     pub distortion: Distortion,
-}
-
-/// The warning for a file that can be read only in part.
-pub fn cut_off_warning(path: &Path, cause: &str) -> String {
-    format!("{} is cut off or damaged ({cause}); all that is whole before that is used", path.display())
 }

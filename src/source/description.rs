@@ -1,14 +1,10 @@
 //! What a source holds and what was assumed about it: the contents of `info --json`.
 
-use std::ops::RangeInclusive;
-
 use serde::Serialize;
 
 use crate::Frame;
 use crate::geometry::{Calibration, Distortion, Intrinsics, Pose};
 
-/// Hand-held scans have a median depth in this range. One outside it suggests a wrong unit.
-const PLAUSIBLE_MEDIAN_M: RangeInclusive<f32> = 0.3..=4.0;
 /// The step between sampled pixels is a prime, so that the sample does not fall on a few columns.
 const SAMPLE_STEP: usize = 13;
 
@@ -24,7 +20,10 @@ pub struct Description {
     pub colour_from_depth: Option<[f64; 7]>,
     pub has_gravity: bool,
     pub assumed: Assumed,
+    /// This is all that the user should be told, the warnings included.
     pub notes: Vec<String>,
+    /// These are the notes that say why the result may be wrong.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -132,19 +131,7 @@ impl Description {
             has_gravity: sample.iter().any(|frame| frame.down.is_some()),
             assumed: Assumed::default(),
             notes: Vec::new(),
+            warnings: Vec::new(),
         }
-    }
-
-    /// Returns a warning if the depth unit was assumed and makes the scene an unlikely size.
-    pub fn unit_warning(&self) -> Option<String> {
-        let why = self.assumed.depth_unit.as_ref()?;
-        let median_m = self.depth_range_m?.median;
-        if PLAUSIBLE_MEDIAN_M.contains(&median_m) {
-            return None;
-        }
-        Some(format!(
-            "the depth unit was assumed ({why}), which puts the scene {median_m:.2} m away. If that is wrong, give \
-             --depth-scale UNITS_PER_METRE, such as 1000 (mm), 4000 (L515), 5000 (TUM) or 10000 (D405)"
-        ))
     }
 }

@@ -7,6 +7,7 @@ mod bytes;
 mod capture;
 mod captured;
 mod contents;
+mod damage;
 pub(crate) mod demo;
 mod description;
 mod folders;
@@ -30,7 +31,7 @@ pub use capture::Frames;
 pub(crate) use captured::Captured;
 use contents::Contents;
 use description::Timing;
-pub(crate) use description::{Description, StreamDescription};
+pub(crate) use description::{Assumed, Description, StreamDescription};
 use live::Camera;
 use playback::Recording;
 pub(crate) use truth::Truth;
@@ -156,12 +157,58 @@ impl Source {
         }
     }
 
+    /// The notes that say why the result may be wrong.
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        match &self.0 {
+            Kind::Recording(recording) => recording.description().warnings.clone(),
+            Kind::Camera(_) => Vec::new(),
+        }
+    }
+
+    /// The notes that are not warnings.
+    pub(crate) fn plain_notes(&self) -> Vec<String> {
+        let warnings = self.warnings();
+        self.notes().into_iter().filter(|note| !warnings.contains(note)).collect()
+    }
+
+    /// What the source does not state, and why it was taken as it was. A camera states everything.
+    #[allow(dead_code)]
+    pub(crate) fn assumed(&self) -> Assumed {
+        match &self.0 {
+            Kind::Recording(recording) => recording.description().assumed.clone(),
+            Kind::Camera(_) => Assumed::default(),
+        }
+    }
+
+    /// The format's name, or the camera's, as `info` prints it.
+    #[allow(dead_code)]
+    pub(crate) fn format(&self) -> String {
+        match &self.0 {
+            Kind::Recording(recording) => recording.description().format.clone(),
+            Kind::Camera(camera) => camera_format(camera),
+        }
+    }
+
+    /// How many of the frames read so far have gone without colour because it is damaged. Each counts once, however
+    /// often it is read.
+    #[allow(dead_code)]
+    pub(crate) fn damaged_colour(&self) -> usize {
+        match &self.0 {
+            Kind::Recording(recording) => recording.damaged_colour(),
+            Kind::Camera(_) => 0,
+        }
+    }
+
     pub(crate) fn describe(&self) -> Result<Description> {
         match &self.0 {
             Kind::Recording(recording) => Ok(recording.description().clone()),
             Kind::Camera(camera) => describe_camera(camera, &self.frames()?),
         }
     }
+}
+
+fn camera_format(camera: &Camera) -> String {
+    format!("{}, serial number {}", camera.attached.name, camera.attached.serial)
 }
 
 /// Describes a camera from its calibration, and from its first frame if that comes soon.
@@ -172,7 +219,7 @@ fn describe_camera(camera: &Camera, frames: &Frames) -> Result<Description> {
         _ => Vec::new(),
     };
     let timing = |name: &str| Timing { name: name.into(), frames: None, rate_hz: Some(camera.rate_hz) };
-    let format = format!("{}, serial number {}", camera.attached.name, camera.attached.serial);
+    let format = camera_format(camera);
     let mut description =
         Description::new(format, &camera.calibration, timing("Depth"), timing("Color"), &sample);
     description.notes = camera.notes.clone();

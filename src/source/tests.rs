@@ -47,3 +47,19 @@ fn a_recording_can_be_entered_at_any_frame() {
     let stamps_s: Vec<f64> = source.frames_from(1).unwrap().map(|frame| frame.unwrap().stamp_s).collect();
     assert_eq!(stamps_s, [all[5].stamp_s, all[10].stamp_s]);
 }
+
+#[test]
+fn an_assumed_unit_is_noted_and_warnings_are_among_the_notes() {
+    let path = fixture("ros2.mcap");
+    let source = open(&path, &[]);
+    assert_contains(&source.plain_notes()[0], "taken to be metres");
+    assert_contains(&source.assumed().depth_unit.unwrap(), "metres");
+    assert_eq!(source.warnings(), [""; 0]);
+    assert_eq!(source.format(), "MCAP");
+    assert_eq!(open(&path, &["source.depth_scale=1"]).notes(), [""; 0]);
+
+    let warned = open(&path, &["source.intrinsics=60,60,10,10", "source.depth_scale=1"]);
+    assert_eq!(warned.warnings().len(), 1);
+    assert_eq!(warned.notes(), warned.warnings());
+    assert_eq!(warned.plain_notes(), [""; 0]);
+}

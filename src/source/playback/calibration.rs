@@ -2,15 +2,13 @@
 
 use std::path::Path;
 
+use super::fitting::{self, Remarks, Target};
 use crate::config::SourceSettings;
 use crate::geometry::{Calibration, ColourCamera, Distortion, Intrinsics};
-use crate::source::contents::{Known, Streams};
+use crate::source::contents::{Known, Stream, Streams};
 use crate::source::description::Assumed;
 use crate::threads::guarded;
 use crate::{Error, Result};
-
-/// Images whose aspect ratio is within this fraction of the calibration's are taken to be resized, not cropped.
-const ASPECT_TOLERANCE: f64 = 0.02;
 
 /// What a format's reader says about the cameras. The fields are those of `Contents`.
 pub struct Stated {
@@ -18,7 +16,6 @@ pub struct Stated {
     pub depth_distortion: Distortion,
     pub depth_unit_m: Known<f64>,
     pub colour_camera: Option<ColourCamera>,
-    pub warnings: Vec<String>,
 }
 
 /// The images that the calibration has to fit.
@@ -31,60 +28,81 @@ pub struct Images<'a> {
 pub struct Settled {
     pub calibration: Calibration,
     pub assumed: Assumed,
-    pub notes: Vec<String>,
+    /// This is true if the colour camera is the source's own, and not a guess.
+    pub is_colour_stated: bool,
 }
 
-pub fn settle(name: &Path, stated: Stated, images: &Images, settings: &SourceSettings) -> Result<Settled> {
-    let size = usual_size(images.depth_count, |index| Ok(images.streams.depth(index)?.size()))?
+pub fn settle(
+    name: &Path,
+    stated: Stated,
+    images: &Images,
+    settings: &SourceSettings,
+    remarks: &mut Remarks,
+) -> Result<Settled> {
+    let streams = images.streams;
+    let size = usual_size(images.depth_count, |index| Ok(streams.depth(index)?.size()))?
         .ok_or_else(|| Error::input(name, "there are no depth images in it"))?;
-    let camera = match settings.intrinsics[..] {
-        [fx, fy, cx, cy] => Known::stated(Intrinsics::new(size, [fx, fy, cx, cy])),
-        _ => stated.depth_camera?,
+    let colour_size = || usual_size(images.colour_count, |index| Ok(streams.colour(index)?.size));
+    let mut assumed = Assumed { times: streams.assumed_times(), ..Assumed::default() };
+
+    let depth = if let [fx, fy, cx, cy] = settings.intrinsics[..] {
+        fitting::given(Intrinsics::new(size, [fx, fy, cx, cy]), remarks)
+    } else {
+        let camera = stated.depth_camera?;
+        assumed.intrinsics = camera.assumed;
+        let other_size = &|| colour_size().unwrap_or_default();
+        let target =
+            Target { stream: "depth", size, other_size, is_cropped: streams.is_cropped(Stream::Depth) };
+        fitting::fitted(camera.value, target, remarks)
     };
-    let depth = fitted(camera.value, size).map_err(|problem| {
-        Error::input(name, format!("{problem}. Give --intrinsics fx,fy,cx,cy in pixels"))
-    })?;
+    let depth = depth
+        .map_err(|misfit| Error::input(name, format!("{}; {}", misfit.cause, misfit.remedy("depth"))))?;
     let unit_m = if settings.depth_scale == 0.0 {
         stated.depth_unit_m
     } else {
         Known::stated(1.0 / settings.depth_scale)
     };
-    let mut calibration = Calibration {
-        depth,
-        depth_distortion: stated.depth_distortion,
-        depth_unit_m: unit_m.value,
-        colour: None,
-    };
-    let mut assumed = Assumed {
-        intrinsics: camera.assumed,
-        depth_unit: unit_m.assumed,
-        colour_camera: None,
-        times: images.streams.assumed_times(),
-    };
-    let mut notes = stated.warnings;
-    if let Some(why) = &assumed.intrinsics {
-        notes.insert(0, why.clone());
-    }
+    assumed.depth_unit = unit_m.assumed;
+    let depth_distortion = fitting::unfolded(stated.depth_distortion, &depth, "depth", remarks);
+    let mut calibration = Calibration { depth, depth_distortion, depth_unit_m: unit_m.value, colour: None };
 
-    let colour_size = match usual_size(images.colour_count, |index| Ok(images.streams.colour(index)?.size)) {
-        Ok(size) => size,
-        Err(error) => {
-            notes.push(format!("scanning without colour: {error}"));
+    let mut is_colour_stated = false;
+    match if settings.colour { colour_size() } else { Ok(None) } {
+        Ok(Some(colour_size)) => {
+            let is_cropped = streams.is_cropped(Stream::Colour);
+            let target =
+                Target { stream: "colour", size: colour_size, other_size: &|| Some(size), is_cropped };
+            calibration.colour =
+                stated.colour_camera.and_then(|camera| fitted_colour(camera, target, remarks));
+            is_colour_stated = calibration.colour.is_some();
+            if !is_colour_stated {
+                let registered = ColourCamera::coincident(fitting::registered(&depth, colour_size, remarks));
+                calibration.colour = Some(ColourCamera { distortion: depth_distortion, ..registered });
+                assumed.colour_camera = Some("registered to depth".into());
+            }
+        }
+        Ok(None) => {}
+        Err(error) => remarks.warnings.push(format!("scanning without colour: {error}")),
+    }
+    Ok(Settled { calibration, assumed, is_colour_stated })
+}
+
+/// A colour camera that cannot belong to its images is set aside, since the depth is still of use.
+fn fitted_colour(camera: ColourCamera, target: Target, remarks: &mut Remarks) -> Option<ColourCamera> {
+    match fitting::fitted(camera.intrinsics, target, remarks) {
+        Ok(intrinsics) => {
+            let distortion = fitting::unfolded(camera.distortion, &intrinsics, "colour", remarks);
+            Some(ColourCamera { intrinsics, distortion, ..camera })
+        }
+        Err(misfit) => {
+            remarks.warnings.push(format!(
+                "for colour, {}, so it is taken to be registered to depth. If it is not, {}",
+                misfit.cause,
+                misfit.remedy("colour")
+            ));
             None
         }
-    };
-    if let Some(size) = colour_size {
-        if let Some(camera) = stated.colour_camera {
-            let intrinsics = fitted(camera.intrinsics, size)
-                .map_err(|problem| Error::input(name, format!("for colour, {problem}. Use --depth-only")))?;
-            calibration.colour = Some(ColourCamera { intrinsics, ..camera });
-        } else {
-            let registered = ColourCamera::coincident(depth.resized(size));
-            calibration.colour = Some(ColourCamera { distortion: stated.depth_distortion, ..registered });
-            assumed.colour_camera = Some("registered to depth".into());
-        }
     }
-    Ok(Settled { calibration, assumed, notes })
 }
 
 /// Finds the size of a stream's images from a few of them, so that one bad image cannot decide it.
@@ -106,28 +124,4 @@ fn usual_size(count: usize, size_of: impl Fn(usize) -> Result<[usize; 2]>) -> Re
         Some(error) if sizes.is_empty() => Err(error),
         _ => Ok(sizes.first().copied()),
     }
-}
-
-/// Adapts `camera` to images of `size`, and checks it.
-fn fitted(mut camera: Intrinsics, size: [usize; 2]) -> Result<Intrinsics, String> {
-    // A negative fy (ICL-NUIM) describes the same upright image with the y axis pointing up.
-    camera.fy = camera.fy.abs();
-    let aspect = |[width, height]: [usize; 2]| width as f64 / height as f64;
-    let [width, height] = size;
-    if camera.width == 0 || camera.height == 0 {
-        camera.width = width;
-        camera.height = height;
-    } else if camera.size() != size {
-        let is_same_shape = (aspect(camera.size()) / aspect(size) - 1.0).abs() < ASPECT_TOLERANCE;
-        if !is_same_shape {
-            return Err(format!(
-                "the calibration is for {}x{} images, but they are {width}x{height}",
-                camera.width, camera.height
-            ));
-        }
-        // The images were resized, or decimated, after calibration.
-        camera = camera.resized(size);
-    }
-    camera.check()?;
-    Ok(camera)
 }

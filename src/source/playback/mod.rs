@@ -1,21 +1,28 @@
 //! What all recordings have in common: calibration, pairing depth with colour, and choosing the frames to play.
 
 mod calibration;
+mod clocks;
+mod fitting;
 mod pairing;
 mod reader;
 mod registration;
+mod unit;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
+use fitting::Remarks;
 pub use reader::Decoded;
 use reader::FrameReader;
 
-use super::contents::{Contents, Stream};
-use super::description::Description;
+use super::contents::{Contents, Known, Stream};
+use super::description::{Assumed, Description};
 use super::truth::{StampedPosition, Truth};
-use crate::Result;
 use crate::config::SourceSettings;
 use crate::geometry::{ColourCamera, Distortion};
+use crate::threads::locked;
+use crate::{Error, Frame, Result};
 
 /// The frames of a recording that the settings choose, by number.
 pub struct Recording {
@@ -24,6 +31,10 @@ pub struct Recording {
     reader: FrameReader,
     stride: usize,
     length: usize,
+    /// This many of the chosen frames are lost to damage, and have no number.
+    lost_frames: usize,
+    /// These are the frames that have had to go without colour because it is damaged.
+    damaged_colour: Mutex<BTreeSet<usize>>,
 }
 
 impl Recording {
@@ -34,31 +45,34 @@ impl Recording {
             depth_distortion: contents.depth_distortion,
             depth_unit_m: contents.depth_unit_m,
             colour_camera: contents.colour_camera,
-            warnings: [contents.notes, contents.warnings].concat(),
         };
         let images = calibration::Images {
             streams: &*streams,
             depth_count: depth.stamps_s.len(),
-            colour_count: if settings.colour { colour.stamps_s.len() } else { 0 },
+            colour_count: colour.stamps_s.len(),
         };
-        let calibration::Settled { calibration, mut assumed, mut notes } =
-            calibration::settle(name, stated, &images, settings)?;
+        let mut remarks = Remarks { notes: contents.notes, warnings: contents.warnings };
+        let calibration::Settled { calibration, mut assumed, is_colour_stated } =
+            calibration::settle(name, stated, &images, settings, &mut remarks)?;
+        let colour_offset_s = streams.colour_offset_s();
+        // A bag's unit is laid down by ROS, where that of a folder is only a habit.
+        let is_unit_a_convention = streams.depth_file(0).is_some();
         let mut reader =
             FrameReader::new(name, streams, depth, colour, calibration, settings.max_colour_gap_s);
 
         // The sample is from all of the frames, so that the calibration does not depend on which are played.
-        let sample = reader.sample();
+        let sample = weigh_unit(&mut reader, is_unit_a_convention, &mut assumed, &mut remarks);
+        let sample = clocks::reconcile(&mut reader, colour_offset_s, sample, &mut remarks);
         if let Some(camera) = calibration.colour {
-            let is_stated = contents.colour_camera.is_some();
             let should_search =
-                settings.find_colour_camera && !is_stated && camera.distortion == Distortion::None;
+                settings.find_colour_camera && !is_colour_stated && camera.distortion == Distortion::None;
             if should_search && let Some(found) = registration::estimate(&sample, &camera) {
                 reader.set_colour_camera(found);
                 assumed.colour_camera = Some("estimated from the images' edges".into());
-                notes.push(unregistered_note(&found));
+                remarks.notes.push(unregistered_note(&found));
             }
-            if sample.iter().all(|frame| frame.colour.is_none()) {
-                notes.push(UNPAIRED_NOTE.into());
+            if !reader.pairs_any() {
+                remarks.warnings.push(UNPAIRED_WARNING.into());
             }
         }
 
@@ -69,14 +83,27 @@ impl Recording {
             reader.timing(Stream::Colour),
             &sample,
         );
-        description.assumed = assumed;
-        description.notes = notes;
-        if let Some(warning) = description.unit_warning() {
-            description.notes.push(warning);
+        description.notes.extend(assumed.intrinsics.clone());
+        description.notes.extend(remarks.warnings.clone());
+        description.notes.extend(remarks.notes);
+        if let Some(why) = &assumed.depth_unit {
+            description.notes.push(format!(
+                "the depth unit is not stated, so it is taken to be {why}; --depth-scale sets another"
+            ));
         }
+        description.warnings = remarks.warnings;
+        description.assumed = assumed;
         let limit = if settings.frames == 0 { usize::MAX } else { settings.frames };
         let length = reader.len().div_ceil(settings.stride).min(limit);
-        Ok(Self { name: name.to_owned(), description, reader, stride: settings.stride, length })
+        Ok(Self {
+            name: name.to_owned(),
+            description,
+            reader,
+            stride: settings.stride,
+            length,
+            lost_frames: contents.lost_frames.div_ceil(settings.stride).min(limit - length),
+            damaged_colour: Mutex::default(),
+        })
     }
 
     pub fn description(&self) -> &Description {
@@ -89,7 +116,20 @@ impl Recording {
 
     /// Decodes frame `index`, which is less than `len`.
     pub fn frame(&self, index: usize) -> Result<Decoded> {
-        self.reader.frame(index * self.stride)
+        let decoded = self.reader.frame(index * self.stride)?;
+        if decoded.colour_error.is_some() {
+            locked(&self.damaged_colour).insert(index);
+        }
+        Ok(decoded)
+    }
+
+    pub fn damaged_colour(&self) -> usize {
+        locked(&self.damaged_colour).len()
+    }
+
+    /// Returns an error for each frame that is known to be lost, but not where.
+    pub fn losses(&self) -> impl Iterator<Item = Error> {
+        (0..self.lost_frames).map(|_| Error::input(&self.name, "a depth image is lost to damage"))
     }
 
     /// The true positions come from a list in the recording's folder if it has one, or else from its format.
@@ -103,7 +143,26 @@ impl Recording {
     }
 }
 
-const UNPAIRED_NOTE: &str =
+/// Corrects or questions a unit that was assumed, and returns a sample in the unit that is settled on.
+fn weigh_unit(
+    reader: &mut FrameReader,
+    is_convention: bool,
+    assumed: &mut Assumed,
+    remarks: &mut Remarks,
+) -> Vec<Frame> {
+    let mut sample = reader.sample();
+    let unit_m = Known { value: reader.calibration().depth_unit_m, assumed: assumed.depth_unit.take() };
+    let weighed = unit::weigh(unit_m, &sample, is_convention);
+    reader.set_depth_unit_m(weighed.unit_m.value);
+    assumed.depth_unit = weighed.unit_m.assumed;
+    remarks.warnings.extend(weighed.warning);
+    for frame in &mut sample {
+        frame.calibration = Arc::new(*reader.calibration());
+    }
+    sample
+}
+
+const UNPAIRED_WARNING: &str =
     "colour was not taken at the same times as depth. Raise source.max_colour_gap_s to use it";
 
 fn unregistered_note(found: &ColourCamera) -> String {

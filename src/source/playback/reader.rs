@@ -28,6 +28,8 @@ pub struct FrameReader {
     colour: Listing,
     calibration: Arc<Calibration>,
     max_colour_gap_s: f64,
+    /// This is taken off colour's stamps, to put them on depth's clock.
+    colour_offset_s: f64,
 }
 
 impl FrameReader {
@@ -41,8 +43,15 @@ impl FrameReader {
         max_colour_gap_s: f64,
     ) -> Self {
         let calibration = Arc::new(calibration);
-        let mut reader =
-            Self { name: name.to_owned(), streams, depth, colour, calibration, max_colour_gap_s };
+        let mut reader = Self {
+            name: name.to_owned(),
+            streams,
+            depth,
+            colour,
+            calibration,
+            max_colour_gap_s,
+            colour_offset_s: 0.0,
+        };
         if max_colour_gap_s == 0.0 {
             let rate_hz =
                 reader.usual_rate_hz(Stream::Colour).or_else(|| reader.usual_rate_hz(Stream::Depth));
@@ -63,6 +72,14 @@ impl FrameReader {
         Arc::make_mut(&mut self.calibration).colour = Some(camera);
     }
 
+    pub fn set_depth_unit_m(&mut self, unit_m: f64) {
+        Arc::make_mut(&mut self.calibration).depth_unit_m = unit_m;
+    }
+
+    pub fn set_colour_offset_s(&mut self, offset_s: f64) {
+        self.colour_offset_s = offset_s;
+    }
+
     pub fn frame(&self, index: usize) -> Result<Decoded> {
         let depth = self.streams.depth(index)?;
         self.check_size(index, "depth", depth.size(), self.calibration.depth.size())?;
@@ -78,10 +95,17 @@ impl FrameReader {
 
     /// Reads a few frames that are spread over the recording, and leaves out those that are bad.
     pub fn sample(&self) -> Vec<Frame> {
-        let step = self.len().div_ceil(self.streams.sample_frames());
-        let decoded =
-            (0..self.len()).step_by(step).filter_map(|index| guarded("decoder", || self.frame(index)).ok());
+        let decoded = self.sampled().filter_map(|index| guarded("decoder", || self.frame(index)).ok());
         decoded.map(|decoded| decoded.frame).collect()
+    }
+
+    /// Whether any frame of the sample has a colour image that was taken near enough in time.
+    pub fn pairs_any(&self) -> bool {
+        self.sampled().any(|index| self.colour_index(index).is_some())
+    }
+
+    fn sampled(&self) -> impl Iterator<Item = usize> {
+        (0..self.len()).step_by(self.len().div_ceil(self.streams.sample_frames()))
     }
 
     pub fn true_position(&self, index: usize) -> Option<StampedPosition> {
@@ -108,7 +132,8 @@ impl FrameReader {
     }
 
     fn stamp_s(&self, stream: Stream, index: usize) -> f64 {
-        self.streams.own_stamp_s(stream, index).unwrap_or(self.listing(stream).stamps_s[index])
+        let stamp_s = self.streams.own_stamp_s(stream, index).unwrap_or(self.listing(stream).stamps_s[index]);
+        if stream == Stream::Colour { stamp_s - self.colour_offset_s } else { stamp_s }
     }
 
     fn mean_rate_hz(&self, stream: Stream) -> Option<f64> {

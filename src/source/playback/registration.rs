@@ -11,7 +11,7 @@ mod tests;
 
 use std::ops::RangeInclusive;
 
-use nalgebra::Translation3;
+use nalgebra::{Point3, Translation3};
 
 use crate::geometry::{ColourCamera, Frame, Intrinsics};
 use edges::FrameEdges;
@@ -86,6 +86,20 @@ pub fn estimate(frames: &[Frame], assumed: &ColourCamera) -> Option<ColourCamera
         return None;
     }
     Some(corrected_camera(assumed, &correction, factor))
+}
+
+/// Measures how well the depth's outlines meet the colour's edges, if `frames` have enough outlines to tell.
+pub fn agreement(frames: &[Frame], camera: &ColourCamera) -> Option<f32> {
+    let factor = (camera.intrinsics.width / WIDTH).max(1);
+    let small = camera.intrinsics.shrunk(factor);
+    let mut edges: Vec<FrameEdges> =
+        frames.iter().filter_map(|frame| FrameEdges::of(frame, small.size(), factor)).collect();
+    for point in edges.iter_mut().flat_map(|frame| &mut frame.outline) {
+        let [x, y] = point.ray.map(f64::from);
+        let seen = camera.colour_from_depth * (Point3::new(x, y, 1.0) / f64::from(point.inverse_depth_per_m));
+        point.ray = camera.distortion.apply([seen.x / seen.z, seen.y / seen.z]).map(|value| value as f32);
+    }
+    (point_count(&edges) >= MIN_POINTS).then(|| score(&edges, &small, &Correction::default()))
 }
 
 /// Applies a correction that was found on images shrunk by `factor`.

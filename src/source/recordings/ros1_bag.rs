@@ -7,7 +7,7 @@ use crate::Result;
 use crate::config::SourceSettings;
 use crate::source::bytes::{Bytes, Parsed, Reader, SharedFile, checked_size, text};
 use crate::source::contents::Contents;
-use crate::source::ros::chunked::{self, Channel, Chunk, Index, IndexEntry, Record};
+use crate::source::ros::chunked::{self, Channel, Chunk, Index, IndexEntry, Layout, Record};
 use crate::source::ros::messages::Time;
 use crate::source::ros::{self, Container, Part, Serialisation, Topic};
 
@@ -29,6 +29,7 @@ const MESSAGE: u8 = 2;
 const BAG_HEADER: u8 = 3;
 const INDEX: u8 = 4;
 const CHUNK: u8 = 5;
+const CHUNK_INFO: u8 = 6;
 const CONNECTION: u8 = 7;
 
 pub fn open(path: &Path, settings: &SourceSettings) -> Result<Contents> {
@@ -36,7 +37,27 @@ pub fn open(path: &Path, settings: &SourceSettings) -> Result<Contents> {
 }
 
 fn read_index(path: &Path) -> Result<Parsed<Part>> {
-    Ok(chunked::read_index(SharedFile::open(path)?, MAGIC.len() as u64, record))
+    let file = SharedFile::open(path)?;
+    let layout =
+        Layout { start: MAGIC.len() as u64, parse: record, may_start_record, summary_at: summary_at(&file) };
+    Ok(chunked::read_index(file, layout))
+}
+
+/// The writer fills in the position of the summary, in the first record, when it closes the file.
+fn summary_at(bytes: &dyn Bytes) -> Option<u64> {
+    let rest = bytes.length().checked_sub(MAGIC.len() as u64)?;
+    let head = bytes.at(MAGIC.len() as u64, rest.min(MAX_HEADER_BYTES)).ok()?;
+    let header = Reader::new(&head).counted().ok()?;
+    field(header, "index_pos").ok()?.u64().ok().filter(|at| (1..bytes.length()).contains(at))
+}
+
+/// A bag has all its messages in chunks, whose headers are three short fields.
+fn may_start_record(head: &[u8], _is_chunked: bool) -> bool {
+    let [length @ 1..=u8::MAX, 0, 0, 0, rest @ ..] = head else { return false };
+    let Some(header @ [1..=u8::MAX, 0, 0, 0, b'a'..=b'z', ..]) = rest.get(..usize::from(*length)) else {
+        return false;
+    };
+    field(header, "op").is_ok_and(|op| op.rest() == [CHUNK])
 }
 
 /// Parses the record at `at`, and also returns the offset of the next one.
@@ -58,18 +79,16 @@ fn record(bytes: &dyn Bytes, at: u64) -> Parsed<(Record, u64)> {
             time_ns: time_ns(&mut field(header, "time")?)?,
             payload: data,
         },
-        BAG_HEADER => {
-            // The writer fills in the position of the summary when it closes the file.
-            let summary_at = field(header, "index_pos")?.u64()?;
-            if (1..bytes.length()).contains(&summary_at) { Record::Closed } else { Record::Other }
-        }
+        BAG_HEADER if summary_at(bytes).is_some() => Record::Closed,
         INDEX => Record::Index(index(header, &bytes.range(&data)?)?),
         CHUNK => Record::Chunk(Chunk {
             packed: data,
             unpacked_size: checked_size(field(header, "size")?.u32()?.into())?,
             compression: text(field(header, "compression")?.rest()),
             crc: 0,
+            runs_into_damage: false,
         }),
+        CHUNK_INFO => Record::Counts(counts(&bytes.range(&data)?)?),
         CONNECTION => Record::Channel(connection(header, &bytes.range(&data)?)?),
         _ => Record::Other,
     };
@@ -99,6 +118,16 @@ fn index(header: &[u8], data: &[u8]) -> Parsed<Index> {
         entries.push(IndexEntry { time_ns: time_ns(&mut data)?, offset: data.u32()?.into() });
     }
     Ok(Index { channel, entries })
+}
+
+/// Reads how many messages each connection has in one chunk.
+fn counts(data: &[u8]) -> Parsed<Vec<(u32, usize)>> {
+    let mut data = Reader::new(data);
+    let mut counts = Vec::new();
+    while !data.rest().is_empty() {
+        counts.push((data.u32()?, data.u32()? as usize));
+    }
+    Ok(counts)
 }
 
 /// A connection's data is a list of fields too.

@@ -5,7 +5,7 @@ use std::path::Path;
 use nalgebra::Vector3;
 
 use crate::geometry::{ColourCamera, Distortion, Pose};
-use crate::source::tests::{assert_contains, frames, numbers, open, refusal};
+use crate::source::tests::{assert_contains, assert_near, frames, numbers, open, refusal};
 use crate::testing::{config, data, fixture, pose_error, put};
 use crate::{Error, Frame, Source};
 
@@ -102,7 +102,7 @@ fn a_cut_off_file_gives_its_whole_frames_and_a_warning() {
             let source = open(&folder.path().join(name), &[]);
             let notes = source.notes();
             assert!(notes.iter().any(|note| note.contains("cut off")), "{name} at {percent}%: {notes:?}");
-            let kept: Vec<Frame> = source.frames().unwrap().flatten().collect();
+            let kept: Vec<Frame> = source.frames().unwrap().map(Result::unwrap).collect();
             for (index, (kept, whole)) in kept.iter().zip(&whole).enumerate() {
                 assert!(kept.depth.bytes() == whole.depth.bytes(), "{name} at {percent}%: frame {index}");
             }
@@ -185,4 +185,97 @@ fn the_sdks_synthetic_db3_decodes_exactly() {
     for (units, frame) in (1000..).zip(&all) {
         assert!(frame.depth.units() == vec![units; 320 * 240], "the frame of {units} mm");
     }
+}
+
+/// Plays a damaged copy of a file of `whole` frames. Each frame that comes has to be right, and with those that are
+/// skipped they have to make up the whole. Returns how many were skipped, and the warnings.
+fn skipped_of(bytes: &[u8], whole: &[Frame], case: &str) -> (usize, String) {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(file.path(), bytes).unwrap();
+    let source = open(file.path(), &[]);
+    let played: Vec<_> = source.frames().unwrap().collect();
+    assert_eq!(played.len(), whole.len(), "{case}: {:?}", source.notes());
+    for (index, (frame, whole)) in played.iter().zip(whole).enumerate() {
+        if let Ok(frame) = frame {
+            assert!(frame.depth.bytes() == whole.depth.bytes(), "{case}: frame {index} is wrong");
+            assert_near(frame.stamp_s, whole.stamp_s, 1e-6);
+        }
+    }
+    (played.iter().filter(|frame| frame.is_err()).count(), source.warnings().concat())
+}
+
+fn places_of(bytes: &[u8], mark: &[u8]) -> Vec<usize> {
+    (0..bytes.len()).filter(|&at| bytes[at..].starts_with(mark)).collect()
+}
+
+#[test]
+fn a_damaged_stretch_costs_only_its_own_frames_and_they_are_counted() {
+    for name in ["ros1_lz4.bag", "ros1_bz2.bag"] {
+        let whole = frames(&fixture(name), &[]);
+        let bytes = std::fs::read(fixture(name)).unwrap();
+        let chunks = places_of(&bytes, b"compression=");
+        let summary_field = places_of(&bytes, b"index_pos=")[0] + 10;
+        let summary_at = u64::from_le_bytes(bytes[summary_field..][..8].try_into().unwrap()) as usize;
+        for filling in [0, 0x55, 0xff] {
+            for end in [bytes.len(), summary_at] {
+                let mut bytes = bytes[..end].to_vec();
+                let start = chunks[chunks.len() / 2];
+                bytes[start - 60..start + 200].fill(filling);
+                let case = format!("{name}, filled with {filling}, {end} bytes");
+                let (skipped, warnings) = skipped_of(&bytes, &whole, &case);
+                assert!((1..=4).contains(&skipped), "{case}: {skipped} were skipped");
+                assert_contains(&warnings, "is damaged from byte");
+            }
+        }
+    }
+}
+
+#[test]
+fn no_flipped_bit_in_a_compressed_chunk_gives_wrong_depth() {
+    for (name, magic) in [("realsense.bag", &b"\x04\x22\x4d\x18"[..]), ("ros1_bz2.bag", b"BZh")] {
+        let whole = frames(&fixture(name), &[]);
+        let bytes = std::fs::read(fixture(name)).unwrap();
+        let chunks = places_of(&bytes, magic);
+        let start = chunks[chunks.len() / 2];
+        let length = u32::from_le_bytes(bytes[start - 4..start].try_into().unwrap()) as usize;
+        // The last bytes of each kind of stream are its checksum, which only reading to the very end checks.
+        for at in [start + length - 2, start + length * 9 / 10] {
+            let mut bytes = bytes.clone();
+            bytes[at] ^= 16;
+            let file = tempfile::NamedTempFile::new().unwrap();
+            std::fs::write(file.path(), bytes).unwrap();
+            let errors = errors_of(file.path());
+            assert!((1..=whole.len()).contains(&errors.len()), "{name}, byte {at}: {errors:?}");
+            assert_contains(&errors[0].to_string(), "is damaged");
+        }
+    }
+}
+
+#[test]
+fn a_damaged_page_of_a_database_costs_only_its_own_frames() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.db3");
+    let name = "ros2_sqlite/ros2_sqlite.db3";
+    let whole = frames(&fixture(name), &[]);
+    let mut bytes = std::fs::read(fixture(name)).unwrap();
+    std::fs::write(&path, &bytes).unwrap();
+    let pages = "SELECT pageno FROM dbstat WHERE name = 'messages' AND pagetype = 'leaf' ORDER BY path LIMIT 1 OFFSET 1";
+    let page: u32 =
+        rusqlite::Connection::open(&path).unwrap().query_row(pages, [], |row| row.get(0)).unwrap();
+    let page_bytes = usize::from(u16::from_be_bytes([bytes[16], bytes[17]]));
+    bytes[(page as usize - 1) * page_bytes..][..page_bytes].fill(0);
+    let (skipped, warnings) = skipped_of(&bytes, &whole, name);
+    assert!((1..=6).contains(&skipped), "{skipped} were skipped");
+    assert_contains(&warnings, "messages cannot be read");
+}
+
+#[test]
+fn a_damaged_first_chunk_of_the_sdks_bag_costs_two_frames_and_not_the_calibration() {
+    let Some(path) = data("formats/synthetic_v4.bag") else { return };
+    let mut bytes = std::fs::read(&path).unwrap();
+    bytes[257_532] ^= 16;
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(file.path(), bytes).unwrap();
+    assert_eq!(errors_of(file.path()).len(), 2);
+    assert_contains(&open(file.path(), &[]).warnings()[0], "calibration in a damaged chunk");
 }

@@ -8,8 +8,6 @@ use crate::images::{decode_colour, decode_depth};
 use crate::source::bytes::{Parsed, Reader};
 use crate::source::pixels::Raw;
 
-pub const IMAGE_KINDS: &[&str] = &["Image", "CompressedImage"];
-
 pub enum ImageMessage<'a> {
     Raw(messages::Image<'a>),
     Compressed(messages::CompressedImage<'a>),
@@ -32,18 +30,19 @@ impl<'a> ImageMessage<'a> {
         }
     }
 
-    pub fn frame_id(&self) -> &str {
-        match self {
-            Self::Raw(image) => &image.header.frame_id,
-            Self::Compressed(image) => &image.header.frame_id,
-        }
-    }
-
     /// Returns a raw image's encoding, or a compressed one's format, such as `16UC1; compressedDepth png`.
     pub fn encoding(&self) -> &str {
         match self {
             Self::Raw(image) => &image.encoding,
             Self::Compressed(image) => &image.format,
+        }
+    }
+
+    /// A compressed image's size is not known without unpacking it.
+    pub fn size(&self) -> Option<[u32; 2]> {
+        match self {
+            Self::Raw(image) => Some([image.width, image.height]),
+            Self::Compressed(_) => None,
         }
     }
 
@@ -63,6 +62,11 @@ impl<'a> ImageMessage<'a> {
             Self::Raw(image) => return raw_pixels(image).depth(),
             Self::Compressed(image) => image,
         };
+        if image.data.is_empty() {
+            return Err(
+                "it is empty, as a `compressed` topic of depth is. Record `compressedDepth` instead".into()
+            );
+        }
         if !image.format.contains("compressedDepth") || image.data.starts_with(b"\x89PNG") {
             return decode_depth(image.data).map(Depth::Units);
         }

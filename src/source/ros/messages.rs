@@ -65,7 +65,8 @@ pub struct Image<'a> {
 /// This is `sensor_msgs/CompressedImage`.
 #[derive(Deserialize)]
 pub struct CompressedImage<'a> {
-    pub header: Header,
+    /// The stamp and the frame are read by decoding the message as a bare `Header`.
+    _header: Header,
     #[serde(deserialize_with = "lenient_text")]
     pub format: String,
     pub data: &'a [u8],

@@ -13,6 +13,7 @@ mod realsense;
 mod rig;
 mod rvl;
 mod serialisation;
+mod stamps;
 mod standard;
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,7 @@
 //! Opening a bag, from its files to its `Contents`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::bag::{Bag, Part, Topic};
 use super::player::Player;
@@ -8,9 +9,9 @@ use super::rig::Rig;
 use super::standard::ESTIMATED_KEY;
 use super::{realsense, standard, topics};
 use crate::config::SourceSettings;
-use crate::geometry::{ColourCamera, Distortion, Pose};
+use crate::geometry::{ColourCamera, Distortion, Intrinsics, Pose};
 use crate::source::bytes::Parsed;
-use crate::source::contents::{Contents, Known, Stream, cut_off_warning};
+use crate::source::contents::{Contents, Known, Stream};
 use crate::{Error, Result};
 
 /// A kind of file that holds ROS messages.
@@ -40,7 +41,8 @@ pub fn open_file(path: &Path, container: &'static Container, settings: &SourceSe
 /// Opens the recording `name`, which is made of one or more `files`.
 pub fn open_files(name: &Path, files: &[BagFile], settings: &SourceSettings) -> Result<Contents> {
     let mut warnings = Vec::new();
-    let bag = read_indexes(files, &mut warnings)?;
+    let mut notes = Vec::new();
+    let bag = Arc::new(read_indexes(files, &mut warnings)?);
     // Damage is the likelier cause of whatever is missing, so an error starts with the warnings about that.
     let damage: String = warnings.iter().map(|warning| format!("{warning}; ")).collect();
     let refusal = |problem: String| Error::input(name, format!("{damage}{problem}"));
@@ -48,7 +50,7 @@ pub fn open_files(name: &Path, files: &[BagFile], settings: &SourceSettings) -> 
     let choice = topics::depth(&bag, &settings.depth_topic).map_err(refusal)?;
     let depth = choice.topic;
     if choice.is_one_of_several {
-        warnings.push(format!("of several depth topics, using {}; --depth-topic picks another", depth.name));
+        notes.push(format!("of several depth topics, using {}; --depth-topic picks another", depth.name));
     }
     let colour = if settings.colour {
         topics::colour(&bag, &settings.colour_topic, depth).map_err(refusal)?
@@ -60,21 +62,22 @@ pub fn open_files(name: &Path, files: &[BagFile], settings: &SourceSettings) -> 
     let (format, rig) = if realsense::is_realsense(&bag) {
         (container.realsense_name, realsense::rig(&bag, depth, colour))
     } else {
-        (container.name, standard::rig(&bag, depth, colour))
+        (container.name, standard::rig(&bag, depth, colour, &mut notes))
     };
-    let colour_camera = colour_camera(&rig, colour, &mut warnings);
-    let depth_lens =
-        rig.depth.map_err(|problem| refusal(format!("{problem}. Give --intrinsics fx,fy,cx,cy")));
-
-    let depth = depth.clone();
-    let colour = colour.cloned().unwrap_or_default();
-    let player = Player::new(name, bag, depth, colour, rig.requantise_m, rig.accelerometer);
-    if !player.trusts_stamps() {
-        warnings.push(
-            "the images' stamps are missing or on different clocks, so the times of recording are used"
-                .into(),
-        );
+    let colour_camera = colour_camera(&rig, colour, &mut notes);
+    if bag.has_salvaged() {
+        warnings.push(format!(
+            "{} has its only calibration in a damaged chunk. That is used, but may be wrong: check it with \
+             `depthloom info`",
+            name.display()
+        ));
     }
+
+    let player = Player::new(name, bag.clone(), depth.clone(), colour.cloned().unwrap_or_default(), &rig);
+    notes.extend(player.stamps_note());
+    warnings.extend(player.clocks_warning());
+    let remedy = intrinsics_remedy(colour_camera.as_ref());
+    let depth_lens = rig.depth.map_err(|problem| refusal(format!("{problem}. {remedy}")));
     Ok(Contents {
         format,
         depth: player.listing(Stream::Depth),
@@ -84,10 +87,18 @@ pub fn open_files(name: &Path, files: &[BagFile], settings: &SourceSettings) -> 
         depth_camera: depth_lens.map(|lens| Known::stated(lens.intrinsics)),
         depth_unit_m: rig.depth_unit_m,
         colour_camera,
-        notes: Vec::new(),
+        notes,
         warnings,
         lost_frames: 0,
     })
+}
+
+/// Says how to give the intrinsics that a bag lacks. Those of its colour camera may be the ones.
+fn intrinsics_remedy(colour: Option<&ColourCamera>) -> String {
+    let remedy = "Give --intrinsics fx,fy,cx,cy in the depth image's pixels";
+    let Some(colour) = colour else { return remedy.into() };
+    let Intrinsics { width, height, fx, fy, cx, cy } = colour.intrinsics;
+    format!("{remedy}. If depth is aligned to colour, and {width}x{height}, they are {fx},{fy},{cx},{cy}")
 }
 
 /// Reads the index of each file. What is wrong with a bag that still gives something goes into `warnings`.
@@ -96,9 +107,7 @@ fn read_indexes(files: &[BagFile], warnings: &mut Vec<String>) -> Result<Bag> {
     for BagFile { path, container } in files {
         match (container.read_index)(path)? {
             Ok(part) => {
-                if let Some(cause) = &part.damage {
-                    warnings.push(cut_off_warning(path, cause));
-                }
+                warnings.extend(part.damage.warnings(path));
                 bag.add(part.store, part.topics);
             }
             Err(problem) if files.len() == 1 => return Err(Error::input(path, problem)),
@@ -108,17 +117,17 @@ fn read_indexes(files: &[BagFile], warnings: &mut Vec<String>) -> Result<Bag> {
     Ok(bag)
 }
 
-/// Returns the colour camera if the bag describes it. What has to be assumed goes into `warnings`.
-fn colour_camera(rig: &Rig, topic: Option<&Topic>, warnings: &mut Vec<String>) -> Option<ColourCamera> {
+/// Returns the colour camera if the bag describes it. What has to be assumed goes into `notes`.
+fn colour_camera(rig: &Rig, topic: Option<&Topic>, notes: &mut Vec<String>) -> Option<ColourCamera> {
     let lens = match rig.colour.as_ref()? {
         Ok(lens) => lens,
         Err(problem) => {
-            warnings.push(format!("colour is taken to be registered to depth, since {problem}"));
+            notes.push(format!("colour is taken to be registered to depth, since {problem}"));
             return None;
         }
     };
     if rig.colour_from_depth.is_none() {
-        warnings.push(
+        notes.push(
             "no transform joins the depth and colour cameras, so they are taken to be in one place".into(),
         );
     }

@@ -1,7 +1,7 @@
 //! Reading the images of a bag's chosen topics, with their stamps and the direction of gravity.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::Arc;
 
 use nalgebra::Vector3;
 
@@ -9,71 +9,113 @@ use super::bag::{Bag, Entry, Topic};
 use super::images::ImageMessage;
 use super::messages::{Header, Imu};
 use super::realsense;
-use super::rig::Accelerometer;
+use super::rig::{Accelerometer, Rig};
+use super::stamps::{Stamps, Verdict};
 use crate::geometry::{Depth, Image, down_from};
 use crate::source::bytes::Parsed;
-use crate::source::contents::{Listing, Stream, Streams};
+use crate::source::contents::{Listing, NOMINAL_RATE_HZ, Stream, Streams};
 use crate::{Error, Result};
 
 /// If images that were recorded together are stamped further apart than this, their clocks differ.
 const MAX_CLOCK_GAP_S: f64 = 1.0;
+/// Images that were recorded further apart than this say nothing about each other's clocks.
+const MAX_TOGETHER_S: f64 = 0.5;
 /// An acceleration that was recorded this long before or after an image says nothing about it.
 const MAX_IMU_GAP_NS: u64 = 200_000_000;
 
 struct ImageTopic {
-    topic: Topic,
-    /// Each message's own stamp is kept here once it has been read.
-    stamps_s: Vec<OnceLock<Option<f64>>>,
+    topic: Arc<Topic>,
+    stamps: Stamps,
+    is_cropped: bool,
 }
 
 impl ImageTopic {
-    fn new(topic: Topic) -> Self {
-        Self { stamps_s: vec![OnceLock::new(); topic.entries.len()], topic }
+    fn new(bag: &Arc<Bag>, topic: Topic, is_cropped: bool) -> Self {
+        let topic = Arc::new(topic);
+        let recorded_s = topic.entries.iter().map(Entry::time_s).collect();
+        let own_bag = bag.clone();
+        let own_topic = topic.clone();
+        let read = move |index| message_stamp_s(&own_bag, &own_topic, index);
+        Self { topic, stamps: Stamps::new(recorded_s, Box::new(read)), is_cropped }
     }
+}
+
+fn message_stamp_s(bag: &Bag, topic: &Topic, index: usize) -> Option<f64> {
+    let in_header = || Some(bag.decode::<Header>(topic, index).ok()?.stamp.seconds());
+    realsense::stamp_in_metadata(bag, topic, index).or_else(in_header)
 }
 
 pub struct Player {
     name: PathBuf,
-    bag: Bag,
+    bag: Arc<Bag>,
     depth: ImageTopic,
     colour: ImageTopic,
     /// Depth in metres is turned back into whole units of this size.
     requantise_m: Option<f64>,
     accelerometer: Option<Accelerometer>,
-    trusts_stamps: bool,
+    /// This is the verdict on the worse of the two topics' stamps.
+    verdict: Verdict,
+    colour_offset_s: f64,
 }
 
 impl Player {
     /// The depth topic has at least one message. The colour topic may have none.
-    pub fn new(
-        name: &Path,
-        bag: Bag,
-        depth: Topic,
-        colour: Topic,
-        requantise_m: Option<f64>,
-        accelerometer: Option<Accelerometer>,
-    ) -> Self {
-        let mut player = Self {
+    pub fn new(name: &Path, bag: Arc<Bag>, depth: Topic, colour: Topic, rig: &Rig) -> Self {
+        let depth = ImageTopic::new(&bag, depth, rig.is_depth_cropped);
+        let colour = ImageTopic::new(&bag, colour, rig.is_colour_cropped);
+        let verdict = depth.stamps.judge().max(colour.stamps.judge());
+        let colour_offset_s =
+            if verdict <= Verdict::Mendable { colour_offset_s(&depth, &colour) } else { 0.0 };
+        Self {
             name: name.to_owned(),
             bag,
-            depth: ImageTopic::new(depth),
-            colour: ImageTopic::new(colour),
-            requantise_m,
-            accelerometer,
-            trusts_stamps: false,
-        };
-        player.trusts_stamps = !player.stamps_stand_still() && !player.clocks_differ();
-        player
+            depth,
+            colour,
+            requantise_m: rig.requantise_m,
+            accelerometer: rig.accelerometer.clone(),
+            verdict,
+            colour_offset_s,
+        }
     }
 
     /// Whether the messages' own stamps are used, and not the times at which they were recorded.
-    pub fn trusts_stamps(&self) -> bool {
-        self.trusts_stamps
+    fn trusts_stamps(&self) -> bool {
+        self.verdict <= Verdict::Mendable && self.colour_offset_s.abs() <= MAX_CLOCK_GAP_S
+    }
+
+    /// Says what is done about stamps that are bad.
+    pub fn stamps_note(&self) -> Option<String> {
+        let fault = match self.verdict {
+            Verdict::Sound => return None,
+            Verdict::Mendable => {
+                let note = "some images' stamps are zero, repeated or out of order, so they are given times \
+                            between their neighbours'";
+                return Some(note.into());
+            }
+            Verdict::StartAgain => "the images' stamps start again part of the way through",
+            Verdict::Missing => "the images' stamps are zero or repeated",
+        };
+        if self.depth.stamps.has_recorded_times {
+            Some(format!("{fault}, so the times of recording are used"))
+        } else {
+            Some(format!("{fault}, so they play in their order, {NOMINAL_RATE_HZ} a second"))
+        }
+    }
+
+    pub fn clocks_warning(&self) -> Option<String> {
+        if self.colour_offset_s.abs() <= MAX_CLOCK_GAP_S {
+            return None;
+        }
+        Some(format!(
+            "depth and colour are stamped by different clocks, {:.1} s apart, so they are paired by the times of \
+             recording. If the model's colour is smeared, use --depth-only",
+            self.colour_offset_s.abs()
+        ))
     }
 
     pub fn listing(&self, stream: Stream) -> Listing {
-        let topic = &self.images(stream).topic;
-        Listing { name: topic.name.clone(), stamps_s: topic.entries.iter().map(Entry::time_s).collect() }
+        let ImageTopic { topic, stamps, .. } = self.images(stream);
+        Listing { name: topic.name.clone(), stamps_s: stamps.recorded_s.clone() }
     }
 
     fn images(&self, stream: Stream) -> &ImageTopic {
@@ -90,30 +132,24 @@ impl Player {
         let image = ImageMessage::decode(topic, &message).map_err(named)?;
         pixels(&image).map_err(named)
     }
+}
 
-    fn message_stamp_s(&self, stream: Stream, index: usize) -> Option<f64> {
-        let ImageTopic { topic, stamps_s } = self.images(stream);
-        let in_header = || Some(self.bag.decode::<Header>(topic, index).ok()?.stamp.seconds());
-        *stamps_s[index]
-            .get_or_init(|| realsense::stamp_in_metadata(&self.bag, topic, index).or_else(in_header))
+/// Measures how far colour's stamps are ahead of those of the depth that was recorded at the same time.
+fn colour_offset_s(depth: &ImageTopic, colour: &ImageTopic) -> f64 {
+    if !depth.stamps.has_recorded_times || !colour.stamps.has_recorded_times {
+        return 0.0;
     }
-
-    fn stamps_stand_still(&self) -> bool {
-        let last = self.depth.topic.entries.len() - 1;
-        let first_s = self.message_stamp_s(Stream::Depth, 0);
-        last > 0 && first_s.is_some() && first_s == self.message_stamp_s(Stream::Depth, last)
-    }
-
-    /// Compares the stamps of a depth image and a colour image that were recorded together, half way through.
-    fn clocks_differ(&self) -> bool {
-        let depth_index = (self.depth.topic.entries.len() - 1) / 2;
-        let depth_entry = self.depth.topic.entries[depth_index];
-        let Some(colour_index) = self.colour.topic.nearest(depth_entry.time_ns) else { return false };
-        let Some(colour_s) = self.message_stamp_s(Stream::Colour, colour_index) else { return false };
-        let Some(depth_s) = self.message_stamp_s(Stream::Depth, depth_index) else { return false };
-        let recorded_apart_s = self.colour.topic.entries[colour_index].time_s() - depth_entry.time_s();
-        (colour_s - depth_s).abs() - recorded_apart_s.abs() > MAX_CLOCK_GAP_S
-    }
+    let offset_s = |index: usize| {
+        let other = colour.topic.nearest(depth.topic.entries[index].time_ns)?;
+        let recorded_apart_s = colour.stamps.recorded_s[other] - depth.stamps.recorded_s[index];
+        if recorded_apart_s.abs() > MAX_TOGETHER_S {
+            return None;
+        }
+        Some(colour.stamps.sound_s(other)? - depth.stamps.sound_s(index)? - recorded_apart_s)
+    };
+    let mut offsets_s: Vec<f64> = depth.stamps.sample().into_iter().filter_map(offset_s).collect();
+    offsets_s.sort_by(f64::total_cmp);
+    offsets_s.get(offsets_s.len() / 2).copied().unwrap_or(0.0)
 }
 
 impl Streams for Player {
@@ -133,7 +169,21 @@ impl Streams for Player {
     }
 
     fn own_stamp_s(&self, stream: Stream, index: usize) -> Option<f64> {
-        if self.trusts_stamps { self.message_stamp_s(stream, index) } else { None }
+        if self.trusts_stamps() { Some(self.images(stream).stamps.mended_s(index)) } else { None }
+    }
+
+    fn colour_offset_s(&self) -> f64 {
+        if self.trusts_stamps() { self.colour_offset_s } else { 0.0 }
+    }
+
+    fn is_cropped(&self, stream: Stream) -> bool {
+        self.images(stream).is_cropped
+    }
+
+    fn assumed_times(&self) -> Option<String> {
+        let clocks =
+            self.clocks_warning().map(|_| "the times of recording, since the streams' clocks differ");
+        clocks.map(String::from).or_else(|| self.stamps_note())
     }
 
     fn down(&self, index: usize) -> Option<Vector3<f64>> {

@@ -23,6 +23,8 @@ pub fn rig(bag: &Bag, depth: &Topic, colour: Option<&Topic>) -> Rig {
             None => Known::assumed(0.001, "millimetres, as on most RealSense cameras"),
         },
         requantise_m: None,
+        is_depth_cropped: false,
+        is_colour_cropped: false,
         colour: colour.map(|topic| lens(bag, topic)),
         colour_from_depth: colour.and_then(|topic| stream_from_depth(bag, topic, depth)),
         accelerometer: accelerometer.map(|topic| Accelerometer {
@@ -79,7 +81,7 @@ impl Pairs {
 fn lens(bag: &Bag, image: &Topic) -> Parsed<Lens> {
     let stream = stream_of(image);
     if let Some(topic) = bag.topic(&format!("{stream}/info/camera_info")) {
-        return lens_of(&bag.decode_first(topic)?, Rectification::Raw);
+        return lens_of(&bag.decode_first(topic)?, Rectification::Raw, None);
     }
     let topic =
         bag.topic(&format!("{stream}/camera_info")).ok_or_else(|| format!("{stream} has no camera_info"))?;

@@ -21,8 +21,12 @@ pub struct Rig {
     pub colour: Option<Parsed<Lens>>,
     pub colour_from_depth: Option<Pose>,
     pub accelerometer: Option<Accelerometer>,
+    /// These say that a camera has a region of interest, so that its principal point may be anywhere.
+    pub is_depth_cropped: bool,
+    pub is_colour_cropped: bool,
 }
 
+#[derive(Clone)]
 pub struct Accelerometer {
     pub topic: String,
     pub imu_from_depth: Pose,
@@ -35,29 +39,43 @@ pub enum Rectification {
     Rectified,
 }
 
-pub fn lens_of(info: &CameraInfo, images: Rectification) -> Parsed<Lens> {
+/// Whether images, of `size` if that is known, are only the region of interest of the calibrated sensor. Some
+/// drivers state a region and send the whole.
+pub fn is_cropped(info: &CameraInfo, size: Option<[u32; 2]>) -> bool {
+    let region = [info.roi.width, info.roi.height];
+    let whole = [info.width, info.height];
+    !region.contains(&0) && region != whole && size != Some(whole)
+}
+
+/// Returns the lens of images of `size`, if that is known.
+pub fn lens_of(info: &CameraInfo, images: Rectification, size: Option<[u32; 2]>) -> Parsed<Lens> {
     let CameraInfo { k, p, roi, .. } = info;
-    let [fx, fy, mut cx, mut cy] = if images == Rectification::Rectified && p[0] > 0.0 {
-        [p[0], p[5], p[2], p[6]]
-    } else {
-        [k[0], k[4], k[2], k[5]]
+    let raw = [k[0], k[4], k[2], k[5]];
+    let rectified = [p[0], p[5], p[2], p[6]];
+    let in_order = if images == Rectification::Rectified { [rectified, raw] } else { [raw, rectified] };
+    let is_set = |numbers: &[f64; 4]| numbers[0] > 0.0 && numbers.iter().all(|number| number.is_finite());
+    let Some([fx, fy, cx, cy]) = in_order.into_iter().find(is_set) else {
+        return Err(format!("the camera was not calibrated: its camera_info has fx={} fy={}", k[0], k[4]));
     };
-    if fx == 0.0 {
-        return Err("the camera was not calibrated".into());
-    }
-    // The calibration is of the whole sensor, and the images are of its region of interest. Binning only
-    // resizes them.
-    let mut size = [info.width, info.height];
-    if roi.width > 0 && roi.height > 0 {
-        size = [roi.width, roi.height];
-        cx -= f64::from(roi.x_offset);
-        cy -= f64::from(roi.y_offset);
+    // The calibration is of the whole sensor, and the images are of its region of interest, after binning.
+    let mut intrinsics = if is_cropped(info, size) {
+        let numbers = [fx, fy, cx - f64::from(roi.x_offset), cy - f64::from(roi.y_offset)];
+        Intrinsics::new([roi.width as usize, roi.height as usize], numbers)
+    } else {
+        Intrinsics::new([info.width as usize, info.height as usize], [fx, fy, cx, cy])
+    };
+    let binned = [
+        intrinsics.width / info.binning_x.max(1) as usize,
+        intrinsics.height / info.binning_y.max(1) as usize,
+    ];
+    if binned != intrinsics.size() && size.is_none_or(|size| size.map(|side| side as usize) == binned) {
+        intrinsics = intrinsics.resized(binned);
     }
     let distortion = match images {
         Rectification::Raw => Distortion::named(&info.distortion_model, &info.d)?,
         Rectification::Rectified => Distortion::None,
     };
-    Ok(Lens { intrinsics: Intrinsics::new(size.map(|side| side as usize), [fx, fy, cx, cy]), distortion })
+    Ok(Lens { intrinsics, distortion })
 }
 
 /// Returns `None` if the transform is not a rigid motion.

@@ -6,9 +6,9 @@ use nalgebra::Vector3;
 
 use super::bag::{Bag, Topic};
 use super::images::ImageMessage;
-use super::messages::{CameraInfo, Imu, TfMessage};
-use super::rig::{Accelerometer, PLAUSIBLE_UNIT_M, Rectification, Rig, lens_of, pose_of};
-use super::topics::camera_info_beside;
+use super::messages::{CameraInfo, Header, Imu, TfMessage};
+use super::rig::{Accelerometer, PLAUSIBLE_UNIT_M, Rectification, Rig, is_cropped, lens_of, pose_of};
+use super::topics::{self, camera_info_beside, is_named_aligned};
 use crate::geometry::Pose;
 use crate::source::bytes::Parsed;
 use crate::source::contents::{Known, Lens};
@@ -20,10 +20,25 @@ pub const ESTIMATED_KEY: &str = "calibration_estimated";
 /// Older drivers publish fixed transforms on `/tf` over and over; this many messages hold them all.
 const TF_MESSAGES: usize = 100;
 
-pub fn rig(bag: &Bag, depth: &Topic, colour: Option<&Topic>) -> Rig {
-    let depth_camera = camera(bag, depth);
-    let colour_camera = colour.map(|topic| camera(bag, topic));
+/// What has to be assumed goes into `notes`.
+pub fn rig(bag: &Bag, depth: &Topic, colour: Option<&Topic>, notes: &mut Vec<String>) -> Rig {
+    let mut depth_camera = camera(bag, depth, depth);
+    let colour_camera = colour.map(|topic| camera(bag, topic, topic));
+    if depth_camera.lens.is_err()
+        && let Some(borrowed) = colours_camera(bag, depth, &depth_camera.frame, colour)
+    {
+        notes.push(format!(
+            "{} has no calibration, and is aligned to colour, so it takes colour's",
+            depth.name
+        ));
+        depth_camera = borrowed;
+    }
     let frames_from_depth = frames_from(&links(bag), &depth_camera.frame);
+    let mut colour_from_depth =
+        colour_camera.as_ref().and_then(|camera| frames_from_depth.get(&camera.frame).copied());
+    if colour_from_depth.is_none() && is_named_aligned(depth) {
+        colour_from_depth = Some(Pose::identity());
+    }
     let sensor_unit_m = depth
         .metadata
         .get(UNIT_KEY)
@@ -39,9 +54,9 @@ pub fn rig(bag: &Bag, depth: &Topic, colour: Option<&Topic>) -> Rig {
             None => Known::assumed(0.001, "millimetres, as ROS has it for 16UC1"),
         },
         requantise_m: sensor_unit_m,
-        colour_from_depth: colour_camera
-            .as_ref()
-            .and_then(|camera| frames_from_depth.get(&camera.frame).copied()),
+        colour_from_depth,
+        is_depth_cropped: depth_camera.is_cropped,
+        is_colour_cropped: colour_camera.as_ref().is_some_and(|camera| camera.is_cropped),
         colour: colour_camera.map(|camera| camera.lens),
         accelerometer: bag.of_kind(&["Imu"]).find_map(|topic| accelerometer(bag, topic, &frames_from_depth)),
     }
@@ -51,22 +66,41 @@ struct Camera {
     lens: Parsed<Lens>,
     /// This is the name of the camera's frame in the `tf` tree.
     frame: String,
+    is_cropped: bool,
 }
 
-fn camera(bag: &Bag, image: &Topic) -> Camera {
-    let info: Parsed<CameraInfo> = match camera_info_beside(bag, image) {
-        Some(topic) => bag.decode_first(topic),
-        None => Err(format!("{} has no camera_info topic beside it", image.name)),
+/// Reads the camera of the topic `image` from the `camera_info` beside the topic `owner`, in whose frame it is.
+fn camera(bag: &Bag, image: &Topic, owner: &Topic) -> Camera {
+    let size =
+        bag.first(image, |message| Ok(ImageMessage::decode(image, message)?.size())).unwrap_or_default();
+    let mut frame = bag.decode_first::<Header>(owner).map(|header| header.frame_id).unwrap_or_default();
+    let Some(topic) = camera_info_beside(bag, owner) else {
+        let lens = Err(format!("{} has no camera_info topic beside it", owner.name));
+        return Camera { lens, frame, is_cropped: false };
     };
-    let mut frame = bag
-        .first(image, |message| Ok(ImageMessage::decode(image, message)?.frame_id().to_owned()))
-        .unwrap_or_default();
+    let info: Option<CameraInfo> = bag.decode_first(topic).ok();
     if frame.is_empty()
-        && let Ok(info) = &info
+        && let Some(info) = &info
     {
         frame = info.header.frame_id.clone();
     }
-    Camera { lens: info.and_then(|info| lens_of(&info, rectification(&image.name))), frame }
+    // Some drivers publish an empty calibration until the device has sent its own.
+    let lens = bag.first(topic, |message| lens_of(&message.decode()?, rectification(&image.name), size));
+    Camera {
+        lens: lens.map_err(|problem| format!("{} is of no use ({problem})", topic.name)),
+        frame,
+        is_cropped: info.is_some_and(|info| is_cropped(&info, size)),
+    }
+}
+
+/// Returns colour's camera for `depth`, if that is aligned to it, as its name or its `frame` shows.
+fn colours_camera(bag: &Bag, depth: &Topic, frame: &str, colour: Option<&Topic>) -> Option<Camera> {
+    // The calibration is wanted even where the colour is not.
+    let colour = colour.or_else(|| topics::colour(bag, "", depth).ok()?);
+    let owner = colour.or_else(|| topics::colour_info(bag, depth))?;
+    let camera = camera(bag, depth, owner);
+    let is_aligned = is_named_aligned(depth) || (!frame.is_empty() && frame == camera.frame);
+    (is_aligned && camera.lens.is_ok()).then_some(camera)
 }
 
 fn rectification(topic_name: &str) -> Rectification {

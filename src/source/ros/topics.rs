@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 
-use super::bag::{Bag, Topic};
-use super::images::{IMAGE_KINDS, ImageMessage};
+use super::bag::{Bag, IMAGE_KINDS, Topic};
+use super::images::ImageMessage;
 use crate::source::bytes::Parsed;
 
 /// These words are in the names of a depth camera's other image topics.
 const OTHER_STREAMS: &[&str] = &["infra", "/ir/", "/ir_", "confidence", "disparity", "fisheye", "amplitude"];
+const COLOUR: &[&str] = &["color", "colour", "rgb"];
 
 pub struct DepthChoice<'a> {
     pub topic: &'a Topic,
@@ -24,10 +25,11 @@ pub fn depth<'a>(bag: &'a Bag, wanted: &str) -> Parsed<DepthChoice<'a>> {
     let possible: Vec<Candidate> = candidates(bag)
         .filter(|candidate| candidate.is_encoded_as_depth() || candidate.is_named_depth())
         .collect();
-    let best = possible.iter().min_by_key(|candidate| depth_rank(bag, candidate)).ok_or_else(|| {
+    let ranks: Vec<DepthRank> = possible.iter().map(|candidate| depth_rank(bag, candidate)).collect();
+    let (best, _) = possible.iter().zip(&ranks).min_by_key(|(_, rank)| *rank).ok_or_else(|| {
         format!("no depth topic was found; name it with --depth-topic. {}", what_it_has(bag))
     })?;
-    let count = possible.iter().filter(|candidate| candidate.is_encoded_as_depth()).count();
+    let count = ranks.iter().filter(|rank| !rank.is_unreadable).count();
     Ok(DepthChoice { topic: best.topic, is_one_of_several: count > 1 })
 }
 
@@ -36,10 +38,29 @@ pub fn colour<'a>(bag: &'a Bag, wanted: &str, depth: &Topic) -> Parsed<Option<&'
     if !wanted.is_empty() {
         return named(bag, wanted).map(Some);
     }
-    let possible =
-        candidates(bag).filter(|candidate| candidate.topic.name != depth.name && candidate.may_be_colour());
-    let best = possible.min_by_key(|candidate| colour_rank(candidate, depth));
+    let is_twin = |topic: &Topic| without_transport(topic) == without_transport(depth);
+    let possible = candidates(bag).filter(|candidate| !is_twin(candidate.topic) && candidate.may_be_colour());
+    let best = possible.min_by_key(|candidate| colour_rank(bag, candidate, depth));
     Ok(best.map(|candidate| candidate.topic))
+}
+
+/// Finds the colour camera's `camera_info` nearest by name to `depth`, for a bag that lacks its images.
+pub fn colour_info<'a>(bag: &'a Bag, depth: &Topic) -> Option<&'a Topic> {
+    let possible =
+        bag.of_kind(&["CameraInfo"]).filter(|info| name_has(info, COLOUR) && !name_has(info, &["depth"]));
+    possible.max_by_key(|info| shared_parts(&info.name, &depth.name))
+}
+
+/// Whether a depth topic's name says that it was resampled to the colour camera.
+pub fn is_named_aligned(depth: &Topic) -> bool {
+    name_has(depth, &["aligned", "registered", "to_rgb", "to_color"])
+        && !name_has(depth, &["unaligned", "unregistered"])
+}
+
+/// `image_transport` publishes each image topic again under its name, once for each way of compressing it.
+fn without_transport(topic: &Topic) -> &str {
+    let transports = ["/compressed", "/compressedDepth"];
+    transports.iter().find_map(|transport| topic.name.strip_suffix(transport)).unwrap_or(&topic.name)
 }
 
 /// Finds the `camera_info` in the deepest namespace that holds the image topic.
@@ -69,11 +90,17 @@ impl Candidate<'_> {
     }
 
     fn is_named_colour(&self) -> bool {
-        name_has(self.topic, &["color", "colour", "rgb"])
+        name_has(self.topic, COLOUR)
     }
 
     fn is_compressed(&self) -> bool {
         self.topic.kind != "Image"
+    }
+
+    /// Whether `pixels` can decode any of the images that are tried. A name or an encoding may promise what the
+    /// messages do not hold.
+    fn gives<T>(&self, bag: &Bag, pixels: fn(&ImageMessage) -> Parsed<T>) -> bool {
+        bag.first(self.topic, |message| pixels(&ImageMessage::decode(self.topic, message)?)).is_ok()
     }
 
     fn may_be_colour(&self) -> bool {
@@ -98,6 +125,7 @@ fn candidates(bag: &Bag) -> impl Iterator<Item = Candidate<'_>> {
 struct DepthRank {
     has_other_encoding: bool,
     has_other_name: bool,
+    is_unreadable: bool,
     lacks_camera_info: bool,
     /// The sensor's own depth has a wider view than one that was resampled to the colour camera.
     is_resampled: bool,
@@ -105,11 +133,15 @@ struct DepthRank {
 }
 
 fn depth_rank(bag: &Bag, candidate: &Candidate) -> DepthRank {
+    let is_readable = candidate.gives(bag, |image| image.depth());
+    let is_resampled = is_named_aligned(candidate.topic);
     DepthRank {
-        has_other_encoding: !candidate.is_encoded_as_depth(),
+        // A compressed image's format may be just `png`.
+        has_other_encoding: !is_readable && !candidate.is_encoded_as_depth(),
+        is_unreadable: !is_readable,
         has_other_name: !candidate.is_named_depth(),
-        lacks_camera_info: camera_info_beside(bag, candidate.topic).is_none(),
-        is_resampled: name_has(candidate.topic, &["aligned", "registered", "to_rgb"]),
+        lacks_camera_info: camera_info_beside(bag, candidate.topic).is_none() && !is_resampled,
+        is_resampled,
         is_compressed: candidate.is_compressed(),
     }
 }
@@ -120,16 +152,18 @@ struct ColourRank {
     is_bayer: bool,
     is_named_depth: bool,
     parts_shared_with_depth: Reverse<usize>,
+    is_unreadable: bool,
     has_other_name: bool,
     is_mono: bool,
     is_compressed: bool,
 }
 
-fn colour_rank(candidate: &Candidate, depth: &Topic) -> ColourRank {
+fn colour_rank(bag: &Bag, candidate: &Candidate, depth: &Topic) -> ColourRank {
     ColourRank {
         is_bayer: candidate.encoding.starts_with("bayer"),
         is_named_depth: candidate.is_named_depth(),
         parts_shared_with_depth: Reverse(shared_parts(&candidate.topic.name, &depth.name)),
+        is_unreadable: !candidate.gives(bag, |image| image.colour()),
         has_other_name: !candidate.is_named_colour(),
         is_mono: candidate.encoding.starts_with("mono"),
         is_compressed: candidate.is_compressed(),

@@ -1,5 +1,3 @@
-use nalgebra::Point3;
-
 use super::*;
 use crate::source::demo::Demo;
 use crate::testing::room;

@@ -1,16 +1,20 @@
 //! As much of Matroska as an Azure Kinect recording needs: tracks, attachments and where each block is.
 //!
 //! Elements that hold others are stepped into, whatever size they claim, so a file whose writer was killed
-//! before it could fill in sizes and cues reads like any other.
+//! before it could fill in sizes and cues reads like any other. After damage, reading goes on at the next cluster.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
-use crate::source::bytes::{Bytes, MAX_PIECES, Parsed, text};
+use crate::source::bytes::{Bytes, MAX_PIECES, Parsed, Reader, crc32, search, text};
+use crate::source::damage::{Damage, LOST, lost_times};
 
 pub const MAGIC: &[u8] = b"\x1a\x45\xdf\xa3";
 
 /// The ids of elements, under their names in the specification.
 pub mod id {
+    pub const CRC_32: u64 = 0xbf;
     pub const SEGMENT: u64 = 0x1853_8067;
     pub const INFO: u64 = 0x1549_a966;
     pub const TIMESTAMP_SCALE: u64 = 0x2a_d7b1;
@@ -53,10 +57,37 @@ const MAX_TRACKS: usize = 1000;
 /// Times are in milliseconds unless the file says otherwise.
 const DEFAULT_TICK_NS: u64 = 1_000_000;
 
+/// The CRC-32 of an element's contents. A cluster's is checked when one of its blocks is first read.
+struct Checksum {
+    covered: Range<u64>,
+    crc: u32,
+    holds: OnceLock<bool>,
+}
+
+impl Checksum {
+    fn holds(&self, file: &dyn Bytes) -> bool {
+        *self.holds.get_or_init(|| crc32(file, &self.covered) == Ok(self.crc))
+    }
+}
+
 pub struct Block {
     pub stamp_s: f64,
-    /// If the block has several frames, this range starts with the table of their sizes.
-    pub data: Range<u64>,
+    /// This is `None` for a block that was lost to damage.
+    data: Option<Range<u64>>,
+    cluster_sum: Option<Arc<Checksum>>,
+}
+
+impl Block {
+    /// Returns where the block's data is, unless it is damaged. If the block has several frames, the range starts
+    /// with the table of their sizes.
+    pub fn data(&self, file: &dyn Bytes) -> Parsed<Range<u64>> {
+        match &self.cluster_sum {
+            Some(sum) if !sum.holds(file) => {
+                Err(format!("the cluster at byte {} is damaged: its checksum is wrong", sum.covered.start))
+            }
+            _ => self.data.clone().ok_or_else(|| LOST.into()),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -67,6 +98,8 @@ pub struct Track {
     pub encoding: String,
     pub size: [usize; 2],
     pub blocks: Vec<Block>,
+    /// Each of these is how many blocks there were when damage was met.
+    gaps: BTreeSet<usize>,
 }
 
 pub struct Attachment {
@@ -78,8 +111,7 @@ pub struct Attachment {
 pub struct Matroska {
     tracks: Vec<Track>,
     pub attachments: Vec<Attachment>,
-    /// This says why the file could be read only in part, if that is so.
-    pub damage: Option<String>,
+    pub damage: Damage,
 }
 
 impl Matroska {
@@ -90,12 +122,19 @@ impl Matroska {
             match parser.element(file, at) {
                 Ok(next) => at = next,
                 Err(cause) => {
-                    parser.found.damage = Some(format!("at byte {at}, {cause}"));
-                    break;
+                    let Some(next) = parser.resume(file, at) else {
+                        parser.found.damage.cut_off = Some(format!("at byte {at}, {cause}"));
+                        break;
+                    };
+                    at = next;
                 }
             }
         }
         for track in &mut parser.found.tracks {
+            let stamps_s: Vec<f64> = track.blocks.iter().map(|block| block.stamp_s).collect();
+            for stamp_s in lost_times(&stamps_s, &track.gaps, None) {
+                track.blocks.push(Block { stamp_s, data: None, cluster_sum: None });
+            }
             track.blocks.sort_by(|a, b| a.stamp_s.total_cmp(&b.stamp_s));
         }
         parser.found
@@ -115,6 +154,11 @@ struct Parser {
     found: Matroska,
     tick_ns: u64,
     cluster_ticks: u64,
+    /// This is the last cluster that was entered, from its id to the end that it claims.
+    cluster: Range<u64>,
+    cluster_sum: Option<Arc<Checksum>>,
+    /// These are the id and the contents of the last element that was stepped into.
+    parent: (u64, Range<u64>),
     /// An attachment's name and data come in either order, so each waits here for the other.
     file_name: String,
     file_data: Option<Range<u64>>,
@@ -122,6 +166,45 @@ struct Parser {
 }
 
 impl Parser {
+    /// Finds the next cluster after damage that was met at `failed_at`, and notes what is lost.
+    fn resume(&mut self, file: &dyn Bytes, failed_at: u64) -> Option<u64> {
+        if self.block_count > MAX_PIECES {
+            return None;
+        }
+        // Damage may have been taken for elements, whose lengths have then led past whole clusters.
+        let next = search(file, self.cluster.start + 1..file.length(), |_, head| starts_cluster(head))?;
+        self.found.damage.stretches.push(if next > failed_at { failed_at } else { self.cluster.start }..next);
+        self.cluster = next..next;
+        for track in &mut self.found.tracks {
+            track.gaps.insert(track.blocks.len());
+            // Damage that follows a block at once has most likely begun inside it.
+            if let Some(last) = track.blocks.last_mut()
+                && last.cluster_sum.is_none()
+                && last.data.as_ref().is_some_and(|data| data.end == failed_at)
+            {
+                last.data = None;
+            }
+        }
+        Some(next)
+    }
+
+    /// A checksum is the first element in its parent, and covers the rest of that.
+    fn checksum(&mut self, file: &dyn Bytes, element: Range<u64>, crc: u32) {
+        let (parent_id, contents) = self.parent.clone();
+        if element.start != contents.start || !(element.end..=file.length()).contains(&contents.end) {
+            return;
+        }
+        let sum = Checksum { covered: element.end..contents.end, crc, holds: OnceLock::new() };
+        if parent_id == id::CLUSTER {
+            self.cluster_sum = Some(Arc::new(sum));
+        } else if self.found.damage.findings.is_empty() && !sum.holds(file) {
+            self.found.damage.findings.push(format!(
+                "the checksum at byte {} is wrong, so the calibration or the images may be",
+                element.start
+            ));
+        }
+    }
+
     /// Reads the element at `at`, and returns where the next one starts.
     fn element(&mut self, file: &dyn Bytes, at: u64) -> Parsed<u64> {
         let head = file.at(at, (file.length() - at).min(HEAD_BYTES))?;
@@ -130,18 +213,27 @@ impl Parser {
         let length = take_variable_integer(&mut rest)?.value;
         let start = at + (head.len() - rest.len()) as u64;
         if id == id::SEGMENT && (length == 0 || start + length > file.length()) {
-            self.found.damage = Some("it is shorter than it should be, or was never closed".into());
+            self.found.damage.cut_off = Some("it is shorter than it should be, or was never closed".into());
         }
         if id == id::TRACK_ENTRY && self.found.tracks.len() < MAX_TRACKS {
             self.found.tracks.push(Track::default());
         }
+        if id == id::CLUSTER {
+            self.cluster = at..start + length;
+            self.cluster_sum = None;
+        }
         if MASTER_ELEMENTS.contains(&id) {
+            self.parent = (id, start..start + length);
             return Ok(start);
         }
 
         let end = file.end_of(start, length)?;
+        if self.cluster.contains(&at) && end > self.cluster.end {
+            return Err("an element is longer than its cluster".into());
+        }
         let value = || file.at(start, length.min(MAX_VALUE_BYTES));
         match (id, self.found.tracks.last_mut()) {
+            (id::CRC_32, _) => self.checksum(file, at..end, Reader::new(&value()?).u32()?),
             (id::TIMESTAMP_SCALE, _) => self.tick_ns = big_endian(&value()?),
             (id::CLUSTER_TIMESTAMP, _) => self.cluster_ticks = big_endian(&value()?),
             (id::TRACK_NUMBER, Some(track)) => track.number = big_endian(&value()?),
@@ -178,12 +270,21 @@ impl Parser {
         let ticks = self.cluster_ticks as f64 + f64::from(i16::from_be_bytes([*high, *low]));
         let data_start = body.start + (head.len() - rest.len()) as u64;
         if let Some(track) = self.found.tracks.iter_mut().find(|track| track.number == track_number) {
-            track
-                .blocks
-                .push(Block { stamp_s: ticks * self.tick_ns as f64 / 1e9, data: data_start..body.end });
+            track.blocks.push(Block {
+                stamp_s: ticks * self.tick_ns as f64 / 1e9,
+                data: Some(data_start..body.end),
+                cluster_sum: self.cluster_sum.clone(),
+            });
         }
         Ok(())
     }
+}
+
+/// A cluster's id and size are followed by its checksum or its time.
+fn starts_cluster(head: &[u8]) -> bool {
+    let Some(mut rest) = head.strip_prefix(&id::CLUSTER.to_be_bytes()[4..]) else { return false };
+    take_variable_integer(&mut rest).is_ok()
+        && rest.first().is_some_and(|&first| [id::CRC_32, id::CLUSTER_TIMESTAMP].contains(&first.into()))
 }
 
 fn big_endian(bytes: &[u8]) -> u64 {

@@ -12,7 +12,7 @@ use nalgebra::Vector3;
 use crate::config::SourceSettings;
 use crate::geometry::{Depth, Distortion, Image, Pose, down_from};
 use crate::source::bytes::{Bytes, Parsed, Reader, SharedFile, text};
-use crate::source::contents::{Contents, Known, Listing, Streams, cut_off_warning};
+use crate::source::contents::{Contents, Known, Listing, Streams};
 use crate::source::pixels::Raw;
 use crate::{Error, Result};
 use calibration::Factory;
@@ -25,10 +25,7 @@ const IMU_SAMPLE_BYTES: u64 = 40;
 pub fn open(path: &Path, _settings: &SourceSettings) -> Result<Contents> {
     let file = SharedFile::open(path)?;
     let mut matroska = Matroska::read(&file);
-    let mut warnings = Vec::new();
-    if let Some(cause) = &matroska.damage {
-        warnings.push(cut_off_warning(path, cause));
-    }
+    let mut warnings = matroska.damage.warnings(path);
     let depth = matroska.take_track("DEPTH");
     let colour = matroska.take_track("COLOR");
     let imu = matroska.take_track("IMU");
@@ -89,7 +86,8 @@ struct Player {
 impl Player {
     fn decode<T>(&self, track: &Track, index: usize, pixels: fn(&Raw) -> Parsed<T>) -> Result<T> {
         let named = |problem| Error::input(&self.path, format!("image {index} of {}: {problem}", track.name));
-        let data = self.file.range(&track.blocks[index].data).map_err(named)?;
+        let range = track.blocks[index].data(&self.file).map_err(named)?;
+        let data = self.file.range(&range).map_err(named)?;
         // Depth is big-endian `b16g`. The SDK's first releases wrote it little-endian, as `Y16 `.
         let encoding = match track.encoding.as_str() {
             "b16g" | "Y16 " => "16UC1",
@@ -102,7 +100,7 @@ impl Player {
     /// Reads the last acceleration in the IMU block that was current at `stamp_s`.
     fn acceleration_at(&self, stamp_s: f64) -> Option<Vector3<f64>> {
         let after = self.imu.blocks.partition_point(|block| block.stamp_s <= stamp_s);
-        let block = &self.imu.blocks.get(after.saturating_sub(1))?.data;
+        let block = self.imu.blocks.get(after.saturating_sub(1))?.data(&self.file).ok()?;
         // The last sample of a block is at its end, however the samples are laced.
         let start = block.end.checked_sub(IMU_SAMPLE_BYTES)?;
         if start < block.start {

@@ -122,3 +122,40 @@ fn the_real_sample_has_its_factory_calibration_and_gravity() {
     assert_eq!(frame.colour.unwrap().image.size, [1280, 720]);
     assert!(frame.down.unwrap().y > 0.8, "{:?}", frame.down);
 }
+
+/// Makes the same recording with eight clusters that have sizes and checksums, and also returns where each starts.
+fn checksummed_recording() -> (Vec<u8>, Vec<usize>) {
+    let mut file = recording();
+    let first_cluster = file.windows(4).position(|run| run == &id::CLUSTER.to_be_bytes()[4..]).unwrap();
+    file.truncate(first_cluster);
+    let mut starts = Vec::new();
+    for index in 0..8u16 {
+        let depth = [&[0x82, 0, 0, 0], &(1500 + index).to_be_bytes().repeat(320 * 288)[..]].concat();
+        let time = element(id::CLUSTER_TIMESTAMP, &(33_333 * u32::from(index)).to_be_bytes());
+        let body = [time, element(id::SIMPLE_BLOCK, &depth)].concat();
+        let sum = element(id::CRC_32, &crc32fast::hash(&body).to_le_bytes());
+        starts.push(file.len());
+        file.extend(element(id::CLUSTER, &[sum, body].concat()));
+    }
+    (file, starts)
+}
+
+#[test]
+fn a_wrong_checksum_or_a_damaged_stretch_costs_only_its_own_frames() {
+    let folder = tempfile::tempdir().unwrap();
+    let (whole, starts) = checksummed_recording();
+    let one_pixel = starts[2] + 999..starts[2] + 1000;
+    let stretch = starts[2] + 999..starts[4] + 999;
+    for (damaged, lost) in [(one_pixel, 2..=2), (stretch, 2..=4)] {
+        for filling in [0, 0x99] {
+            let mut bytes = whole.clone();
+            bytes[damaged.clone()].fill(filling);
+            put(folder.path(), "a.mkv", bytes);
+            let played = tests::open(&folder.path().join("a.mkv"), &[]).frames().unwrap();
+            let found: Vec<_> = played.map(|frame| Some(frame.ok()?.depth.units()[0])).collect();
+            let expected: Vec<_> =
+                (0..8).map(|index| (!lost.contains(&index)).then_some(1500 + index)).collect();
+            assert_eq!(found, expected, "{damaged:?} filled with {filling}");
+        }
+    }
+}

@@ -1,7 +1,6 @@
 //! Reading messages out of a file's chunks, with a cache of those that were unpacked last.
 
 use std::collections::VecDeque;
-use std::fmt::Display;
 use std::io::Read;
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -19,12 +18,18 @@ const MIN_COUNTED_BYTES: usize = 1 << 20;
 /// This many chunks stay in the cache, however large they are.
 const MIN_CACHED_CHUNKS: usize = 2;
 
+/// As much of a chunk as could be unpacked, and what is wrong with it.
+pub struct Unpacked {
+    pub bytes: Vec<u8>,
+    pub problem: Option<String>,
+}
+
 /// A chunk's bytes are shared, so that of two threads which want them one unpacks them and the other waits.
-type Unpacked = Arc<OnceLock<Parsed<Vec<u8>>>>;
+type Shared = Arc<OnceLock<Unpacked>>;
 
 struct Cached {
     chunk: usize,
-    bytes: Unpacked,
+    bytes: Shared,
 }
 
 pub struct ChunkStore {
@@ -40,9 +45,9 @@ impl ChunkStore {
         Self { file, parse, chunks, cache: Mutex::default() }
     }
 
-    fn cached(&self, chunk: usize) -> Unpacked {
+    fn cached(&self, chunk: usize) -> Shared {
         let mut cache = locked(&self.cache);
-        let mut bytes = Unpacked::default();
+        let mut bytes = Shared::default();
         if let Some(position) = cache.iter().position(|cached| cached.chunk == chunk) {
             bytes = cache[position].bytes.clone();
             cache.remove(position);
@@ -62,35 +67,58 @@ impl ChunkStore {
             _ => Err("the file's index is damaged".into()),
         }
     }
-}
 
-impl Store for ChunkStore {
-    fn message(&self, entry: &Entry) -> Parsed<Vec<u8>> {
+    fn read(&self, entry: &Entry, must_be_sound: bool) -> Parsed<Vec<u8>> {
         if entry.chunk == NO_CHUNK {
             return self.payload_at(&self.file, entry.offset);
         }
         let chunk = entry.chunk as usize;
         let cached = self.cached(chunk);
-        let bytes = cached.get_or_init(|| unpack(&self.file, &self.chunks[chunk])).as_ref()?;
-        self.payload_at(bytes, entry.offset)
+        let unpacked = cached.get_or_init(|| unpack(&self.file, &self.chunks[chunk]));
+        match &unpacked.problem {
+            Some(problem) if must_be_sound => Err(problem.clone()),
+            _ => self.payload_at(&unpacked.bytes, entry.offset),
+        }
     }
 }
 
-pub fn unpack(file: &SharedFile, chunk: &Chunk) -> Parsed<Vec<u8>> {
+impl Store for ChunkStore {
+    fn message(&self, entry: &Entry) -> Parsed<Vec<u8>> {
+        self.read(entry, true)
+    }
+
+    fn salvage(&self, entry: &Entry) -> Option<Vec<u8>> {
+        self.read(entry, false).ok()
+    }
+}
+
+pub fn unpack(file: &SharedFile, chunk: &Chunk) -> Unpacked {
+    let mut bytes = Vec::new();
+    let problem = unpack_into(&mut bytes, file, chunk).err();
+    Unpacked { bytes, problem }
+}
+
+fn unpack_into(bytes: &mut Vec<u8>, file: &SharedFile, chunk: &Chunk) -> Parsed<()> {
     let packed = file.range(&chunk.packed)?;
-    let damaged =
-        |cause: &dyn Display| format!("the chunk at byte {} is damaged: {cause}", chunk.packed.start);
+    let damaged = |cause: &str| format!("the chunk at byte {} is damaged: {cause}", chunk.packed.start);
+    let failed = |error| damaged(&format!("it does not unpack to what its checksum says ({error})"));
     let decoder: Box<dyn Read> = match chunk.compression.as_str() {
         "" | "none" => Box::new(&packed[..]),
         "lz4" => Box::new(lz4_flex::frame::FrameDecoder::new(&packed[..])),
         "bz2" => Box::new(bzip2::read::BzDecoder::new(&packed[..])),
-        "zstd" => Box::new(zstd::Decoder::with_buffer(&packed[..]).map_err(|error| damaged(&error))?),
+        "zstd" => Box::new(zstd::Decoder::with_buffer(&packed[..]).map_err(failed)?),
         other => return Err(format!("the compression {other:?} is not supported")),
     };
-    let mut bytes = Vec::with_capacity(chunk.unpacked_size);
-    decoder.take(chunk.unpacked_size as u64).read_to_end(&mut bytes).map_err(|error| damaged(&error))?;
-    if bytes.len() != chunk.unpacked_size || (chunk.crc != 0 && crc32fast::hash(&bytes) != chunk.crc) {
-        return Err(damaged(&"its size or checksum is wrong"));
+    // A decoder checks its sum only when it is asked for more than there is.
+    let asked = chunk.unpacked_size + 1;
+    bytes.reserve_exact(asked);
+    decoder.take(asked as u64).read_to_end(bytes).map_err(failed)?;
+    if bytes.len() != chunk.unpacked_size || (chunk.crc != 0 && crc32fast::hash(bytes) != chunk.crc) {
+        return Err(damaged("its size or checksum is wrong"));
     }
-    Ok(bytes)
+    let has_no_sum = chunk.crc == 0 && packed.len() == bytes.len();
+    if chunk.runs_into_damage && has_no_sum {
+        return Err(damaged("it ends in a damaged stretch of the file"));
+    }
+    Ok(())
 }

@@ -23,6 +23,6 @@ fn a_region_of_interest_moves_the_principal_point() {
         vec![0],
     ];
     let info = Message::new(Serialisation::Ros1, bytes.concat()).unwrap().decode().unwrap();
-    let lens = lens_of(&info, Rectification::Raw).unwrap();
+    let lens = lens_of(&info, Rectification::Raw, None).unwrap();
     assert_eq!(lens.intrinsics, Intrinsics::new([320, 240], [500.0, 500.0, 220.0, 200.0]));
 }
