@@ -4,8 +4,9 @@ use std::io::{self, Cursor, Write};
 
 use png::{BitDepth, ColorType, Transformations};
 
-use super::errors::{damaged, not_depth};
-use crate::geometry::{Image, check_image_size};
+use super::errors::{damaged, wrong_samples};
+use super::samples;
+use crate::geometry::{Depth, Image, check_image_size};
 
 pub const MAGIC: &[u8] = b"\x89PNG";
 
@@ -19,6 +20,8 @@ struct Samples {
 
 fn decode(bytes: &[u8], transformations: Transformations) -> Result<Samples, String> {
     let mut decoder = png::Decoder::new(Cursor::new(bytes));
+    // By default the chunks' CRCs are checked, but not the Adler sum of the pixels.
+    decoder.ignore_checksums(false);
     decoder.set_transformations(transformations);
     let (width, height) = decoder.read_header_info().map_err(damaged)?.size();
     check_image_size(width as usize, height as usize)?;
@@ -34,24 +37,19 @@ fn decode(bytes: &[u8], transformations: Transformations) -> Result<Samples, Str
     })
 }
 
-pub fn decode_depth(bytes: &[u8]) -> Result<Image<u16>, String> {
+pub fn decode_depth(bytes: &[u8]) -> Result<Depth, String> {
     let samples = decode(bytes, Transformations::IDENTITY)?;
     if samples.colour_type != ColorType::Grayscale || samples.bit_depth != BitDepth::Sixteen {
-        let bits = samples.bit_depth as u8;
-        let channels = samples.colour_type.samples();
-        return Err(not_depth(&format!("this image is {bits}-bit with {channels} channel(s)")));
+        return Err(wrong_samples(samples.bit_depth as u8, samples.colour_type.samples()));
     }
     let (pairs, _) = samples.bytes.as_chunks();
-    Ok(Image { size: samples.size, pixels: pairs.iter().map(|pair| u16::from_be_bytes(*pair)).collect() })
+    let pixels = pairs.iter().map(|pair| u16::from_be_bytes(*pair)).collect();
+    Ok(Depth::Units(Image { size: samples.size, pixels }))
 }
 
 pub fn decode_colour(bytes: &[u8]) -> Result<Image<[u8; 3]>, String> {
-    let samples = decode(bytes, Transformations::normalize_to_color8())?;
-    let pixels = samples.bytes.chunks_exact(samples.colour_type.samples()).map(|pixel| match *pixel {
-        [red, green, blue, ..] => [red, green, blue],
-        _ => [pixel[0]; 3],
-    });
-    Ok(Image { size: samples.size, pixels: pixels.collect() })
+    let decoded = decode(bytes, Transformations::normalize_to_color8())?;
+    Ok(samples::colour(decoded.size, decoded.colour_type.samples(), &decoded.bytes))
 }
 
 pub fn decode_rgba(bytes: &[u8]) -> Result<Image<[u8; 4]>, String> {
