@@ -8,7 +8,7 @@ use std::path::Path;
 
 use super::bytes::read_head;
 use super::contents::Contents;
-use super::folders::{bag_folder, image_folder};
+use super::folders::{bag_folder, image_folder, nested};
 use super::recordings::{kinect, mcap, ros1_bag, sqlite};
 use super::unsupported;
 use crate::config::SourceSettings;
@@ -67,6 +67,7 @@ const FORMATS: &[Format] = &[
         },
         open: bag_folder::open,
     },
+    Format { names: &[], shape: Shape::Folder { recognise: nested::holds_recordings }, open: nested::open },
     // This row takes every folder, since its reader says best what one lacks. Other folders go above it.
     Format {
         names: &["folders of images"],
@@ -103,13 +104,14 @@ fn format_of_file(path: &Path) -> Result<&'static Format> {
 
 /// Says what is wrong with a file that no format recognises.
 fn why_unknown(path: &Path, head: &[u8]) -> String {
-    if let Some(what) = unsupported::identify(head) {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    // An `.npz` file starts as any zip archive does.
+    if let Some(what) = unsupported::identify(head).filter(|_| extension != "npz") {
         return format!("this is {what}");
     }
     if head.is_empty() {
         return "the file is empty".into();
     }
-    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let is_a_formats_extension = FORMATS
         .iter()
         .any(|format| matches!(format.shape, Shape::File { extension: own, .. } if own == extension));
@@ -119,7 +121,9 @@ fn why_unknown(path: &Path, head: &[u8]) -> String {
         );
     }
     match extension.as_str() {
-        "txt" | "yaml" | "json" => "this is one of a recording's files. Give the folder that holds it".into(),
+        "txt" | "csv" | "yaml" | "yml" | "json" | "npz" => {
+            "this is one of a recording's files. Give the folder that holds it".into()
+        }
         "" => format!("its format is not supported. {}", supported()),
         _ => format!("the .{extension} format is not supported. {}", supported()),
     }

@@ -1,13 +1,14 @@
 //! Where the camera really was, for recordings that say.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use nalgebra::Vector3;
 
+use super::folders::{lines, stamps};
 use crate::files;
 
 /// These files have lines of `timestamp tx ty tz qx qy qz qw`, as in the TUM data set.
-const LISTS: [&str; 2] = ["groundtruth.txt", "reference_poses.txt"];
+pub const LISTS: [&str; 2] = ["groundtruth.txt", "reference_poses.txt"];
 /// A position further than this in time from a frame says nothing about it.
 const MAX_GAP_S: f64 = 0.02;
 
@@ -22,7 +23,7 @@ pub struct Truth(Vec<StampedPosition>);
 
 /// Parses the words of `text`, if every one is a finite number.
 fn numbers(text: &str) -> Option<Vec<f64>> {
-    text.split_whitespace().map(|word| word.parse().ok().filter(|value: &f64| value.is_finite())).collect()
+    lines::fields(text).into_iter().map(lines::number).collect()
 }
 
 impl Truth {
@@ -43,6 +44,13 @@ impl Truth {
                 positions.push(StampedPosition { stamp_s, position: Vector3::new(x, y, z) });
             }
         }
+        // The images' times are turned into seconds too.
+        let times: Vec<f64> = positions.iter().map(|row| row.stamp_s).collect();
+        if let Some(unit) = stamps::unit_since_1970(&times) {
+            for row in &mut positions {
+                row.stamp_s /= unit.per_second;
+            }
+        }
         Self::new(positions)
     }
 
@@ -55,10 +63,13 @@ impl Truth {
     }
 }
 
-/// Reads the position from the 4x4 pose matrix that 7-Scenes keeps beside each depth image.
+/// 7-Scenes keeps a 4x4 pose matrix in this file beside each depth image.
+pub fn file_beside(depth_file: &Path) -> PathBuf {
+    depth_file.with_extension("").with_extension("pose.txt")
+}
+
 pub fn position_beside(depth_file: &Path) -> Option<Vector3<f64>> {
-    let pose_file = depth_file.with_extension("").with_extension("pose.txt");
-    let matrix = numbers(&files::read_text(&pose_file).ok()?)?;
+    let matrix = numbers(&files::read_text(&file_beside(depth_file)).ok()?)?;
     if matrix.len() != 16 {
         return None;
     }

@@ -8,7 +8,7 @@ use crate::source::bytes::read_head;
 use crate::source::contents::Contents;
 use crate::source::recordings::{mcap, ros1_bag, sqlite};
 use crate::source::ros::{self, BagFile, Container};
-use crate::source::unsupported::ARCHIVE;
+use crate::source::unsupported::{ARCHIVE, several_recordings};
 use crate::{Error, Result};
 
 const CONTAINERS: [&Container; 3] = [&ros1_bag::CONTAINER, &mcap::CONTAINER, &sqlite::CONTAINER];
@@ -29,13 +29,25 @@ pub fn open(folder: &Path, settings: &SourceSettings) -> Result<Contents> {
     }
     let mut files: Vec<BagFile> = entries.iter().filter_map(|path| bag_file(path)).collect();
     files.sort_by(|a, b| a.path.cmp(&b.path));
-    let first = files.first().ok_or_else(|| Error::input(folder, "there is no bag here"))?;
+    if files.is_empty() {
+        return Err(Error::input(folder, "there is no bag here"));
+    }
     if files.len() > 1 && !are_parts_of_one_bag(&files) {
-        let problem =
-            format!("there are several recordings here. Give one, such as {}", first.path.display());
-        return Err(Error::input(folder, problem));
+        let paths: Vec<PathBuf> = files.into_iter().map(|file| file.path).collect();
+        return Err(several_recordings(folder, &paths));
     }
     ros::open_files(folder, &files, settings)
+}
+
+/// Lists the bags in a folder, and the file in which ROS 2 describes them.
+pub fn files(folder: &Path) -> Vec<PathBuf> {
+    let mut paths = entries(folder).unwrap_or_default();
+    paths.retain(|path| bag_file(path).is_some());
+    let metadata = folder.join("metadata.yaml");
+    if !paths.is_empty() && metadata.is_file() {
+        paths.push(metadata);
+    }
+    paths
 }
 
 fn entries(folder: &Path) -> Result<Vec<PathBuf>> {

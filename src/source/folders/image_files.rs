@@ -6,10 +6,9 @@ use nalgebra::Vector3;
 
 use crate::geometry::{Depth, Image};
 use crate::source::contents::{Listing, NOMINAL_RATE_HZ, Streams};
-use crate::source::truth;
+use crate::source::truth::{self, Truth};
 use crate::{Result, images};
 
-#[derive(PartialEq)]
 pub struct ImageFile {
     pub stamp_s: f64,
     pub path: PathBuf,
@@ -21,6 +20,14 @@ pub struct ImageFiles {
     pub colour: Vec<ImageFile>,
     /// This is false if the stamps were made from the frames' order.
     pub has_times: bool,
+    /// This is set where the list of true positions is not in the folder that the user gave.
+    pub truth: Option<Truth>,
+}
+
+impl ImageFiles {
+    pub fn new(depth: Vec<ImageFile>, colour: Vec<ImageFile>, has_times: bool) -> Self {
+        Self { depth, colour, has_times, truth: None }
+    }
 }
 
 /// Lists a stream's files. The stream is named after the first of them, relative to `root`.
@@ -36,7 +43,7 @@ pub fn listing(files: &[ImageFile], root: &Path) -> Listing {
 
 impl Streams for ImageFiles {
     fn depth(&self, index: usize) -> Result<Depth> {
-        images::read(&self.depth[index].path, images::decode_depth).map(Depth::Units)
+        images::read(&self.depth[index].path, images::decode_any_depth)
     }
 
     fn colour(&self, index: usize) -> Result<Image<[u8; 3]>> {
@@ -48,7 +55,11 @@ impl Streams for ImageFiles {
     }
 
     fn true_position(&self, index: usize) -> Option<Vector3<f64>> {
-        truth::position_beside(&self.depth[index].path)
+        let file = &self.depth[index];
+        match &self.truth {
+            Some(truth) => truth.at(file.stamp_s),
+            None => truth::position_beside(&file.path),
+        }
     }
 
     fn assumed_times(&self) -> Option<String> {

@@ -1,144 +1,200 @@
-//! Folders whose images are listed with their times, as in the TUM RGB-D benchmark and ICL-NUIM.
+//! Folders whose images are listed, as in the TUM RGB-D benchmark, ICL-NUIM and EuRoC.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::layout::{Layout, Sequence};
-use crate::source::contents::NOMINAL_RATE_HZ;
+use super::layout::{Layout, Remarks, Sequence};
+use super::list_lines::{self, Listed};
+use super::list_times;
+use crate::source::contents::Stream;
 use crate::source::folders::folder::Folder;
-use crate::source::folders::image_files::{ImageFile, ImageFiles};
-use crate::source::folders::lines::{Line, data_lines, is_separator};
+use crate::source::folders::image_files::ImageFile;
+use crate::source::folders::roles::{names_colour, stream_named};
 use crate::{Error, Result, files};
 
 pub const DEPTH_LIST: &str = "depth.txt";
-const COLOUR_LISTS: &[&str] = &["rgb.txt", "color.txt", "colour.txt"];
-const ASSOCIATION_LISTS: &[&str] = &["associations.txt", "associate.txt", "associated.txt"];
+const DEPTH_LISTS: &[&str] = &[DEPTH_LIST, "depth.csv", "depth.tsv"];
+const COLOUR_LISTS: &[&str] = &[
+    "rgb.txt",
+    "color.txt",
+    "colour.txt",
+    "rgb.csv",
+    "color.csv",
+    "colour.csv",
+    "rgb.tsv",
+    "color.tsv",
+    "colour.tsv",
+];
+const ASSOCIATION_LISTS: &[&str] = &[
+    "associations.txt",
+    "associate.txt",
+    "associated.txt",
+    "association.txt",
+    "assoc.txt",
+    "associations.csv",
+];
+/// EuRoC has this list in each stream's folder, beside the images' folder `data`.
+const STREAM_LIST: &str = "data.csv";
+
+/// A list's path and text.
+struct List {
+    path: PathBuf,
+    text: String,
+}
+
+impl List {
+    /// Reads the first of `names` that is a list. A table that names no image is about something else.
+    fn find(folder: &Folder, names: &[&str]) -> Result<Option<Self>> {
+        for name in names {
+            let Some(path) = folder.find(&[name]) else { continue };
+            let text = files::read_text(path)?;
+            if name.ends_with(".txt") || list_lines::names_images(&text) {
+                return Ok(Some(Self { path: path.to_owned(), text }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Reads the list in the first subfolder that has one and whose name `is_wanted` accepts.
+    fn find_below(folder: &Folder, is_wanted: impl Fn(&str) -> bool) -> Result<Option<Self>> {
+        for entry in folder.entries().iter().filter(|entry| is_wanted(&entry.name)) {
+            if let Ok(inner) = Folder::read(&entry.path)
+                && let Some(list) = Self::find(&inner, &[STREAM_LIST])?
+            {
+                return Ok(Some(list));
+            }
+        }
+        Ok(None)
+    }
+}
 
 /// Returns `None` if the folder has no list.
 pub fn find_sequence(folder: &Folder) -> Result<Option<Sequence>> {
-    let mut finder = FileFinder { root: folder.path(), folders: HashMap::new() };
-    let mut files = ImageFiles { depth: Vec::new(), colour: Vec::new(), has_times: true };
-    if let Some(depth_list) = folder.find(&[DEPTH_LIST]) {
-        if let Some(colour_list) = folder.find(COLOUR_LISTS) {
-            files.colour = read_list(colour_list, &mut finder)?;
-        }
-        files.depth = read_list(depth_list, &mut finder)?;
-    } else if let Some(list) = folder.find(ASSOCIATION_LISTS) {
-        read_associations(list, &mut finder, &mut files)?;
-    } else {
-        return Ok(None);
+    let mut reader = Reader { root: folder, folders: HashMap::new(), remarks: Remarks::default() };
+    let depth_list = List::find(folder, DEPTH_LISTS)?;
+    let associations = List::find(folder, ASSOCIATION_LISTS)?;
+    // Pairs that have no times were listed by hand, to overrule the other lists.
+    let overrules = |list: &List| !has_times(list) && list_lines::names_images(&list.text);
+    if let Some(list) = associations.filter(|list| depth_list.is_none() || overrules(list)) {
+        let is_tum = has_times(&list) || depth_list.as_ref().is_some_and(has_times);
+        return reader.associated(&list, layout_of(is_tum)).map(Some);
     }
-    for stream in [&mut files.depth, &mut files.colour] {
-        stream.sort_by(|a, b| a.stamp_s.total_cmp(&b.stamp_s));
-        stream.dedup();
+    if let Some(depth) = depth_list {
+        let colour = List::find(folder, COLOUR_LISTS)?;
+        return reader.separate(&depth, colour.as_ref(), layout_of(has_times(&depth))).map(Some);
     }
-    if has_frame_numbers(&files.depth) {
-        let first = files.depth[0].stamp_s;
-        for file in files.depth.iter_mut().chain(&mut files.colour) {
-            file.stamp_s = (file.stamp_s - first) / NOMINAL_RATE_HZ;
-        }
-        files.has_times = false;
-    }
-    Ok(Some(Sequence { layout: Layout::Listed, files }))
+    let Some(depth) = List::find_below(folder, |name| name.contains("depth"))? else { return Ok(None) };
+    let is_colour = |name: &str| stream_named(name) == Some(Stream::Colour) || name == "cam0";
+    let colour = List::find_below(folder, is_colour)?;
+    reader.separate(&depth, colour.as_ref(), Layout::Subfolders).map(Some)
 }
 
-/// ICL-NUIM lists frame numbers in place of times.
-fn has_frame_numbers(files: &[ImageFile]) -> bool {
-    files.iter().all(|file| file.stamp_s.fract() == 0.0)
-        && files.array_windows().any(|[before, after]| after.stamp_s - before.stamp_s == 1.0)
+/// Only a list with times is in TUM's format, and so has TUM's depth unit.
+fn layout_of(has_times: bool) -> Layout {
+    if has_times { Layout::Listed } else { Layout::Subfolders }
 }
 
-/// An image as a list gives it.
-#[derive(Debug, PartialEq)]
-struct Listed<'a> {
-    stamp_s: f64,
-    name: &'a str,
+fn has_times(list: &List) -> bool {
+    list_lines::has_times(&list.text)
 }
 
-impl<'a> Listed<'a> {
-    fn parse(stamp: &str, name: &'a str) -> Option<Self> {
-        let stamp_s: f64 = stamp.trim_matches('"').parse().ok()?;
-        stamp_s.is_finite().then_some(Self { stamp_s, name })
-    }
-
-    fn is_named_depth(&self) -> bool {
-        self.name.to_lowercase().contains("depth")
-    }
-}
-
-fn read_list(list: &Path, finder: &mut FileFinder) -> Result<Vec<ImageFile>> {
-    let text = files::read_text(list)?;
-    let mut files = Vec::new();
-    for line in data_lines(&text) {
-        let listed = parse_line(line.text).ok_or_else(|| bad_line(list, &line, "12.345 folder/image.png"))?;
-        files.push(finder.find(&listed));
-    }
-    Ok(files)
-}
-
-/// Parses a stamp and a file's name. The name may have spaces in it.
-fn parse_line(line: &str) -> Option<Listed<'_>> {
-    let (stamp, rest) = line.split_once(is_separator)?;
-    let name = rest.trim_matches(is_separator).trim_matches('"');
-    // `1,5 a.png` has a decimal comma; read at the comma, it would be a file called `5 a.png`.
-    let has_decimal_comma = line[stamp.len()..].starts_with(',')
-        && name.split_once(is_separator).is_some_and(|(digits, _)| digits.parse::<u64>().is_ok());
-    if name.is_empty() || has_decimal_comma {
-        return None;
-    }
-    Listed::parse(stamp, name)
-}
-
-/// Adds the depth image and the colour image of each line to `files`.
-fn read_associations(list: &Path, finder: &mut FileFinder, files: &mut ImageFiles) -> Result<()> {
-    let text = files::read_text(list)?;
-    for line in data_lines(&text) {
-        let [mut depth, mut colour] = parse_association(line.text)
-            .ok_or_else(|| bad_line(list, &line, "time depth/a.png time rgb/a.png"))?;
-        // Depth and colour may come in either order on a line.
-        if colour.is_named_depth() && !depth.is_named_depth() {
-            std::mem::swap(&mut depth, &mut colour);
-        }
-        files.depth.push(finder.find(&depth));
-        files.colour.push(finder.find(&colour));
-    }
-    Ok(())
-}
-
-fn parse_association(line: &str) -> Option<[Listed<'_>; 2]> {
-    let words: Vec<&str> = line.split(is_separator).filter(|word| !word.is_empty()).collect();
-    let [first_stamp, first_name, second_stamp, second_name] = words[..] else { return None };
-    Some([Listed::parse(first_stamp, first_name)?, Listed::parse(second_stamp, second_name)?])
-}
-
-fn bad_line(list: &Path, line: &Line, form: &str) -> Error {
-    let shown: String = line.text.chars().take(80).collect();
-    Error::input(list, format!("line {} is {shown:?}. Write it as `{form}`, or start it with #", line.number))
-}
-
-/// Finds listed files as Windows would: with either slash, and in any case.
-struct FileFinder<'a> {
-    root: &'a Path,
+/// Reads lists, and finds their files as Windows would: with either slash, and in any case.
+struct Reader<'a> {
+    root: &'a Folder,
     /// Each folder is read once. One that cannot be read is `None`.
     folders: HashMap<PathBuf, Option<Folder>>,
+    remarks: Remarks,
 }
 
-impl FileFinder<'_> {
-    /// A file that is not there keeps its listed name, for the message when it is read.
-    fn find(&mut self, listed: &Listed) -> ImageFile {
-        let name = listed.name.replace('\\', "/");
-        let mut path = self.root.join(&name);
-        if !path.exists()
-            && let Some(found) = self.find_in_any_case(&name)
-        {
-            path = found;
-        }
-        ImageFile { stamp_s: listed.stamp_s, path }
+impl Reader<'_> {
+    fn separate(&mut self, depth: &List, colour: Option<&List>, layout: Layout) -> Result<Sequence> {
+        let depth_files = self.stream(depth, Stream::Depth)?;
+        let colour_files = match colour {
+            Some(colour) => self.stream(colour, Stream::Colour)?,
+            None => Vec::new(),
+        };
+        let mut sequence = self.sequence(depth, layout, [depth_files, colour_files], false)?;
+        sequence.other_files.extend(colour.map(|list| list.path.clone()));
+        Ok(sequence)
     }
 
-    fn find_in_any_case(&mut self, name: &str) -> Option<PathBuf> {
-        let mut path = self.root.to_owned();
-        for part in name.split('/').filter(|part| *part != ".") {
+    fn stream(&mut self, list: &List, stream: Stream) -> Result<Vec<ImageFile>> {
+        let rows = list_lines::read(&list.path, &list.text, "12.345 folder/image.png", &mut self.remarks)?;
+        let images: Vec<&Listed> = rows.iter().map(|[image]| image).collect();
+        Ok(self.files(list, &images, stream))
+    }
+
+    fn associated(&mut self, list: &List, layout: Layout) -> Result<Sequence> {
+        let form = "time depth/a.png time rgb/a.png";
+        let mut rows = list_lines::read(&list.path, &list.text, form, &mut self.remarks)?;
+        for [depth, colour] in &mut rows {
+            // One time may stand for both, and they may come in either order.
+            if colour.stamp.is_empty() {
+                colour.stamp = depth.stamp.clone();
+            }
+            if likeness_to_depth(colour.name) > likeness_to_depth(depth.name) {
+                std::mem::swap(depth, colour);
+            }
+        }
+        let (depth, colour): (Vec<&Listed>, Vec<&Listed>) =
+            rows.iter().map(|[depth, colour]| (depth, colour)).unzip();
+        let streams = [self.files(list, &depth, Stream::Depth), self.files(list, &colour, Stream::Colour)];
+        self.sequence(list, layout, streams, true)
+    }
+
+    fn sequence(
+        &mut self,
+        list: &List,
+        layout: Layout,
+        streams: [Vec<ImageFile>; 2],
+        are_paired: bool,
+    ) -> Result<Sequence> {
+        let [depth, colour] = streams;
+        if depth.is_empty() {
+            let problem = "it lists no images. Write a line such as `12.345 depth/a.png` for each, or remove it \
+                           to go by the images' names";
+            return Err(Error::input(&list.path, problem));
+        }
+        let mut remarks = std::mem::take(&mut self.remarks);
+        let files = list_times::settle(depth, colour, are_paired, &mut remarks);
+        Ok(Sequence { layout, files, other_files: vec![list.path.clone()], remarks })
+    }
+
+    fn files(&mut self, list: &List, images: &[&Listed], stream: Stream) -> Vec<ImageFile> {
+        let stamps = list_lines::stamps(images).unwrap_or_else(|| vec![0.0; images.len()]);
+        // A name may be relative to the list, to EuRoC's `data`, or to the stream's own folder.
+        let beside = list.path.parent().unwrap_or(self.root.path());
+        let mut places = vec![beside.to_owned(), beside.join("data"), self.root.path().to_owned()];
+        let own_folders =
+            self.root.entries().iter().filter(|entry| stream_named(&entry.name) == Some(stream));
+        places.extend(own_folders.filter(|entry| entry.path.is_dir()).map(|entry| entry.path.clone()));
+        let files = images.iter().zip(stamps);
+        files.map(|(image, stamp_s)| ImageFile { stamp_s, path: self.find(&places, image.name) }).collect()
+    }
+
+    /// A file that is not there keeps its listed name, for the message when it is read.
+    fn find(&mut self, places: &[PathBuf], listed: &str) -> PathBuf {
+        let name = listed.replace('\\', "/");
+        let path = places[0].join(&name);
+        if path.exists() {
+            return path;
+        }
+        let parts: Vec<&str> = name.split('/').filter(|part| !["", "."].contains(part)).collect();
+        // A full path from another machine ends with the one that is wanted.
+        let is_full = name.starts_with('/') || name.contains(":/");
+        let last_start = if is_full { parts.len().saturating_sub(1) } else { 0 };
+        for start in 0..=last_start {
+            if let Some(found) = places.iter().find_map(|place| self.find_in_any_case(place, &parts[start..]))
+            {
+                return found;
+            }
+        }
+        path
+    }
+
+    fn find_in_any_case(&mut self, place: &Path, parts: &[&str]) -> Option<PathBuf> {
+        let mut path = place.to_owned();
+        for part in parts {
             let folder = self.folders.entry(path).or_insert_with_key(|path| Folder::read(path).ok());
             path = folder.as_ref()?.find(&[&part.to_lowercase()])?.to_owned();
         }
@@ -146,5 +202,9 @@ impl FileFinder<'_> {
     }
 }
 
-#[cfg(test)]
-mod tests;
+/// Of two names on a line, the one for which this is greater is the depth image.
+fn likeness_to_depth(name: &str) -> (usize, bool, bool) {
+    let name = name.to_lowercase();
+    let is_picture = [".jpg", ".jpeg", ".ppm"].iter().any(|suffix| name.ends_with(suffix));
+    (name.matches("depth").count(), !names_colour(&name), !is_picture)
+}

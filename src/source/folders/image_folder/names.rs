@@ -1,186 +1,225 @@
-//! Folders with no list, where the files' names give their order and sometimes their times.
+//! Folders with no list, where the files' names say which are depth and which are colour.
 
-use std::cmp::Ordering;
-use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::layout::{Layout, Sequence};
-use crate::images::is_image_name;
-use crate::source::contents::NOMINAL_RATE_HZ;
+use super::layout::{Layout, Remarks, Sequence};
+use super::series::Series;
+use super::{groups, pairing};
+use crate::images::{format_names, is_image_name};
+use crate::source::contents::Stream;
 use crate::source::folders::folder::{Entry, Folder};
-use crate::source::folders::image_files::{ImageFile, ImageFiles};
+use crate::source::folders::roles::{has_word, names_colour, stream_named};
 use crate::{Error, Result};
 
 const DEPTH_FOLDERS: &[&str] = &["depth", "depths", "depth_images", "depth_frames"];
 const COLOUR_FOLDERS: &[&str] =
     &["color", "colour", "rgb", "image", "images", "color_images", "color_frames"];
-/// Replica and 7-Scenes keep their images in one of these, below the calibration.
+/// A folder with one of these words holds colour, if no other does.
+const PICTURE_WORDS: &[&str] = &["img", "imgs", "image", "images", "cam"];
+/// Replica, 7-Scenes and InfiniTAM keep their images in one of these, below the calibration.
 const INNER_FOLDERS: &[&str] = &["results", "seq-01", "frames"];
-/// Where depth and colour lie side by side, a colour image has one of these words in its name.
-const COLOUR_WORDS: &[&str] = &["color", "colour", "rgb", "frame", "image"];
-const UNSUPPORTED_IMAGE_TYPES: &[&str] =
-    &["bmp", "depth", "exr", "npy", "pfm", "pgm", "raw", "tif", "tiff", "webp"];
+/// Images with one of these words in their names are neither depth nor colour.
+const OTHER_WORDS: &[&str] = &[
+    "conf",
+    "confidence",
+    "mask",
+    "masks",
+    "normal",
+    "normals",
+    "label",
+    "labels",
+    "seg",
+    "ir",
+    "infrared",
+    "thumb",
+    "vis",
+    "viz",
+    "preview",
+    "pose",
+    "poses",
+];
+/// Where no name says "depth", numbered files with these endings are depth.
+const DEPTH_SUFFIXES: &[&str] = &[".pgm", ".exr", ".npy", ".npz"];
+const COLOUR_SUFFIXES: &[&str] = &[".jpg", ".jpeg", ".ppm"];
+const UNSUPPORTED_IMAGE_TYPES: &[&str] = &["bin", "bmp", "depth", "h5", "mat", "pfm", "raw", "webp"];
 
-pub fn find_sequence(folder: &Folder) -> Result<Sequence> {
+/// Tells whether a file decodes as an image of a stream. It is asked only where there is a choice.
+pub type Probe = fn(Stream, &Path) -> bool;
+
+struct Candidates {
+    layout: Layout,
+    depth: Vec<Series>,
+    colour: Vec<Series>,
+}
+
+pub fn find_sequence(folder: &Folder, probe: Probe) -> Result<Sequence> {
+    let Candidates { layout, depth, colour } = candidates(folder)?;
+    let mut remarks = Remarks::default();
+    let mut other_files = Vec::new();
+    let depth = choose(depth, Stream::Depth, probe, &mut other_files, &mut remarks);
+    let colour = choose(colour, Stream::Colour, probe, &mut other_files, &mut remarks);
+    let files = pairing::stamped(depth, colour, &mut remarks);
+    Ok(Sequence { layout, files, other_files, remarks })
+}
+
+fn candidates(folder: &Folder) -> Result<Candidates> {
     let depth_folder = folder.subfolder(DEPTH_FOLDERS)?;
     let found = match &depth_folder {
-        Some(depth_folder) => in_subfolders(folder, depth_folder)?,
+        Some(depth_folder) => in_subfolders(folder, std::slice::from_ref(depth_folder))?,
         None => side_by_side(folder),
     };
-    if let Some(sequence) = found {
-        return Ok(sequence);
+    if !found.depth.is_empty() {
+        return Ok(found);
+    }
+    let found = in_subfolders(folder, &other_depth_folders(folder))?;
+    if !found.depth.is_empty() {
+        return Ok(found);
     }
     match folder.subfolder(INNER_FOLDERS)? {
-        Some(inner) => find_sequence(&inner),
+        Some(inner) => candidates(&inner),
         None => Err(no_depth(depth_folder.as_ref().unwrap_or(folder))),
     }
 }
 
-fn in_subfolders(folder: &Folder, depth_folder: &Folder) -> Result<Option<Sequence>> {
-    let depth = images_in(depth_folder, |_| true);
-    let colour = match folder.subfolder(COLOUR_FOLDERS)? {
-        Some(colour_folder) => images_in(&colour_folder, |_| true),
-        None => Vec::new(),
-    };
-    Ok(stamped(Layout::Subfolders, depth, colour))
+/// Finds folders such as `depth_raw` and `aligned_depth_to_color`. One with colour in it is a recording itself.
+fn other_depth_folders(folder: &Folder) -> Vec<Folder> {
+    let mut found = subfolders(folder, |name| name.contains("depth"));
+    found.retain(|inner| side_by_side(inner).colour.is_empty() || side_by_side(inner).depth.is_empty());
+    found
 }
 
-fn side_by_side(folder: &Folder) -> Option<Sequence> {
-    // A JPEG with "depth" in its name is a preview.
-    let is_depth = |name: &str| name.contains("depth") && name.ends_with(".png");
-    let is_colour =
-        |name: &str| !name.contains("depth") && COLOUR_WORDS.iter().any(|word| name.contains(word));
-    stamped(Layout::Flat, images_in(folder, is_depth), images_in(folder, is_colour))
+fn subfolders(folder: &Folder, is_wanted: impl Fn(&str) -> bool) -> Vec<Folder> {
+    let wanted = folder.entries().iter().filter(|entry| is_wanted(&entry.name));
+    wanted
+        .filter(|entry| !has_word(&entry.name, OTHER_WORDS))
+        .filter_map(|entry| Folder::read(&entry.path).ok())
+        .collect()
 }
 
-fn no_depth(folder: &Folder) -> Error {
-    let unsupported = folder.entries().iter().find_map(|entry| {
-        let (_, extension) = entry.name.rsplit_once('.')?;
-        UNSUPPORTED_IMAGE_TYPES.contains(&extension).then_some(extension)
-    });
-    let problem = match unsupported {
-        Some(extension) => {
-            format!(".{extension} images are not supported. Convert the depth images to 16-bit PNG")
+fn in_subfolders(folder: &Folder, depth_folders: &[Folder]) -> Result<Candidates> {
+    let all_in = |folders: &[Folder]| -> Vec<Series> { folders.iter().flat_map(series_below).collect() };
+    let mut found =
+        Candidates { layout: Layout::Subfolders, depth: all_in(depth_folders), colour: Vec::new() };
+    if found.depth.is_empty() {
+        return Ok(found);
+    }
+    found.colour = all_in(folder.subfolder(COLOUR_FOLDERS)?.as_slice());
+    if found.colour.is_empty() {
+        found.colour = all_in(&subfolders(folder, |name| stream_named(name) == Some(Stream::Colour)));
+    }
+    if found.colour.is_empty() {
+        found.colour =
+            all_in(&subfolders(folder, |name| stream_named(name).is_none() && has_word(name, PICTURE_WORDS)));
+    }
+    Ok(found)
+}
+
+/// EuRoC and KITTI keep each stream's images one level further down, in `data`.
+fn series_below(folder: &Folder) -> Vec<Series> {
+    match folder.subfolder(&["data"]) {
+        Ok(Some(data)) if !folder.entries().iter().any(|entry| is_image_name(&entry.name)) => {
+            series_in(&data, |_| true)
         }
-        None => "there are no depth images here. Give a folder with depth.txt (TUM), a depth/ subfolder \
-                 (Open3D), or files such as frame-000000.depth.png (7-Scenes)"
-            .into(),
-    };
-    Error::input(folder.path(), problem)
-}
-
-/// What a file's name says about its place in the sequence.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-enum Key {
-    Number(u128),
-    Seconds(f64),
-}
-
-fn key_of(name: &str) -> Option<Key> {
-    let (stem, _) = name.rsplit_once('.')?;
-    let digit_runs: Vec<&str> =
-        stem.split(|character: char| !character.is_ascii_digit()).filter(|run| !run.is_empty()).collect();
-    match digit_runs[..] {
-        [_, microseconds] if is_redwood(name) => Some(Key::Seconds(microseconds.parse::<f64>().ok()? / 1e6)),
-        [whole, fraction] if stem.contains(&format!("{whole}.{fraction}")) => {
-            let time: f64 = format!("{whole}.{fraction}").parse().ok()?;
-            // A time since 1970 with 13 digits is in milliseconds, as librealsense's converter writes it.
-            Some(Key::Seconds(if whole.len() == 13 { time / 1e3 } else { time }))
-        }
-        // A time since 1970 with 19 digits is in nanoseconds.
-        [.., last] if last.len() == 19 && !last.starts_with('0') => {
-            Some(Key::Seconds(last.parse::<f64>().ok()? / 1e9))
-        }
-        [.., last] => last.parse().ok().map(Key::Number),
-        [] => None,
+        _ => series_in(folder, |_| true),
     }
 }
 
-/// Redwood's scans name an image by its number and its time in microseconds: `0000001-000000033516.png`.
-pub fn is_redwood(name: &str) -> bool {
-    let is_digits = |text: &str, count| text.len() == count && text.bytes().all(|byte| byte.is_ascii_digit());
-    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-    stem.split_once('-').is_some_and(|(number, time)| is_digits(number, 7) && is_digits(time, 12))
+fn side_by_side(folder: &Folder) -> Candidates {
+    let ends_with = |name: &str, suffixes: &[&str]| suffixes.iter().any(|suffix| name.ends_with(suffix));
+    let is_numbered = |name: &str| name.contains(|character: char| character.is_ascii_digit());
+    let is_plain = |name: &str| !name.contains("depth") && !has_word(name, OTHER_WORDS);
+    // A JPEG with "depth" in its name is a preview, and a lone `depth_scale.npy` is no image.
+    let is_named_depth = |name: &str| {
+        name.contains("depth")
+            && !ends_with(name, COLOUR_SUFFIXES)
+            && (is_numbered(name) || name.ends_with(".png"))
+    };
+    let looks_like_depth = |name: &str| {
+        is_plain(name)
+            && is_numbered(name)
+            && (has_word(name, &["d", "dep"]) || ends_with(name, DEPTH_SUFFIXES))
+    };
+    let mut depth = series_in(folder, is_named_depth);
+    let is_depth_named = !depth.is_empty();
+    if !is_depth_named {
+        depth = series_in(folder, |name| looks_like_depth(name) && !names_colour(name));
+        depth.retain(|series| series.paths.len() > 1);
+    }
+    let looks_like_colour = |name: &str| {
+        let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+        let is_picture = ["frame", "image", "img"].iter().any(|word| stem.contains(word))
+            || has_word(stem, &["c"])
+            || !stem.contains(char::is_alphabetic)
+            || ends_with(name, COLOUR_SUFFIXES);
+        is_picture && is_plain(name) && is_numbered(name) && !looks_like_depth(name)
+    };
+    let mut colour = series_in(folder, |name| stream_named(name) == Some(Stream::Colour));
+    if colour.is_empty() {
+        colour = series_in(folder, looks_like_colour);
+    }
+    Candidates { layout: Layout::Flat, depth, colour }
 }
 
-struct KeyedFile {
-    key: Key,
-    path: PathBuf,
-}
-
-/// Lists the images whose lower-case names `is_wanted` accepts, in the order of their keys.
-fn images_in(folder: &Folder, is_wanted: impl Fn(&str) -> bool) -> Vec<KeyedFile> {
+/// Lists the series of images whose lower-case names `is_wanted` accepts, with the likeliest first.
+fn series_in(folder: &Folder, is_wanted: impl Fn(&str) -> bool) -> Vec<Series> {
     let entries: Vec<&Entry> = folder
         .entries()
         .iter()
         .filter(|entry| is_image_name(&entry.name) && is_wanted(&entry.name))
         .collect();
-    let mut files = Vec::new();
-    for entry in &entries {
-        if let Some(key) = key_of(&entry.name) {
-            files.push(KeyedFile { key, path: entry.path.clone() });
-        }
-    }
-    // If no name has a number in it, the alphabet gives the order.
-    if files.is_empty() {
-        for (position, entry) in (0..).zip(entries) {
-            files.push(KeyedFile { key: Key::Number(position), path: entry.path.clone() });
-        }
-    }
-    // Of files with one key, such as `7.png` and `copy of 7.png`, the one with the shortest name is the frame.
-    let rank = |file: &KeyedFile| (file.key, file.path.as_os_str().len());
-    files.sort_by(|a, b| rank(a).partial_cmp(&rank(b)).unwrap_or(Ordering::Equal));
-    files.dedup_by_key(|file| file.key);
-    files
+    let groups = groups::of(&entries).into_iter().enumerate();
+    // Beside a series, a lone file is a stray.
+    groups
+        .filter(|(index, group)| *index == 0 || group.len() > 1)
+        .map(|(_, group)| Series::new(group))
+        .collect()
 }
 
-/// Gives each file its stamp. The middle depth image decides whether the names are times or numbers. With no
-/// depth images there is no sequence.
-fn stamped(layout: Layout, depth: Vec<KeyedFile>, colour: Vec<KeyedFile>) -> Option<Sequence> {
-    let files = match depth.get(depth.len() / 2)?.key {
-        Key::Seconds(_) => ImageFiles { depth: by_time(depth), colour: by_time(colour), has_times: true },
-        Key::Number(_) => by_position(depth, colour),
+/// Takes the first series that holds the stream, so that previews saved beside the real images do not win.
+fn choose(
+    mut all: Vec<Series>,
+    stream: Stream,
+    probe: Probe,
+    other_files: &mut Vec<PathBuf>,
+    remarks: &mut Remarks,
+) -> Series {
+    if all.len() < 2 {
+        return all.pop().unwrap_or_default();
+    }
+    let decodes = |series: &Series| series.paths.iter().take(3).any(|path| probe(stream, path));
+    let chosen = all.remove(all.iter().position(decodes).unwrap_or(0));
+    if let Some(other) = all.iter().find(|series| decodes(series)) {
+        remarks.notes.push(format!(
+            "there is more than one series of images: {} and so on are used, and {} and so on are not. To use \
+             those, move the others away",
+            chosen.paths[0].display(),
+            other.paths[0].display()
+        ));
+    }
+    other_files.extend(all.into_iter().flat_map(|series| series.paths));
+    chosen
+}
+
+fn no_depth(folder: &Folder) -> Error {
+    let is_numbered = |entry: &&Entry| entry.name.contains(|character: char| character.is_ascii_digit());
+    let unsupported = folder.entries().iter().filter(is_numbered).find_map(|entry| {
+        let (_, extension) = entry.name.rsplit_once('.')?;
+        UNSUPPORTED_IMAGE_TYPES.contains(&extension).then_some(extension)
+    });
+    let has_images = folder.entries().iter().any(|entry| is_image_name(&entry.name));
+    let problem = match unsupported {
+        Some(extension) => format!(
+            ".{extension} images are not supported. Convert the depth images to 16-bit PNG, or to another of {}",
+            format_names().replace("JPEG, ", "")
+        ),
+        None if has_images => "there are no depth images here, going by the names. If this is one stream of a \
+                               recording, give the folder above it. Otherwise put the depth images in a subfolder \
+                               called depth, and the colour images in one called color"
+            .into(),
+        None if folder.entries().is_empty() => "there are no depth images here: the folder is empty".into(),
+        None => "there are no depth images here, and no bag. Give a folder with depth.txt (TUM), a depth/ \
+                 subfolder (Open3D), or files such as frame-000000.depth.png (7-Scenes)"
+            .into(),
     };
-    Some(Sequence { layout, files })
+    Error::input(folder.path(), problem)
 }
-
-fn by_time(files: Vec<KeyedFile>) -> Vec<ImageFile> {
-    let mut stamped = Vec::new();
-    for KeyedFile { key, path } in files {
-        if let Key::Seconds(stamp_s) = key {
-            stamped.push(ImageFile { stamp_s, path });
-        }
-    }
-    stamped
-}
-
-/// Numbered depth images are stamped by position, and a colour image takes the stamp of the depth image with
-/// its number. If the two streams have no number in common, it takes that of the one in its position.
-fn by_position(depth: Vec<KeyedFile>, colour: Vec<KeyedFile>) -> ImageFiles {
-    let at_position = |position: usize, path| ImageFile { stamp_s: position as f64 / NOMINAL_RATE_HZ, path };
-    let mut files = ImageFiles { depth: Vec::new(), colour: Vec::new(), has_times: false };
-    let mut depth_positions = HashMap::new();
-    for KeyedFile { key, path } in depth {
-        if let Key::Number(number) = key {
-            let position = files.depth.len();
-            depth_positions.insert(number, position);
-            files.depth.push(at_position(position, path));
-        }
-    }
-    let depth_position_of = |key: Key| match key {
-        Key::Number(number) => depth_positions.get(&number).copied(),
-        Key::Seconds(_) => None,
-    };
-    let shares_numbers = colour.iter().any(|file| depth_position_of(file.key).is_some());
-    for (own_position, KeyedFile { key, path }) in colour.into_iter().enumerate() {
-        if !shares_numbers {
-            files.colour.push(at_position(own_position, path));
-        } else if let Some(position) = depth_position_of(key) {
-            files.colour.push(at_position(position, path));
-        }
-    }
-    files
-}
-
-#[cfg(test)]
-mod tests;

@@ -1,10 +1,8 @@
 //! The cameras of the public data sets that ship with no calibration file.
 
-use std::path::Path;
-
 use super::layout::{Layout, Sequence};
 use super::lists::DEPTH_LIST;
-use super::names;
+use super::numbered::Numbered;
 use crate::files;
 use crate::geometry::Intrinsics;
 use crate::source::contents::Known;
@@ -18,8 +16,9 @@ const TUM_CAMERAS: [[f64; 4]; 3] =
 const ICL_NUIM_CAMERA: [f64; 4] = [481.2, -480.0, 319.5, 239.5];
 const PRIMESENSE_CAMERA: [f64; 4] = [525.0, 525.0, 319.5, 239.5];
 
-/// Returns the published camera, if the folder is from a known data set. `absolute` is the folder's full path.
-pub fn camera(folder: &Folder, absolute: &Path, sequence: &Sequence) -> Option<Known<Intrinsics>> {
+/// Returns the published camera, if the folder is from a known data set.
+pub fn camera(folder: &Folder, sequence: &Sequence) -> Option<Known<Intrinsics>> {
+    let absolute = folder.path().canonicalize().ok()?;
     let folder_name = absolute.file_name()?.to_string_lossy().to_lowercase();
     let first_image = sequence.files.depth.first()?.path.file_name()?.to_string_lossy();
     if sequence.layout == Layout::Listed {
@@ -32,7 +31,7 @@ pub fn camera(folder: &Folder, absolute: &Path, sequence: &Sequence) -> Option<K
             return Some(assumed(ICL_NUIM_CAMERA, "ICL-NUIM"));
         }
     }
-    if names::is_redwood(&first_image) {
+    if Numbered::of_file(&first_image).is_redwood() {
         return Some(assumed(PRIMESENSE_CAMERA, "Redwood's PrimeSense camera"));
     }
     None

@@ -1,8 +1,16 @@
+mod calibrations;
+mod listed;
+mod named;
+mod property;
+
 use std::path::Path;
 
 use crate::geometry::Image;
+use crate::source::contents::Contents;
+use crate::source::folders::files_of;
+use crate::source::formats;
 use crate::source::tests::{assert_contains, assert_near, numbers, open, refusal};
-use crate::testing::{colour_png, depth_png, png, put};
+use crate::testing::{colour_png, depth_png, png, put, settings};
 use crate::{Frame, Result};
 
 const SIZE: [usize; 2] = [64, 48];
@@ -75,6 +83,30 @@ fn units_per_metre(path: &Path, assignments: &[&str]) -> f64 {
     (10.0 / unit_m).round() / 10.0
 }
 
+/// What the reader says about a folder, before its frames are looked at.
+fn contents(path: &Path) -> Contents {
+    formats::open(path, &settings().source).unwrap()
+}
+
+/// Returns what `count` frames give when they are `step_ms` apart and each has its own colour.
+fn steady(count: usize, step_ms: f64) -> Vec<Played> {
+    (0..count).map(|n| at((n as f64 * step_ms).round() as i64, n as u16, Some(n as u8))).collect()
+}
+
+/// Compares frames with their stamps counted from the first, and allows those a millisecond of rounding.
+#[track_caller]
+fn assert_plays(path: &Path, expected: &[Played], case: &str) {
+    let mut frames = played(path, &["source.find_colour_camera=false"]);
+    let first_ms = frames.first().map_or(0, |frame| frame.stamp_ms);
+    for (frame, expected) in frames.iter_mut().zip(expected) {
+        frame.stamp_ms -= first_ms;
+        if frame.stamp_ms.abs_diff(expected.stamp_ms) <= 1 {
+            frame.stamp_ms = expected.stamp_ms;
+        }
+    }
+    assert_eq!(frames, expected, "{case}");
+}
+
 #[test]
 fn tum_lists_pair_by_time_however_they_were_saved() {
     let folder = numbered(&[0, 1, 2], |n| format!("depth/d {n}.PNG"), |n| format!("rgb/{n}.png"));
@@ -96,7 +128,7 @@ fn tum_lists_pair_by_time_however_they_were_saved() {
         assert_eq!(intrinsics(folder.path(), &[]), CAMERA);
         assert_eq!(units_per_metre(folder.path(), &[]), 5000.0);
     }
-    put(folder.path(), "depth.txt", "5.0 depth/a.png\n5,033 depth/b.png\n");
+    put(folder.path(), "depth.txt", "5.0 depth/a.png\n5.033\n5.066 depth/c.png\n");
     assert_contains(&refusal(folder.path(), &[]), "depth.txt: line 2");
 }
 
@@ -255,4 +287,43 @@ fn the_true_position_is_read_from_the_pose_beside_each_image() {
     let truth = open(folder.path(), &[]).truth();
     assert_eq!(truth.at(0.0), None);
     assert_eq!(truth.at(1.0 / 30.0), Some([4.0, 5.0, 6.0].into()));
+}
+
+fn put_recording(root: &Path, below: &str) {
+    for number in 0..2 {
+        put(root, &format!("{below}/depth/{number}.png"), depth(number));
+        put(root, &format!("{below}/rgb/{number}.png"), colour(number));
+    }
+}
+
+#[test]
+fn one_recording_below_a_folder_is_opened_and_several_are_named() {
+    for below in ["depth_scan", "download/scan"] {
+        let folder = tempfile::tempdir().unwrap();
+        put_recording(folder.path(), below);
+        put(folder.path(), "my_camera.yaml", "K: [50, 0, 31.5, 0, 51, 23.25, 0, 0, 1]");
+        put(folder.path(), &format!("{below}/groundtruth.txt"), "0,4,5,6,0,0,0,1");
+        assert_plays(folder.path(), &steady(2, 33.3), below);
+        assert_contains(&contents(folder.path()).notes[0], below);
+        assert_eq!(open(folder.path(), &[]).truth().at(0.0), Some([4.0, 5.0, 6.0].into()));
+
+        put_recording(folder.path(), "other");
+        let message = refusal(folder.path(), &[]);
+        assert_contains(&message, below);
+        assert_contains(&message, "other");
+    }
+}
+
+#[test]
+fn the_files_of_a_recording_are_those_that_it_is_made_of() {
+    let folder = tempfile::tempdir().unwrap();
+    put_recording(folder.path(), "scan");
+    let scan = folder.path().join("scan");
+    put(&scan, "lens.yaml", "K: [50, 0, 31.5, 0, 51, 23.25, 0, 0, 1]");
+    for name in ["groundtruth.txt", "model.png", "model.ply", "report.json", "trajectory.txt"] {
+        put(&scan, name, "{}");
+    }
+    let names = ["depth/0.png", "depth/1.png", "groundtruth.txt", "lens.yaml", "rgb/0.png", "rgb/1.png"];
+    assert_eq!(files_of(&scan), names.map(|name| scan.join(name)));
+    assert!(files_of(folder.path()).is_empty());
 }
