@@ -6,6 +6,9 @@
 
 #[path = "common/data.rs"]
 mod data;
+#[allow(dead_code, reason = "the library's own tests use the rest")]
+#[path = "common/image_files.rs"]
+mod image_files;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -14,6 +17,7 @@ use std::time::{Duration, Instant};
 
 use depthloom::{Config, Result, Scanner, Source};
 use fastrand::Rng;
+use image_files::{COLOUR_FORMATS, DEPTH_FORMATS};
 
 /// A number in a text is replaced by one of these.
 const WORDS: [&str; 20] = [
@@ -193,7 +197,23 @@ struct TextFile {
     text: &'static str,
 }
 
-const DEPTH_LISTS: [TextFile; 2] = [
+const DEPTH_LISTS: [TextFile; 6] = [
+    TextFile {
+        name: "depth.csv",
+        text: "time;file\n\"1,0\";depth\\1.png\n1,03;\"C:\\scan\\depth\\2.png\"\n",
+    },
+    TextFile {
+        name: "depth.txt",
+        text: "5 depth/1.png\n5 depth/2.png\n6 depth/1.png\n2 depth/2.png\n3 depth/2.png\n",
+    },
+    TextFile {
+        name: "depth.txt",
+        text: "2024-02-29 23:59:59.9 depth/1.png\n2024-03-01 00:00:00 depth/2.png\n",
+    },
+    TextFile {
+        name: "depth/data.csv",
+        text: "#t [ns],name\n1700000000000000000,1.png\n1700000000033333333,2.png\n",
+    },
     TextFile { name: "depth.txt", text: "# depth\n1.0 depth/1.png\n1.03 depth/2.png\n" },
     TextFile {
         name: "associations.txt",
@@ -201,7 +221,22 @@ const DEPTH_LISTS: [TextFile; 2] = [
     },
 ];
 const COLOUR_LIST: TextFile = TextFile { name: "rgb.txt", text: "1.0 rgb/1.png\n1.04 rgb/2.png\n" };
-const CAMERAS: [TextFile; 4] = [
+const CAMERAS: [TextFile; 8] = [
+    TextFile {
+        name: "camera.yaml",
+        text: "%YAML:1.0\nimage_width: 16\nimage_height: 12\ncamera_matrix: !!opencv-matrix\n  rows: 3\n  \
+               data: [14., 0, 7.5, 0, 14, 5.5,\n    0, 0, 1]\nD: &d\n- 0.1\n- 0.01\nd: *d\nDepthMapFactor: 5000\n",
+    },
+    TextFile {
+        name: "scene_camera.json",
+        text: r#"{"0": {"cam_K": [[14, 0, 7.5], [0, 14, 5.5], [0, 0, 1]], "depth_scale": 0.1},
+                  "color": {"resolution": [16, 12], "intrinsics": [14, 14, 7.5, 5.5], "k1": 0.1}}"#,
+    },
+    TextFile {
+        name: "my camera.txt",
+        text: "Camera 2\nfx = 14,0\nfy: 14 cx: 7.5 cy: 5.5\nwidth 16 height 12\n",
+    },
+    TextFile { name: "intrinsics.csv", text: "fx,fy,cx,cy,depth_scale\n14,14,7.5,5.5,1000\n" },
     TextFile { name: "calibration.txt", text: "14.0 14.0 7.5 5.5\n" },
     TextFile { name: "K.txt", text: "14 0 7.5 0\n0 14 5.5 0\n0 0 1 0\n0 0 0 1\n" },
     TextFile {
@@ -242,6 +277,51 @@ fn lists_and_calibrations() {
         let folder = folder.join("input");
         let _ = std::fs::remove_dir_all(&folder);
         write_damaged_folder(&folder, &image, random);
+        read_source(&folder);
+    });
+}
+
+#[test]
+fn image_formats() {
+    let units: Vec<u16> = (1000..1000 + 16 * 12).collect();
+    let levels: Vec<u8> = (0..3 * 16 * 12).map(|at| at as u8).collect();
+    fuzz("images", 600, |folder, random| {
+        let depth = random.choice(&DEPTH_FORMATS).unwrap();
+        let colour = random.choice(&COLOUR_FORMATS).unwrap();
+        let mut files = [(depth.encode)([16, 12], &units), (colour.encode)([16, 12], &levels)];
+        let damaged = &mut files[usize::from(random.u8(..5) == 0)];
+        *damaged = mutated(damaged, random, mutate_bytes);
+        let folder = folder.join("input");
+        let _ = std::fs::remove_dir_all(&folder);
+        std::fs::create_dir(&folder).unwrap();
+        std::fs::write(folder.join(format!("0.depth.{}", depth.extension)), &files[0]).unwrap();
+        std::fs::write(folder.join(format!("0.color.{}", colour.extension)), &files[1]).unwrap();
+        std::fs::write(folder.join("K.txt"), "14 14 7.5 5.5").unwrap();
+        read_source(&folder);
+    });
+}
+
+#[test]
+fn names_of_images() {
+    const PATTERNS: [&str; 5] =
+        ["#", "1700000000.#", "20240229_2359#_033", "000000#-00000003333#", "#_cam#_12_#ms"];
+    let image = (DEPTH_FORMATS[0].encode)([16, 12], &[1000; 16 * 12]);
+    fuzz("names", 300, |folder, random| {
+        let folder = folder.join("input");
+        let _ = std::fs::remove_dir_all(&folder);
+        let pattern = random.choice(PATTERNS).unwrap();
+        for stream in ["depth", "rgb"] {
+            std::fs::create_dir_all(folder.join(stream)).unwrap();
+            for number in 0..random.usize(..6) {
+                let mut name = pattern.replace('#', &number.to_string()).into_bytes();
+                if random.bool() {
+                    mutate_text(&mut name, random);
+                }
+                let name = String::from_utf8_lossy(&name).replace(['/', '\0', '\n'], "");
+                std::fs::write(folder.join(stream).join(format!("{name}.png")), &image).unwrap();
+            }
+        }
+        std::fs::write(folder.join("K.txt"), "14 14 7.5 5.5").unwrap();
         read_source(&folder);
     });
 }
