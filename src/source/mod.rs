@@ -32,6 +32,7 @@ pub(crate) use captured::Captured;
 use contents::Contents;
 use description::Timing;
 pub(crate) use description::{Assumed, Description, StreamDescription};
+pub(crate) use folders::files_of;
 use live::Camera;
 use playback::Recording;
 pub(crate) use truth::Truth;
@@ -172,7 +173,6 @@ impl Source {
     }
 
     /// What the source does not state, and why it was taken as it was. A camera states everything.
-    #[allow(dead_code)]
     pub(crate) fn assumed(&self) -> Assumed {
         match &self.0 {
             Kind::Recording(recording) => recording.description().assumed.clone(),
@@ -180,18 +180,8 @@ impl Source {
         }
     }
 
-    /// The format's name, or the camera's, as `info` prints it.
-    #[allow(dead_code)]
-    pub(crate) fn format(&self) -> String {
-        match &self.0 {
-            Kind::Recording(recording) => recording.description().format.clone(),
-            Kind::Camera(camera) => camera_format(camera),
-        }
-    }
-
     /// How many of the frames read so far have gone without colour because it is damaged. Each counts once, however
     /// often it is read.
-    #[allow(dead_code)]
     pub(crate) fn damaged_colour(&self) -> usize {
         match &self.0 {
             Kind::Recording(recording) => recording.damaged_colour(),

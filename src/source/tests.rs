@@ -55,7 +55,6 @@ fn an_assumed_unit_is_noted_and_warnings_are_among_the_notes() {
     assert_contains(&source.plain_notes()[0], "taken to be metres");
     assert_contains(&source.assumed().depth_unit.unwrap(), "metres");
     assert_eq!(source.warnings(), [""; 0]);
-    assert_eq!(source.format(), "MCAP");
     assert_eq!(open(&path, &["source.depth_scale=1"]).notes(), [""; 0]);
 
     let warned = open(&path, &["source.intrinsics=60,60,10,10", "source.depth_scale=1"]);

@@ -17,7 +17,6 @@ use super::truth;
 
 /// Lists the files that the recording in exactly this folder is made of: images or bags, lists, calibration and
 /// true poses. It decodes no image, and the list is empty if the folder is no recording.
-#[allow(dead_code)]
 pub(crate) fn files_of(folder: &Path) -> Vec<PathBuf> {
     let mut files = image_folder::files(folder).unwrap_or_default();
     files.extend(bag_folder::files(folder));

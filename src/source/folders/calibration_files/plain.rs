@@ -76,7 +76,7 @@ fn tree(mut named: Vec<(String, Vec<f64>)>) -> Parsed<Value> {
         Some(numbers) if numbers.len() == INFINITAM_NUMBERS => {
             return Err(
                 "this looks like InfiniTAM's calibration, whose images hold Kinect disparity and not depth, \
-                        which is not supported. Convert them to millimetres, and write the depth camera's \
+                        which is not supported. First convert them to millimetres, and keep only the depth camera's \
                         `fx fy cx cy` here"
                     .into(),
             );

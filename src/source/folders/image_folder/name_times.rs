@@ -22,9 +22,11 @@ pub struct Times {
     pub guessed_unit: Option<TimeUnit>,
 }
 
-/// Each reads a time that starts at the given run. The surest come first.
-const READERS: [fn(&[Numbered], usize) -> Option<Times>; 6] =
-    [redwood, date_and_time, since_1970, time_of_day, with_fraction, whole_ticks];
+/// Reads a time that starts at the given run.
+type Reader = fn(&[Numbered], usize) -> Option<Times>;
+
+/// The surest come first.
+const READERS: [Reader; 6] = [redwood, date_and_time, since_1970, time_of_day, with_fraction, whole_ticks];
 
 pub fn read(names: &[Numbered]) -> Option<Times> {
     let runs = names.first()?.runs.len();
@@ -106,8 +108,11 @@ fn add_fractions(names: &[Numbered], at: usize, wholes: &[f64]) -> Option<Vec<f6
     let digits: Vec<&str> = names.iter().map(|name| name.runs[at + 1]).collect();
     let width = digits.iter().map(|run| run.len()).max()?;
     let ticks = column(names, at + 1);
-    let is_tenths = gap == "." && width == 1;
-    if counts_frames(wholes, &ticks) && !is_tenths {
+    let is_padded = digits.iter().any(|run| run.len() > 1 && run.starts_with('0'));
+    let is_one_width = digits.iter().all(|run| run.len() == width);
+    // Tenths, and decimals such as `.05` beside `.1`, go up by one without being a counter.
+    let is_short_decimal = gap == "." && (width == 1 || (is_padded && !is_one_width));
+    if counts_frames(wholes, &ticks) && !is_short_decimal {
         return None;
     }
     let as_decimals: Vec<f64> = wholes
@@ -115,8 +120,8 @@ fn add_fractions(names: &[Numbered], at: usize, wholes: &[f64]) -> Option<Vec<f6
         .zip(&digits)
         .map(|(whole, run)| format!("{whole}.{run}").parse().ok())
         .collect::<Option<_>>()?;
-    let is_padded = digits.iter().any(|run| run.len() > 1 && run.starts_with('0'));
-    if is_padded || digits.iter().all(|run| run.len() == width) {
+
+    if is_padded || is_one_width {
         return Some(as_decimals);
     }
     // Runs of different lengths have lost either their last zeros (`.5` is half a second) or their first

@@ -20,8 +20,8 @@ pub struct Series {
 impl Series {
     pub fn new(mut group: Group) -> Self {
         group.sort_by_cached_key(|member| member.name.values());
-        // `7.png` and `007.png` are one frame.
-        group.dedup_by(|a, b| !a.name.runs.is_empty() && a.name.values() == b.name.values());
+        // `7.png` and `007.png` are one frame, but `1.5.png` and `1.05.png` are two.
+        group.dedup_by(|a, b| a.name.runs.len() == 1 && a.name.values() == b.name.values());
         let names: Vec<Numbered> = group.iter().map(|member| member.name.clone()).collect();
         let mut times = name_times::read(&names);
         let mut key_runs = varying_runs(&names);

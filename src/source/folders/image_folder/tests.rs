@@ -262,7 +262,7 @@ fn untouched_downloads_get_their_published_cameras_and_say_so() {
 #[test]
 fn an_assumed_unit_that_makes_the_scene_implausible_is_questioned() {
     let is_questioned = |folder: &Path, assignments: &[&str]| {
-        open(folder, assignments).notes().iter().any(|note| note.contains("--depth-scale"))
+        open(folder, assignments).warnings().iter().any(|note| note.contains("--depth-scale"))
     };
     let near = open3d(&[0]);
     let far = open3d(&[5000]);

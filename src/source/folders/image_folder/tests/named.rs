@@ -27,7 +27,7 @@ pub const TIME_SPELLINGS: [Spelling; 16] = [
     |s, ns| format!("{}", (1_200 + s) * 1_000_000 + ns / 1000),
     |s, ns| format!("{}", s * 1000 + ns / 1_000_000),
     |s, ns| format!("t{}ms", s * 1000 + ns / 1_000_000),
-    |s, ns| format!("2024-01-05_12-{}-{:02}.{:03}", 30 + (59 + s) / 60, (59 + s) % 60, ns / 1_000_000),
+    |s, ns| format!("2024-01-05_12-{}-{:02}.{:03}", [30, 31, 31][s], (59 + s) % 60, ns / 1_000_000),
     |s, ns| format!("{}{:06}", ["20240229235959", "20240301000000", "20240301000001"][s], ns / 1000),
     |s, ns| {
         format!(
@@ -107,6 +107,13 @@ fn times_in_any_spelling_give_the_order_and_the_pairs() {
             assert_no_warning(folder.path(), &case);
         }
     }
+}
+
+#[test]
+fn decimals_without_their_last_zeros_keep_their_order() {
+    let name = |stream: &str, n: usize| format!("{stream}/{}.png", n as f64 / 20.0);
+    let folder = named(|n| name("depth", n), |n| Some(name("rgb", n)));
+    assert_plays(folder.path(), &steady(COUNT, 50.0), "0, 0.05, 0.1");
 }
 
 #[test]

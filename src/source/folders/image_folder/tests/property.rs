@@ -152,7 +152,11 @@ fn however_a_scene_is_saved_it_gives_the_same_frames() {
 
 #[test]
 fn however_a_scene_is_saved_it_gives_the_same_trajectory() {
-    let scene = room([160, 120], FRAMES).all_frames();
+    let mut scene = room([160, 120], FRAMES).all_frames();
+    // A folder does not hold the direction of gravity, by which a scan would level its first pose.
+    for frame in &mut scene {
+        frame.down = None;
+    }
     let config = config(&["volume.voxel_m=0.03"]);
     let expected = scanned(&scene, &config).trajectory();
     for (frames, case) in (0..3).filter_map(|seed| saved_and_read(&scene, seed)) {
