@@ -26,4 +26,4 @@ pub use object::ObjectBox;
 pub use pose::{GRAVITY_M_S2, Pose, down_from, pose_from_columns, scaled_motion};
 pub use supplied::Pinhole;
 pub use surface::{Surface, SurfacePoint};
-pub use trajectory::{StampedPose, write_trajectory};
+pub use trajectory::{StampedPose, encode_trajectory};

@@ -1,9 +1,8 @@
 //! The camera's path, and its file.
 
-use std::path::Path;
+use std::io::{self, Write};
 
 use super::Pose;
-use crate::{Result, files};
 
 /// Where the depth camera was when it took a frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,14 +28,12 @@ impl StampedPose {
     }
 }
 
-/// Writes the TUM format: `timestamp tx ty tz qx qy qz qw` on each line.
-pub fn write_trajectory(path: &Path, poses: &[StampedPose]) -> Result<()> {
-    files::write_atomically(path, |out| {
-        for pose in poses {
-            let [x, y, z] = pose.position();
-            let [qx, qy, qz, qw] = pose.rotation();
-            writeln!(out, "{:.6} {x:.6} {y:.6} {z:.6} {qx:.8} {qy:.8} {qz:.8} {qw:.8}", pose.stamp_s)?;
-        }
-        Ok(())
-    })
+/// Encodes the TUM format: `timestamp tx ty tz qx qy qz qw` on each line.
+pub fn encode_trajectory(poses: &[StampedPose], out: &mut dyn Write) -> io::Result<()> {
+    for pose in poses {
+        let [x, y, z] = pose.position();
+        let [qx, qy, qz, qw] = pose.rotation();
+        writeln!(out, "{:.6} {x:.6} {y:.6} {z:.6} {qx:.8} {qy:.8} {qz:.8} {qw:.8}", pose.stamp_s)?;
+    }
+    Ok(())
 }
