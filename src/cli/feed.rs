@@ -7,7 +7,7 @@ use crossbeam_channel::RecvTimeoutError;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::console::{say, warn_of};
-use super::interrupt;
+use crate::interrupt;
 use crate::source::Captured;
 use crate::{Config, Frame, Frames, Result, Source};
 

@@ -7,7 +7,6 @@ mod export;
 mod features;
 mod feed;
 mod info;
-mod interrupt;
 mod manual;
 mod options;
 mod record;
@@ -68,8 +67,10 @@ enum Command {
 /// failed, and 2 for wrong usage.
 pub fn run_command_line() -> ExitCode {
     let Err(error) = run(Arguments::parse()) else { return ExitCode::SUCCESS };
-    // The reader of our output, such as `head`, has all that it wants.
-    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+    // A bare I/O error is from printing. Its reader, such as `head`, has all that it wants, or its terminal has gone.
+    if let Some(printing) = error.downcast_ref::<io::Error>()
+        && (printing.kind() == io::ErrorKind::BrokenPipe || crate::interrupt::has_come())
+    {
         return ExitCode::SUCCESS;
     }
     say(&format!("error: {error:#}"));
@@ -113,6 +114,9 @@ fn run(Arguments { command, mut source, mut resume, kiosk, options }: Arguments)
             let attract = options.config(Some(config.settings.kiosk.attract.as_ref()), None, &[])?;
             viewer::run_kiosk(source, visitors, attract)
         }
-        None => viewer::run(source, resume, config, options.config_file()),
+        None => {
+            crate::interrupt::catch()?;
+            viewer::run(source, resume, config, options.config_file())
+        }
     }
 }

@@ -5,9 +5,8 @@ use std::path::PathBuf;
 
 use super::console::{SOURCE_HELP, say};
 use super::feed::{self, Fed, Feed};
-use super::interrupt;
 use crate::source::recorder::{Recorder, Tally};
-use crate::{Config, Error, Result, Source};
+use crate::{Config, Error, Result, Source, interrupt};
 
 #[derive(clap::Args)]
 pub struct Arguments {

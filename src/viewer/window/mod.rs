@@ -17,11 +17,11 @@ use super::memory::{Memory, MemoryFile};
 use super::panels::Panels;
 use super::theme;
 use super::view::{Graphics, Scene, Stage};
-use crate::Config;
 use crate::finish::Finishing;
 use crate::render::Film;
 use crate::scan_file::is_scan;
 use crate::session::{Command, Origin, Playback, Severity, Shown};
+use crate::{Config, interrupt};
 use buttons::Situation;
 use link::Link;
 use pictures::Pictures;
@@ -54,6 +54,15 @@ pub struct Viewer {
 }
 
 impl eframe::App for Viewer {
+    /// This runs even while the window is hidden.
+    fn logic(&mut self, context: &Context, _frame: &mut eframe::Frame) {
+        if interrupt::has_come() {
+            // Nobody may be there to ask, so the scanner thread autosaves what is unsaved as it ends.
+            self.dialogs.quit_without_asking();
+            context.send_viewport_cmd(ViewportCommand::Close);
+        }
+    }
+
     fn ui(&mut self, ui: &mut Ui, _frame: &mut eframe::Frame) {
         self.listen(ui);
         let mut requests =
@@ -83,6 +92,7 @@ impl Viewer {
         desktop: Desktop,
     ) -> anyhow::Result<Self> {
         let graphics = Graphics::new(creation)?;
+        interrupt::wake_with(graphics.waker());
         theme::install(&creation.egui_ctx);
         let memory_file = desktop.memory_file.map(MemoryFile::open);
         let mut dialogs = Dialogs::new(&creation.egui_ctx, desktop.picker);

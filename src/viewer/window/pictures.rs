@@ -110,6 +110,7 @@ fn write_png(image: &Image<[u8; 3]>, path: &Path) -> Result<String> {
     if !matches!(Film::is_animation(path), Ok(false)) {
         return Err(Error::input(path, "a screenshot is a PNG image. End its name in .png"));
     }
+    crate::outputs::refuse_input(path)?;
     files::prepare_folder(files::folder_of(path))?;
     files::write_atomically(path, |out| images::encode_png(image, out))?;
     Ok(saved_message(path))
