@@ -117,6 +117,19 @@ fn info_tells_what_a_recording_holds_and_marks_what_was_assumed() {
 }
 
 #[test]
+fn scan_says_what_it_assumed_and_puts_that_in_its_report() {
+    let folder = tempfile::tempdir().unwrap();
+    let said = succeed(depthloom().args(["scan", "tests/fixtures/ros2.mcap", "--out"]).arg(folder.path()));
+    assert_has(&said.stderr, "metres");
+    let report = report(folder.path());
+    assert_has(report["assumed"]["depth_unit"].as_str().unwrap(), "metres");
+    assert_eq!(report["assumed"].get("intrinsics"), Some(&Value::Null));
+    for note in report["notes"].as_array().unwrap() {
+        assert_has(&said.stderr, note.as_str().unwrap());
+    }
+}
+
+#[test]
 fn a_killed_recording_opens_and_scans() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("é.mcap");

@@ -7,22 +7,23 @@ use std::path::{Path, PathBuf};
 use syn::visit::{self, Visit};
 
 /// A module may import only those in the rows before its own.
-const LAYERS: [&[&str]; 20] = [
+const LAYERS: [&[&str]; 21] = [
     &["error", "schedule"],
     &["threads"],
-    &["progress"],
+    &["progress", "interrupt"],
     &["files"],
     &["store"],
     &["geometry"],
     &["images"],
-    &["packed", "config"],
-    &["gpu"],
+    &["config"],
+    &["packed", "gpu"],
     &["source"],
     &["odometry"],
     &["model", "map"],
     &["finish"],
     &["export"],
     &["scan_file"],
+    &["outputs"],
     &["scanner"],
     &["session"],
     &["render"],
@@ -256,8 +257,11 @@ fn no_files_import_each_other() {
 
 #[test]
 fn the_saved_forms_types_import_nothing_of_the_engine() {
-    let schema = ["scan_file", "v1", "schema"].map(String::from).to_vec();
-    assert_eq!(Crate::read().imports_of(&schema), BTreeSet::new());
+    let source = Crate::read();
+    for version in ["v1", "v2"] {
+        let schema = ["scan_file", version, "schema"].map(String::from).to_vec();
+        assert_eq!(source.imports_of(&schema), BTreeSet::new());
+    }
 }
 
 #[test]

@@ -106,6 +106,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
     };
     export.format(file)?;
     files::refuse_same(scan, file)?;
+    export.refuse_inputs(file)?;
     files::prepare_folder(files::folder_of(file))?;
     let mut scanner = Scanner::open(scan, config)?;
     let finished = export.write(&mut scanner, file)?;

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::geometry::Image;
 use crate::gpu::{Gpu, choose_device};
 use crate::map::features::{Keypoint, Options, Surf, draw};
-use crate::{Config, Error, Result, files, images};
+use crate::{Config, Error, Result, files, images, outputs};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -76,6 +76,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
         if let Some(mask) = &arguments.mask {
             files::refuse_same(mask, out)?;
         }
+        outputs::refuse_input(out)?;
     }
     let mut image = images::read(&arguments.image, images::decode_colour)?;
     let mask = match &arguments.mask {

@@ -8,12 +8,11 @@ use anyhow::Context;
 
 use super::console::{SOURCE_HELP, say, warn_of};
 use super::feed::{self, Fed, Feed};
-use super::interrupt;
 use crate::scan_file::refuse_other_file;
-use crate::scanner::results::{Report, result_files};
+use crate::scanner::results::{EMPTY_MODEL, Report, result_files};
 use crate::session::{OpenScan, Origin};
 use crate::threads::guarded;
-use crate::{Config, Grade, Result, Scanner, files};
+use crate::{Config, Grade, Result, Scanner, files, interrupt, outputs};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -46,14 +45,15 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
     let scanned = scan_frames(&mut scan);
     let finished = guarded("scanner", || scan.finish());
     let is_whole = matches!(scanned, Ok(Ending::SourceEnded)) && finished.is_ok();
-    scan.elapsed = started.elapsed();
-    let mut report = Ok(None);
-    if let Some(folder) = &arguments.out {
-        report = scan.write_results(folder, !is_whole).map(Some);
-    }
+    // The saved scan comes first, since the other files can be made from it.
     let mut saved = Ok(());
     if let Some(path) = &arguments.save {
         saved = scan.save(path);
+    }
+    let mut report = Ok(None);
+    if let Some(folder) = &arguments.out {
+        scan.elapsed = started.elapsed();
+        report = scan.write_results(folder, !is_whole).map(Some);
     }
 
     let is_written = report.is_ok() && saved.is_ok();
@@ -61,19 +61,31 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
         if is_written { "the scan stopped early, and what there is was written" } else { "the scan failed" };
     scanned.context(what_happened)?;
     finished.context(what_happened)?;
-    saved?;
-    print_summary(arguments, &scan, report?.as_ref())
+    let report = match (saved, report, &arguments.save) {
+        (Err(unsaved), Err(unwritten), _) => {
+            say(&format!("error: {unsaved}"));
+            return Err(unwritten.into());
+        }
+        (Ok(()), Err(unwritten), Some(path)) => {
+            return Err(unwritten)
+                .context(format!("the scan is saved in {}, but its results are not", path.display()));
+        }
+        (Err(error), Ok(_), _) | (Ok(()), Err(error), None) => return Err(error.into()),
+        (Ok(()), Ok(report), _) => report,
+    };
+    print_summary(arguments, &scan, report.as_ref())
 }
 
 /// This comes before the scan, so that a place which cannot be written costs no work.
 fn check_outputs(arguments: &Arguments) -> Result<()> {
     if let Some(folder) = &arguments.out {
         files::prepare_folder(folder)?;
-        for output in result_files(folder) {
+        for output in result_files(folder, 1) {
             files::refuse_same(&arguments.source, &output)?;
             if let Some(resumed) = &arguments.resume {
                 files::refuse_same(resumed, &output)?;
             }
+            outputs::refuse_input(&output)?;
         }
     }
     if let Some(path) = &arguments.save {
@@ -113,8 +125,9 @@ fn scan_frames(scan: &mut OpenScan) -> Result<Ending> {
 
 fn print_summary(arguments: &Arguments, scan: &OpenScan, report: Option<&Report>) -> anyhow::Result<()> {
     match report {
-        Some(report) => warn_of(&report.warnings),
-        None => warn_of(&scan.scanner.warnings()),
+        Some(report) => warn_of(&scan.new_warnings(report)),
+        None if scan.is_empty() => warn_of(&[EMPTY_MODEL.into()]),
+        None => warn_of(&[scan.scanner.warnings(), scan.damage_warnings()].concat()),
     }
     let mut out = stdout();
     let tracked = scan.scanner.trajectory().len();

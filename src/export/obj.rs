@@ -4,29 +4,45 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::axes::y_up;
+use crate::files::Drafts;
 use crate::finish::Texture;
 use crate::geometry::Surface;
-use crate::{Result, files, images};
+use crate::{Result, images};
+
+/// The names of the two files beside a textured model.
+pub struct Companions {
+    pub library: String,
+    pub image: String,
+}
+
+impl Companions {
+    /// In an OBJ file a name ends at a space or a comment, and one that starts with a dash is taken for an option.
+    /// A model whose name had to be changed for that gets a checksum of it too, so that no two share these files.
+    pub fn of(path: &Path) -> Self {
+        let name = path.file_name().unwrap_or_default();
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let mut plain = stem
+            .replace(|c: char| !c.is_alphanumeric() && !"-.".contains(c), "_")
+            .trim_start_matches('-')
+            .to_owned();
+        if *name != *format!("{plain}.obj") {
+            plain += &format!("_{:08x}", crc32fast::hash(name.as_encoded_bytes()));
+        }
+        Self { library: format!("{plain}.mtl"), image: format!("{plain}_texture.png") }
+    }
+}
 
 pub fn write(path: &Path, surface: &Surface, texture: Option<&Texture>) -> Result<()> {
-    let stem = plain_stem(path);
-    let library = format!("{stem}.mtl");
+    let Companions { library, image } = Companions::of(path);
+    let mut drafts = Drafts::default();
     if let Some(texture) = texture {
-        let image = format!("{stem}_texture.png");
-        files::write_atomically(&path.with_file_name(&image), |out| images::encode_png(&texture.atlas, out))?;
-        files::write_atomically(&path.with_file_name(&library), |out| {
+        drafts.add(&path.with_file_name(&image), |out| images::encode_png(&texture.atlas, out))?;
+        drafts.add(&path.with_file_name(&library), |out| {
             writeln!(out, "newmtl scan\nKa 1 1 1\nKd 1 1 1\nKs 0 0 0\nillum 1\nmap_Kd {image}")
         })?;
     }
-    files::write_atomically(path, |out| encode(surface, texture, &library, out))
-}
-
-/// The stem of `path` in a form that an OBJ file can refer to. There a name ends at a space or a comment, and
-/// one that starts with a dash is taken for an option.
-fn plain_stem(path: &Path) -> String {
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    let plain = stem.replace(|c: char| !c.is_alphanumeric() && !"-.".contains(c), "_");
-    plain.trim_start_matches('-').to_owned()
+    drafts.add(path, |out| encode(surface, texture, &library, out))?;
+    drafts.commit()
 }
 
 fn encode(

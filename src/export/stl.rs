@@ -9,6 +9,8 @@ use super::axes::z_up;
 use crate::geometry::Surface;
 use crate::{Result, files};
 
+/// A file with no triangles has only its header and their count.
+pub const EMPTY_BYTES: usize = 84;
 const MILLIMETRES_PER_METRE: f32 = 1e3;
 /// Each triangle ends with a field that has no agreed use.
 const NO_ATTRIBUTES: [u8; 2] = [0; 2];

@@ -38,9 +38,9 @@ fn a_textured_obj_names_the_files_beside_it_and_counts_v_from_the_bottom() {
     let folder = tempfile::tempdir().unwrap();
     let atlas = Image { size: [1, 1], pixels: vec![[9; 3]] };
     let texture = Texture { atlas, coordinates: vec![[0.5, 0.25]; 4] };
-    Format::Obj.write(&folder.path().join("my scan.obj"), &square(), Some(&texture)).unwrap();
+    Format::Obj.write(&folder.path().join("my_scan.obj"), &square(), Some(&texture)).unwrap();
 
-    let obj = std::fs::read_to_string(folder.path().join("my scan.obj")).unwrap();
+    let obj = std::fs::read_to_string(folder.path().join("my_scan.obj")).unwrap();
     assert!(obj.contains("mtllib my_scan.mtl\n"), "{obj}");
     assert!(obj.contains("vt 0.500000 0.750000\n"), "{obj}");
     assert!(obj.contains("f 1/1/1 3/3/3 2/2/2\n"), "{obj}");
@@ -86,4 +86,30 @@ fn an_empty_surface_still_gives_a_glb() {
 fn an_unknown_extension_is_refused_with_the_known_ones() {
     let message = Format::of("a.fbx".as_ref()).unwrap_err().to_string();
     assert_eq!(message, "a.fbx: end the name in .ply, .obj, .stl or .glb to choose a format");
+}
+
+#[test]
+fn no_two_models_share_a_texture_and_each_names_its_own_in_one_word() {
+    let names = ["my_room.obj", "my room.obj", "my#room.obj", "-my_room.obj", "my_room.OBJ", "--.obj"];
+    let files: std::collections::BTreeSet<_> =
+        names.iter().flat_map(|name| Format::Obj.texture_files(name.as_ref())).collect();
+    assert_eq!(files.len(), 2 * names.len(), "{files:?}");
+    for file in files {
+        let name = file.to_str().unwrap();
+        assert!(!name.contains([' ', '#']), "{name}");
+        assert!(!name.starts_with('-'), "{name}");
+    }
+}
+
+#[test]
+fn an_empty_model_is_told_from_the_smallest_one_in_every_format() {
+    let folder = tempfile::tempdir().unwrap();
+    for (format, extension) in Format::ALL {
+        let path = folder.path().join("a").with_extension(extension);
+        assert!(!format.holds_a_model(&path), "a missing {extension}");
+        format.write(&path, &Surface::default(), None).unwrap();
+        assert!(!format.holds_a_model(&path), "an empty {extension}");
+        format.write(&path, &square(), None).unwrap();
+        assert!(format.holds_a_model(&path), "a square as {extension}");
+    }
 }

@@ -13,7 +13,7 @@ use super::renderer::Renderer;
 use super::shot::Shot;
 use crate::geometry::Image;
 use crate::model::volume::Part;
-use crate::{Error, Result, files, images, progress};
+use crate::{Error, Result, files, images, outputs, progress};
 
 /// A turn takes 6 s. A GIF counts time in hundredths of a second.
 const FRAMES: usize = 120;
@@ -50,6 +50,10 @@ impl Film {
             return Err(Error::Device(format!("the graphics device draws at most {max_side} pixels a side")));
         }
         let is_animation = Self::is_animation(path)?;
+        outputs::refuse_input(path)?;
+        if self.parts.is_empty() && outputs::holds_anything(path) {
+            return Err(outputs::would_be_emptied(path));
+        }
         let mut turntable = Turntable::new(self, renderer);
         files::prepare_folder(files::folder_of(path))?;
         files::write_atomically(path, |out| {

@@ -9,7 +9,7 @@ use crate::export::Format;
 use crate::finish::{Finishing, Photo};
 use crate::geometry::Surface;
 use crate::threads::{InOrder, spare_cores};
-use crate::{Error, Result, files, progress};
+use crate::{Error, Result, files, outputs, progress};
 
 /// What to write.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -50,6 +50,16 @@ impl Export {
         Err(Error::Setting(problem.into()))
     }
 
+    /// Refuses to go on if any file that would be written is an input.
+    pub fn refuse_inputs(&self, path: &Path) -> Result<()> {
+        if self.texture {
+            for file in self.format(path)?.texture_files(path) {
+                outputs::refuse_input(&file)?;
+            }
+        }
+        outputs::refuse_input(path)
+    }
+
     /// The model as it would be written.
     pub fn finished(&self, scanner: &mut Scanner) -> Result<Finished> {
         // Only a mesh has pieces, so a cloud that is to lose its small ones starts as a mesh.
@@ -82,7 +92,11 @@ impl Export {
 
     pub fn write(&self, scanner: &mut Scanner, path: &Path) -> Result<Finished> {
         let format = self.format(path)?;
+        self.refuse_inputs(path)?;
         let mut finished = self.finished(scanner)?;
+        if finished.surface.points.is_empty() && format.holds_a_model(path) {
+            return Err(outputs::would_be_emptied(path));
+        }
         let has_colour =
             scanner.map().atlas().kept.iter().any(|kept| kept.frame.calibration.colour.is_some());
         if self.attributes {

@@ -7,20 +7,25 @@ use serde::Serialize;
 
 use super::Scanner;
 use super::timing::Spread;
-use crate::geometry::{Surface, write_trajectory};
+use crate::export::Format;
+use crate::files::Drafts;
+use crate::geometry::{Surface, encode_trajectory};
 use crate::model::evidence::Overlay;
 use crate::model::volume::{Guidance, Wanting};
 use crate::model::{Layer, Model};
+use crate::outputs::{self, REPORT_FILE};
+use crate::source::Assumed;
 use crate::{Result, files};
 
-const REPORT_FILE: &str = "report.json";
+pub const EMPTY_MODEL: &str =
+    "the model is empty. If the source has depth, check --depth-scale and the range in [sensor]";
 /// Coverage is measured on about this many of the cloud's points.
 const COVERAGE_POINTS: usize = 50_000;
 /// An earlier report is not believed to have had more fragments than this.
 const MAX_EARLIER_FRAGMENTS: u64 = 100_000;
 
 /// What the driver of a scan knows and the scanner does not.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Run {
     pub elapsed: Duration,
     /// Frames that could not be read.
@@ -29,6 +34,12 @@ pub struct Run {
     pub dropped: usize,
     /// The scan ended before its source did.
     pub interrupted: bool,
+    /// What the source did not state, and why it was taken as it was.
+    pub assumed: Assumed,
+    /// What was said about the source that is no warning.
+    pub notes: Vec<String>,
+    /// Why the source's frames may be wrong or incomplete.
+    pub warnings: Vec<String>,
 }
 
 /// The contents of `report.json`; `docs/files.md` describes each key.
@@ -52,6 +63,8 @@ pub struct Report {
     pub interrupted: bool,
     pub wall_s: f64,
     pub frame_ms: Spread,
+    pub assumed: Assumed,
+    pub notes: Vec<String>,
     pub warnings: Vec<String>,
 }
 
@@ -64,23 +77,54 @@ struct Written {
     coverage: f32,
 }
 
-/// The largest fragment is number 1, and its files have no number.
-fn fragment_files(folder: &Path, number: usize) -> [PathBuf; 3] {
-    let suffix = if number == 1 { String::new() } else { format!("_{number}") };
-    [format!("trajectory{suffix}.txt"), format!("mesh{suffix}.ply"), format!("cloud{suffix}.ply")]
-        .map(|name| folder.join(name))
+struct FragmentFiles {
+    mesh: PathBuf,
+    cloud: PathBuf,
+    trajectory: PathBuf,
 }
 
-/// The files that every scan writes.
-pub fn result_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    fragment_files(folder, 1).into_iter().chain([folder.join(REPORT_FILE)])
+impl FragmentFiles {
+    /// The largest fragment is number 1, and its files have no number.
+    fn new(folder: &Path, number: usize) -> Self {
+        let suffix = if number == 1 { String::new() } else { format!("_{number}") };
+        Self {
+            mesh: folder.join(format!("mesh{suffix}.ply")),
+            cloud: folder.join(format!("cloud{suffix}.ply")),
+            trajectory: folder.join(format!("trajectory{suffix}.txt")),
+        }
+    }
+
+    fn all(self) -> [PathBuf; 3] {
+        [self.mesh, self.cloud, self.trajectory]
+    }
+}
+
+/// The files of a scan with so many fragments.
+pub fn result_files(folder: &Path, fragments: usize) -> Vec<PathBuf> {
+    let mut paths: Vec<_> =
+        (1..=fragments.max(1)).flat_map(|number| FragmentFiles::new(folder, number).all()).collect();
+    paths.push(folder.join(REPORT_FILE));
+    paths
 }
 
 /// How many fragments the scan that is being replaced had, by its own report.
 fn earlier_fragments(folder: &Path) -> Option<usize> {
-    let bytes = files::read(&folder.join(REPORT_FILE), 1 << 20).ok()?;
-    let report: serde_json::Value = serde_json::from_slice(&bytes).ok()?;
-    Some(report["fragments"].as_u64()?.min(MAX_EARLIER_FRAGMENTS) as usize)
+    Some(outputs::earlier_report(folder)?["fragments"].as_u64()?.min(MAX_EARLIER_FRAGMENTS) as usize)
+}
+
+/// Refuses to let the largest fragment's files, where they are empty, replace ones that are not.
+fn refuse_emptying(folder: &Path, largest: &Written) -> Result<()> {
+    let FragmentFiles { mesh, cloud, trajectory } = FragmentFiles::new(folder, 1);
+    if largest.triangles == 0 && Format::Ply.holds_a_model(&mesh) {
+        return Err(outputs::would_be_emptied(&mesh));
+    }
+    if largest.points == 0 && Format::Ply.holds_a_model(&cloud) {
+        return Err(outputs::would_be_emptied(&cloud));
+    }
+    if largest.tracked == 0 && outputs::holds_anything(&trajectory) {
+        return Err(outputs::would_be_emptied(&trajectory));
+    }
+    Ok(())
 }
 
 /// The share of the cloud that needs no other look.
@@ -93,24 +137,23 @@ fn coverage(model: &mut Model, cloud: &Surface) -> Result<f32> {
 }
 
 /// With no `fragment`, the files are empty.
-fn write_fragment(
+fn draft_fragment(
     scanner: &mut Scanner,
-    folder: &Path,
-    number: usize,
     fragment: Option<usize>,
+    files: FragmentFiles,
+    drafts: &mut Drafts,
 ) -> Result<Written> {
-    let [trajectory_path, mesh_path, cloud_path] = fragment_files(folder, number);
     let poses = fragment.map_or(Vec::new(), |fragment| scanner.map().atlas().trajectory(fragment));
-    write_trajectory(&trajectory_path, &poses)?;
     scanner.with_model_of(fragment, |model| {
         let mesh = model.mesh()?;
-        mesh.write_ply(mesh_path)?;
+        drafts.add(&files.mesh, |out| mesh.encode_ply(&[], &[], out))?;
         let triangles = mesh.triangles.len();
         // The two together would double the peak of memory.
         drop(mesh);
         let cloud = model.cloud()?;
         let coverage = coverage(model, &cloud)?;
-        cloud.write_ply(cloud_path)?;
+        drafts.add(&files.cloud, |out| cloud.encode_ply(&[], &[], out))?;
+        drafts.add(&files.trajectory, |out| encode_trajectory(&poses, out))?;
         let blocks = model.block_count(Layer::Voxels);
         Ok(Written { tracked: poses.len(), triangles, points: cloud.points.len(), blocks, coverage })
     })
@@ -128,37 +171,39 @@ fn warnings(scanner: &Scanner, run: &Run, largest: &Written) -> Vec<String> {
     }
     let frames = scanner.frames();
     if largest.triangles == 0 {
-        warnings.push(
-            "the model is empty. If the source has depth, check --depth-scale and the range in [sensor]"
-                .into(),
-        );
+        warnings.push(EMPTY_MODEL.into());
     } else if atlas.path.len() < frames {
         warnings.push(format!("{} of {frames} frames could not be tracked", frames - atlas.path.len()));
     }
     if run.dropped > 0 {
         warnings.push(format!("{} of the camera's frames were dropped. Try --preset fast", run.dropped));
     }
+    warnings.extend(run.warnings.iter().cloned());
     warnings
 }
 
-/// Writes all the files into `folder`, each atomically.
+/// Writes all the files into `folder`, or none. The report comes last, so a folder that has one is whole.
 pub fn write_results(scanner: &mut Scanner, folder: &Path, run: Run) -> Result<Report> {
     let started = Instant::now();
     files::prepare_folder(folder)?;
     // These are read now, since extraction moves blocks to and from the device.
     let paged_out = scanner.model().paged_out();
     let device_mb = scanner.model().device_memory().allocated_bytes >> 20;
-    let earlier_fragments = earlier_fragments(folder).unwrap_or(0);
 
     let fragments = scanner.map().atlas().fragments();
-    let largest = write_fragment(scanner, folder, 1, fragments.first().copied())?;
-    for (index, &fragment) in fragments.iter().enumerate().skip(1) {
-        write_fragment(scanner, folder, index + 1, Some(fragment))?;
+    for path in result_files(folder, fragments.len()) {
+        outputs::refuse_input(&path)?;
     }
-    for number in fragments.len().max(1) + 1..=earlier_fragments {
-        for stale in fragment_files(folder, number) {
-            // One that the user has moved away is as good as removed.
-            let _ = std::fs::remove_file(stale);
+    let mut drafts = Drafts::default();
+    let largest =
+        draft_fragment(scanner, fragments.first().copied(), FragmentFiles::new(folder, 1), &mut drafts)?;
+    refuse_emptying(folder, &largest)?;
+    for (index, &fragment) in fragments.iter().enumerate().skip(1) {
+        draft_fragment(scanner, Some(fragment), FragmentFiles::new(folder, index + 1), &mut drafts)?;
+    }
+    for number in fragments.len().max(1) + 1..=earlier_fragments(folder).unwrap_or(0) {
+        for path in FragmentFiles::new(folder, number).all() {
+            drafts.remove(path);
         }
     }
 
@@ -182,10 +227,13 @@ pub fn write_results(scanner: &mut Scanner, folder: &Path, run: Run) -> Result<R
         wall_s: (run.elapsed + started.elapsed()).as_millis() as f64 / 1e3,
         frame_ms: Spread::of(scanner.stopwatch().frames_ms()),
         warnings: warnings(scanner, &run, &largest),
+        assumed: run.assumed,
+        notes: run.notes,
     };
-    files::write_atomically(&folder.join(REPORT_FILE), |out| {
+    drafts.add(&folder.join(REPORT_FILE), |out| {
         serde_json::to_writer_pretty(&mut *out, &report)?;
         writeln!(out)
     })?;
+    drafts.commit()?;
     Ok(report)
 }
