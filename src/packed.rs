@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 
+use crate::config::SensorSettings;
 use crate::geometry::{Calibration, Colour, Depth, Frame, Image, Mask, Pose};
 use crate::store::{Blob, Store};
 use crate::threads::{Worker, guarded, spare_cores};
@@ -25,6 +26,8 @@ pub struct PackedFrame {
     pub calibration: Arc<Calibration>,
     /// How the camera moved until the colour image was taken.
     pub later_from_now: Pose,
+    /// The range and the noise that it was taken with.
+    pub sensor: SensorSettings,
     /// The part of the frame that was moving.
     pub moving: Option<Arc<Mask>>,
     /// The depth is in floats, not in 16-bit units.
@@ -163,12 +166,14 @@ impl Packer {
     pub fn pack(
         &self,
         frame: &Frame,
+        sensor: SensorSettings,
         later_from_now: Pose,
         moving: Option<Arc<Mask>>,
     ) -> Result<PackedFrame> {
         let packed = PackedFrame {
             calibration: frame.calibration.clone(),
             later_from_now,
+            sensor,
             moving,
             is_float: matches!(*frame.depth, Depth::Floats(_)),
             depth: Blob::default(),

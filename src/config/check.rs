@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use toml::{Table, Value};
 
-use super::settings::Settings;
+use super::settings::{SensorSettings, Settings};
 
 /// The allowed range of every numeric key, as `config.toml` states it.
 pub const RANGES: &[(&str, RangeInclusive<f64>)] = &[
@@ -99,6 +99,27 @@ fn type_name(value: &Value) -> &'static str {
         Value::Array(_) => "a list of numbers",
         _ => "text",
     }
+}
+
+/// The longest range that voxels of this size allow, with room for rounding.
+pub fn most_range_m(voxel_m: f32) -> f32 {
+    voxel_m * (MAX_RANGE_VOXELS + 1.0)
+}
+
+/// Whether these are settings that could have been given. It is for those that come from a saved scan's own record.
+pub fn is_possible_sensor(sensor: &SensorSettings) -> bool {
+    let values = [
+        ("sensor.min_depth_m", sensor.min_depth_m),
+        ("sensor.max_depth_m", sensor.max_depth_m),
+        ("sensor.noise_m", sensor.noise_m),
+        ("sensor.noise_growth_per_m", sensor.noise_growth_per_m),
+    ];
+    let is_in_range = |(name, value): &(&str, f32)| {
+        RANGES
+            .iter()
+            .any(|(key, range)| key == name && (*range.start() as f32..=*range.end() as f32).contains(value))
+    };
+    values.iter().all(is_in_range) && sensor.min_depth_m < sensor.max_depth_m
 }
 
 /// Checks the rules that span several keys or values.

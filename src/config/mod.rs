@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use toml::{Table, Value};
 
 use crate::{Error, Result};
+pub(crate) use check::{is_possible_sensor, most_range_m};
 pub(crate) use keys::Key;
 use keys::{Assignment, DEFAULTS};
 pub(crate) use settings::*;

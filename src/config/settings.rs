@@ -58,7 +58,7 @@ pub enum CameraPreset {
     MediumDensity,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SensorSettings {
     pub min_depth_m: f32,

@@ -6,7 +6,7 @@ use super::blocks::{Blocks, Place};
 use super::evidence::{Cell, Overlay};
 use super::volume::{self, LiveSurface, Volume};
 use crate::Result;
-use crate::config::{ObjectSettings, Settings};
+use crate::config::{ObjectSettings, SensorSettings, Settings, most_range_m};
 use crate::geometry::{Frame, Intrinsics, Mask, ObjectBox, Pose, Surface, SurfacePoint};
 use crate::gpu::{Buffer, Gpu};
 use crate::odometry::prepare::Prepared;
@@ -34,6 +34,8 @@ pub struct Model {
     /// The box that bounds the scan in object mode, once a frame has placed it.
     object: Option<ObjectBox>,
     object_settings: ObjectSettings,
+    /// The range that kept frames were cut to, if theirs was more than the voxel allows.
+    range_cut_by_voxel_m: Option<f32>,
     store: Store,
 }
 
@@ -44,6 +46,7 @@ impl Model {
             volume: Volume::new(gpu, settings, store)?,
             object,
             object_settings: settings.object.clone(),
+            range_cut_by_voxel_m: None,
             store: store.clone(),
         })
     }
@@ -82,6 +85,17 @@ impl Model {
         repeats: usize,
     ) -> Result<()> {
         self.volume.fuse(frame, pose, stamp_s, repeats)
+    }
+
+    /// Takes on the range and the noise of the frames that follow, and returns them as far as the voxel allows.
+    pub(super) fn set_sensor(&mut self, mut sensor: SensorSettings) -> SensorSettings {
+        let most_m = most_range_m(self.volume.blocks.pool.grid.voxel_m);
+        if sensor.max_depth_m > most_m {
+            sensor.max_depth_m = most_m;
+            self.range_cut_by_voxel_m = Some(most_m);
+        }
+        self.volume.set_sensor(&sensor);
+        sensor
     }
 
     /// An empty model to take this one's place. The two keep within one budget, so this one leaves the device
@@ -176,6 +190,19 @@ impl Model {
             warnings.push(format!(
                 "one view did not fit in the device's memory, so the range was shortened to {range_m:.2} m. Use a \
                  larger --voxel, or raise volume.device_budget_mb"
+            ));
+        }
+        if let Some(range_m) = self.volume.evidence.as_ref().and_then(|evidence| evidence.shortest_range_m) {
+            warnings.push(format!(
+                "the evidence of one view did not fit in its memory, so its range was shortened to {range_m:.2} m. \
+                 The model is whole, but beyond that, moving things are not masked and the overlays are blank. Lower \
+                 sensor.max_depth_m to match, or turn off evidence.enabled"
+            ));
+        }
+        if let Some(range_m) = self.range_cut_by_voxel_m {
+            warnings.push(format!(
+                "voxels this small reach only {range_m:.2} m, so the model lacks what earlier frames saw beyond \
+                 that. The saved scan keeps it: use a larger --voxel to get it back"
             ));
         }
         warnings

@@ -20,6 +20,10 @@ const MIN_FRAMES_A_TURN: usize = 2;
 /// A model that is being made to replace another.
 pub struct Rebuild {
     model: Model,
+    /// The sensor's settings for new frames, which the model gets back at the end.
+    new_sensor: SensorSettings,
+    /// The settings that the last kept frame was taken with, and those that it was fused with.
+    taken_with: SensorSettings,
     sensor: SensorSettings,
     preparer: Option<Preparer>,
     /// Frames that have not been handed to the decoders yet.
@@ -33,6 +37,8 @@ impl Rebuild {
     pub fn begin(old: &mut Model, settings: &Settings, schedule: Schedule) -> Result<Self> {
         Ok(Self {
             model: old.successor(settings, schedule)?,
+            new_sensor: settings.sensor,
+            taken_with: settings.sensor,
             sensor: settings.sensor,
             preparer: None,
             waiting: Vec::new(),
@@ -73,7 +79,10 @@ impl Rebuild {
         &mut self.model
     }
 
-    pub fn replace(self, old: &mut Model) {
+    pub fn replace(mut self, old: &mut Model) {
+        if self.taken_with != self.new_sensor {
+            self.model.set_sensor(self.new_sensor);
+        }
         *old = self.model;
         old.share_budget_with(None);
     }
@@ -87,6 +96,11 @@ impl Rebuild {
     }
 
     fn fuse(&mut self, posed: &PosedFrame, frame: &Frame) -> Result<()> {
+        if posed.frame.sensor != self.taken_with {
+            self.taken_with = posed.frame.sensor;
+            self.sensor = self.model.set_sensor(self.taken_with);
+            self.preparer = None;
+        }
         let preparer = match &mut self.preparer {
             Some(preparer) if *preparer.calibration() == *frame.calibration => preparer,
             other => other.insert(Preparer::new(self.model.gpu(), &frame.calibration, &self.sensor)?),

@@ -59,6 +59,7 @@ impl Odometry {
 
     /// Uploads the scan's frame `number`, and keeps the depth that is within `limits`.
     pub fn prepare(&mut self, frame: &Frame, number: usize, prior: &Prior, limits: Limits) -> Result<View> {
+        let sensor = self.stages.settings().sensor;
         let stages = self.stages.for_camera(&frame.calibration)?;
         stages.preparer.limit(limits.range_m, limits.object.as_ref(), &prior.world_from_camera);
         stages.preparer.prepare(frame, &prior.later_from_now)?;
@@ -67,6 +68,7 @@ impl Odometry {
             number,
             images: stages.preparer.prepared.clone(),
             limits,
+            sensor,
             later_from_now: prior.later_from_now,
             moving: None,
             thumbnail: stages.tracker.thumbnail_reader(),

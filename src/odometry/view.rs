@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::alignment::{Thumbnail, ThumbnailReader};
 use super::prepare::Prepared;
 use crate::Result;
+use crate::config::SensorSettings;
 use crate::geometry::{Frame, Mask, ObjectBox, Pose};
 
 /// The part of space that the model takes depth from.
@@ -21,6 +22,7 @@ pub struct View {
     pub number: usize,
     pub images: Prepared,
     pub limits: Limits,
+    pub sensor: SensorSettings,
     /// The camera when it took the colour image from the camera when it took the depth image.
     pub later_from_now: Pose,
     /// The part of the frame that was found to be moving while it was placed.

@@ -1,5 +1,5 @@
 use super::*;
-use crate::testing::{median, room, with_depth};
+use crate::testing::{median, room, settings, with_depth};
 
 #[test]
 fn depth_comes_back_exactly_and_colour_nearly() {
@@ -10,7 +10,7 @@ fn depth_comes_back_exactly_and_colour_nearly() {
     let depth = Depth::Floats(Image { size: [131, 77], pixels }).into();
     let floats = Frame { depth, colour: None, ..frame.clone() };
     for frame in [frame, wild, floats] {
-        let back = packer.pack(&frame, Pose::identity(), None).unwrap().unpack().unwrap();
+        let back = packer.pack(&frame, settings().sensor, Pose::identity(), None).unwrap().unpack().unwrap();
         assert!(back.depth.bytes() == frame.depth.bytes(), "the depth has changed");
         assert_eq!(back.colour.is_some(), frame.colour.is_some());
         if let Some((back, original)) = back.colour.zip(frame.colour) {

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use crate::{Error, Result};
 
 const MAGIC: [u8; 8] = *b"DLSCAN\r\n";
-const VERSION: u32 = 1;
+const NEWEST_VERSION: u32 = 2;
 
-pub fn write_header(out: &mut dyn Write) -> io::Result<()> {
+pub fn write_header(out: &mut dyn Write, version: u32) -> io::Result<()> {
     out.write_all(&MAGIC)?;
-    out.write_all(&VERSION.to_le_bytes())
+    out.write_all(&version.to_le_bytes())
 }
 
 pub fn write_record(out: &mut dyn Write, bytes: &[u8]) -> io::Result<()> {
@@ -45,6 +45,7 @@ pub struct Records {
     path: PathBuf,
     file: BufReader<File>,
     bytes_left: u64,
+    version: u32,
 }
 
 impl Records {
@@ -56,19 +57,23 @@ impl Records {
                 "this is not a saved scan. Make one with `depthloom scan SOURCE --save FILE.dlscan`";
             return Err(Error::input(path, problem));
         }
-        let mut records = Self { path: path.to_owned(), file: BufReader::new(file), bytes_left };
+        let mut records = Self { path: path.to_owned(), file: BufReader::new(file), bytes_left, version: 0 };
         records.bytes(MAGIC.len())?;
         match records.word()? {
-            VERSION => Ok(records),
+            version @ 1..=NEWEST_VERSION => Ok(Self { version, ..records }),
             0 => Err(records.damaged("its version is 0")),
             newer => {
                 let problem = format!(
-                    "this scan has the newer format version {newer}, and this Depthloom reads up to {VERSION}. \
-                     Upgrade it"
+                    "this scan has the newer format version {newer}, and this Depthloom reads up to \
+                     {NEWEST_VERSION}. Upgrade it"
                 );
                 Err(Error::input(path, problem))
             }
         }
+    }
+
+    pub fn version(&self) -> u32 {
+        self.version
     }
 
     pub fn damaged(&self, how: impl std::fmt::Display) -> Error {

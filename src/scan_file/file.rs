@@ -6,8 +6,8 @@ use std::path::Path;
 use super::check::check;
 use super::container::{Records, write_header, write_record};
 use super::saved::SavedScan;
-use super::v1;
-use crate::config::Config;
+use super::{v1, v2};
+use crate::config::{Config, SensorSettings};
 use crate::map::SavedMap;
 use crate::model::{Layer, Model};
 use crate::store::{Blob, Store};
@@ -19,17 +19,22 @@ fn blobs(map: &SavedMap) -> Vec<&Blob> {
     images.chain(&map.appearances).collect()
 }
 
-/// Writes atomically. Without its `model` the scan is still whole, but takes longer to open.
+/// Writes atomically, in the oldest version that holds the scan, so that earlier releases open it if they can.
+/// Without its `model` the scan is still whole, but takes longer to open.
 pub fn write(path: &Path, scan: &SavedScan, model: Option<&mut Model>) -> Result<()> {
     let (mut manifest, mapping) = v1::to_file(scan);
     if let Some(model) = &model {
         manifest.blocks = Some(model.block_count(Layer::Voxels));
         manifest.evidence_blocks = model.block_count(Layer::Evidence);
     }
+    let sensors = v2::to_file(scan);
     files::write_atomically(path, |out| {
-        write_header(out)?;
+        write_header(out, if sensors.is_some() { 2 } else { 1 })?;
         write_record(out, &serde_json::to_vec(&manifest)?)?;
         write_record(out, &serde_json::to_vec(&mapping)?)?;
+        if let Some(sensors) = &sensors {
+            write_record(out, &serde_json::to_vec(sensors)?)?;
+        }
         let blobs = blobs(&scan.map);
         for (done, blob) in blobs.iter().enumerate() {
             progress::reached(done, blobs.len()).map_err(io::Error::other)?;
@@ -88,9 +93,17 @@ impl ScanFile {
         self.manifest.blocks.is_some()
     }
 
-    /// The scan's images go into `store`.
-    pub fn read_scan(&mut self, store: &Store) -> Result<SavedScan> {
-        let scan = v1::from_file(&self.manifest, self.records.read_json()?);
+    /// Whether no frame of the scan was tracked.
+    pub fn has_no_frames(mut self) -> Result<bool> {
+        Ok(self.records.read_json::<v1::Mapping>()?.record.atlas.path.is_empty())
+    }
+
+    /// The scan's images go into `store`. `sensor` is what [`Self::apply_settings`] gave.
+    pub fn read_scan(&mut self, store: &Store, sensor: SensorSettings) -> Result<SavedScan> {
+        let mut scan = v1::from_file(&self.manifest, self.records.read_json()?, sensor);
+        if self.records.version() >= 2 {
+            v2::from_file(&self.records.read_json()?, &mut scan).map_err(|problem| self.damaged(problem))?;
+        }
         check(&scan.map).map_err(|problem| self.damaged(problem))?;
         let blobs = blobs(&scan.map);
         for (done, blob) in blobs.iter().enumerate() {

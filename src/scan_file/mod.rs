@@ -8,6 +8,7 @@ mod container;
 mod file;
 mod saved;
 mod v1;
+mod v2;
 
 pub use container::{is_scan, refuse_other_file};
 pub use file::{ScanFile, write};

@@ -1,5 +1,6 @@
 //! What every version of the file is read into and written from.
 
+use crate::config::SensorSettings;
 use crate::geometry::ObjectBox;
 use crate::map::SavedMap;
 
@@ -8,6 +9,8 @@ use crate::map::SavedMap;
 pub struct SavedScan {
     /// The settings that shaped the scan, each as `section.key=value`.
     pub settings: Vec<String>,
+    /// The sensor's part of those settings.
+    pub sensor: SensorSettings,
     /// How many frames the scanner was given.
     pub frames: usize,
     /// How often tracking came back after being lost.

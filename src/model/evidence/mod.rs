@@ -57,6 +57,9 @@ pub struct Evidence {
     pub blocks: Blocks,
     /// The sensor's settings, with the range as the pool allows it.
     sensor: SensorSettings,
+    full_range_m: f32,
+    /// The least that the pool has cut the range to, if it has.
+    pub shortest_range_m: Option<f32>,
     rays: usize,
     frames_taken: usize,
     /// The stamp of the last frame that was taken.
@@ -82,6 +85,8 @@ impl Evidence {
         Ok(Self {
             blocks: Blocks::new(pool, layout::ball_of, store),
             sensor: *sensor,
+            full_range_m: sensor.max_depth_m,
+            shortest_range_m: None,
             rays: if gpu.device.is_cpu { RAYS_ON_CPU } else { RAYS_ON_GPU },
             frames_taken: 0,
             last_stamp_s: None,
@@ -99,7 +104,13 @@ impl Evidence {
         })
     }
 
+    pub fn set_sensor(&mut self, sensor: &SensorSettings) {
+        self.sensor = *sensor;
+        self.full_range_m = sensor.max_depth_m;
+    }
+
     pub fn clear(&mut self) -> Result<()> {
+        self.sensor.max_depth_m = self.full_range_m;
         self.last_stamp_s = None;
         self.segmenter = Segmenter::default();
         self.blocks.clear()
@@ -207,6 +218,8 @@ impl Evidence {
                 }
             }
             self.sensor.max_depth_m *= RANGE_SHORTENING;
+            self.shortest_range_m =
+                Some(self.sensor.max_depth_m.min(self.shortest_range_m.unwrap_or(f32::MAX)));
         }
         Ok(())
     }

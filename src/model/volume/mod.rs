@@ -124,6 +124,15 @@ impl Volume {
         self.sensor.max_depth_m
     }
 
+    /// Takes on the range and the noise of the frames that follow.
+    pub fn set_sensor(&mut self, sensor: &SensorSettings) {
+        self.sensor = *sensor;
+        self.full_range_m = sensor.max_depth_m;
+        if let Some(evidence) = &mut self.evidence {
+            evidence.set_sensor(sensor);
+        }
+    }
+
     /// Keeps a quarter of the budget free for a second volume.
     pub fn leave_room_for_another(&mut self) {
         let pool = &mut self.blocks.pool;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use nalgebra::{Quaternion, UnitQuaternion};
 
 use super::schema as file;
+use crate::config::SensorSettings;
 use crate::geometry::{Calibration, ColourCamera, Distortion, Intrinsics, Mask, ObjectBox, Pose};
 use crate::map::{Atlas, Edge, Graph, Keeping, KeptFrame, Keyframe, Links, MapState, SavedMap, Solved, Step};
 use crate::packed::PackedFrame;
@@ -43,7 +44,8 @@ pub fn to_file(scan: &SavedScan) -> (file::Manifest, file::Mapping) {
 }
 
 /// Nothing is checked yet, and the scan's blobs are empty, to be filled from the records that follow.
-pub fn from_file(manifest: &file::Manifest, mapping: file::Mapping) -> SavedScan {
+/// `sensor` is what the manifest's settings say of it.
+pub fn from_file(manifest: &file::Manifest, mapping: file::Mapping, sensor: SensorSettings) -> SavedScan {
     let file::Record { atlas, links, loops, refused, solution, corrected_at, unkept, still } = mapping.record;
     let solved_from_file =
         |(fragment, pose): &(usize, file::Pose)| Solved { fragment: *fragment, pose: pose_from_file(pose) };
@@ -51,7 +53,7 @@ pub fn from_file(manifest: &file::Manifest, mapping: file::Mapping) -> SavedScan
         atlas: Atlas {
             keyframes: atlas.keyframes.iter().map(keyframe_from_file).collect(),
             path: atlas.path.iter().map(step_from_file).collect(),
-            kept: atlas.kept.into_iter().map(kept_from_file).collect(),
+            kept: atlas.kept.into_iter().map(|kept| kept_from_file(kept, sensor)).collect(),
         },
         links: Links { all: links, loops, rejected: refused },
         keeping: Keeping { unkept, still },
@@ -61,6 +63,7 @@ pub fn from_file(manifest: &file::Manifest, mapping: file::Mapping) -> SavedScan
     let appearances = atlas.keyframes.iter().map(|_| Blob::default()).collect();
     SavedScan {
         settings: manifest.settings.clone(),
+        sensor,
         frames: manifest.frames,
         recoveries: manifest.relocalised,
         object: atlas
@@ -109,11 +112,12 @@ fn kept_to_file(kept: &KeptFrame) -> file::KeptFrame {
     }
 }
 
-fn kept_from_file(kept: file::KeptFrame) -> KeptFrame {
+fn kept_from_file(kept: file::KeptFrame, sensor: SensorSettings) -> KeptFrame {
     let frame = PackedFrame {
         calibration: Arc::new(calibration_from_file(&kept.calibration)),
         later_from_now: pose_from_file(&kept.later_from_now),
         moving: kept.moving.map(|mask| Arc::new(Mask::of_runs(mask.runs, mask.spacing))),
+        sensor,
         is_float: kept.is_float,
         depth: Blob::default(),
         colour: Blob::default(),

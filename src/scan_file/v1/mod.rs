@@ -4,4 +4,4 @@ mod convert;
 mod schema;
 
 pub use convert::{from_file, to_file};
-pub use schema::Manifest;
+pub use schema::{Manifest, Mapping};
