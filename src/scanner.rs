@@ -19,13 +19,13 @@ use crate::geometry::{Intrinsics, Mask, Pose};
 use crate::gpu::{Gpu, choose_device};
 use crate::map::features::Options;
 use crate::map::{FeatureView, Map, Replay};
-use crate::model::Model;
 use crate::model::evidence::{Cell, Overlay};
 use crate::model::volume::{LiveSurface, View};
+use crate::model::{Layer, Model};
 use crate::odometry::{Effort, Odometry};
 use crate::scan_file::{self, SavedScan, ScanFile};
 use crate::store::{Store, Usage};
-use crate::{Config, Frame, Grade, Result, Schedule, StampedPose, Surface};
+use crate::{Config, Frame, Grade, Result, Schedule, StampedPose, Surface, outputs};
 use correction::Correction;
 use timing::Stopwatch;
 
@@ -234,18 +234,49 @@ impl Scanner {
 
 /// Saving and opening.
 impl Scanner {
-    /// Writes the whole scan to a `.dlscan` file, atomically. It replaces an earlier scan, but no other file.
+    /// Writes the whole scan to a `.dlscan` file, atomically. It replaces an earlier scan, but no other file,
+    /// and a scan with no surface does not replace one that has frames.
     pub fn save(&mut self, path: impl AsRef<Path>) -> Result<()> {
         scan_file::refuse_other_file(path.as_ref())?;
         self.advance_correction(Schedule::Repeatable)?;
         self.map.listen_to_the_end()?;
+        self.refuse_emptying(path.as_ref())?;
         scan_file::write(path.as_ref(), &self.saved(), Some(&mut self.model))
+    }
+
+    /// Saves without the device. The kept frames are on the host, and opening the file fuses them again.
+    pub(crate) fn save_without_model(&mut self, path: &Path) -> Result<()> {
+        scan_file::refuse_other_file(path)?;
+        if self.map.atlas().path.is_empty() {
+            self.refuse_emptying(path)?;
+        }
+        scan_file::write(path, &self.saved(), None)
+    }
+
+    fn refuse_emptying(&mut self, path: &Path) -> Result<()> {
+        if !scan_file::is_scan(path) || self.has_surface()? {
+            return Ok(());
+        }
+        // A scan that cannot be read here may still be whole, and of a newer version.
+        let is_empty_too = ScanFile::open(path).and_then(ScanFile::has_no_frames).unwrap_or(false);
+        if is_empty_too { Ok(()) } else { Err(outputs::would_be_emptied(path)) }
+    }
+
+    fn has_surface(&mut self) -> Result<bool> {
+        /// Blocks are made only where depth lands, so a model with this many has a surface.
+        const ENOUGH_BLOCKS: usize = 1000;
+        let fragments = self.map.atlas().fragments().len();
+        if fragments != 1 {
+            return Ok(fragments > 1);
+        }
+        Ok(self.model.block_count(Layer::Voxels) >= ENOUGH_BLOCKS || !self.model.mesh()?.triangles.is_empty())
     }
 
     /// All of the scan but its model. It needs nothing from the device.
     pub(crate) fn saved(&mut self) -> SavedScan {
         SavedScan {
             settings: self.config.scan_assignments(),
+            sensor: self.config.settings.sensor,
             frames: self.frames,
             recoveries: self.odometry.recoveries(),
             object: self.model.object(),
@@ -262,7 +293,7 @@ impl Scanner {
         let mut saved_config = config.clone();
         file.apply_settings(&mut saved_config)?;
         let store = Store::new(config.settings.mapping.memory_mb);
-        let saved = file.read_scan(&store)?;
+        let saved = file.read_scan(&store, saved_config.settings.sensor)?;
 
         let gpu = open_device(config)?;
         let mut model = Model::new(&gpu, &config.settings, &store, saved.object)?;
@@ -276,7 +307,10 @@ impl Scanner {
         scanner.frames = saved.frames;
         let grid =
             |config: &Config| (config.settings.volume.voxel_m, config.settings.volume.truncation_voxels);
-        if !file.has_model() || grid(&saved_config) != grid(config) {
+        if let Some(replay) = scanner.map.take_correction(scanner.voxel_m()) {
+            // It was saved between the closing of a loop and its correction.
+            scanner.rebuild(replay)?;
+        } else if !file.has_model() || grid(&saved_config) != grid(config) {
             scanner.rebuild_in_place()?;
         }
         Ok(scanner)
@@ -331,6 +365,7 @@ impl Scanner {
     /// What the user should know about the scan as it stands.
     pub(crate) fn warnings(&self) -> Vec<String> {
         let mut warnings = self.model.warnings();
+        warnings.extend(self.map.warning());
         warnings.extend(self.store.trouble());
         warnings
     }

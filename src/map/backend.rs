@@ -33,7 +33,7 @@ pub struct Backend {
     graph: Arc<Mutex<Graph>>,
     places: Arc<Mutex<Places>>,
     keyframes: Sender<(Observation, Attachment)>,
-    outcomes: Receiver<Result<Outcome>>,
+    outcomes: Receiver<Outcome>,
     /// Outcomes that were received early, and are handed over in their turn.
     early: VecDeque<Result<Outcome>>,
     /// For each outcome that has not been handed over, the frame at which it is due.
@@ -61,13 +61,16 @@ impl Backend {
         let thread_graph = graph.clone();
         let worker = Worker::spawn("mapping", move || {
             for (observation, attachment) in inbox {
-                let outcome = guarded("mapping thread", || {
+                let own = locked(&thread_graph).poses.len();
+                let linked = guarded("mapping thread", || {
                     let appearance = linker.appearance(&observation)?;
                     linker.add(&mut locked(&thread_graph), &appearance, attachment)
                 });
-                // After a failure, its keyframes no longer match the scanner's.
-                let failed = outcome.is_err();
-                if outbox.send(outcome).is_err() || failed {
+                let outcome = linked.unwrap_or_else(|error| {
+                    linker.add_unlinked(&mut locked(&thread_graph), own, &observation, attachment);
+                    Outcome { failure: Some(error.to_string()), ..Outcome::default() }
+                });
+                if outbox.send(outcome).is_err() {
                     break;
                 }
             }
@@ -105,7 +108,7 @@ impl Backend {
     }
 
     fn receive(&self) -> Result<Outcome> {
-        self.outcomes.recv().map_err(|_| stopped())?
+        self.outcomes.recv().map_err(|_| stopped())
     }
 
     /// Waits until every keyframe is in the graph and the places.
@@ -113,6 +116,11 @@ impl Backend {
         while self.early.len() < self.due.len() {
             self.early.push_back(self.receive());
         }
+    }
+
+    /// The outcomes that [`Self::catch_up`] has received, and whose turn has not come.
+    pub fn early_outcomes(&self) -> impl Iterator<Item = &Outcome> {
+        self.early.iter().flatten()
     }
 
     /// The next keyframe's outcome, if it is time for it.

@@ -38,6 +38,7 @@ const JOINS_AGREE_SIGMAS: f64 = 4.0;
 const MAX_EDGE_LANDMARKS: usize = 40;
 
 /// How a new keyframe is tied to the graph.
+#[derive(Clone, Copy)]
 pub enum Attachment {
     /// It starts a fragment at this pose.
     StartsFragment(Pose),
@@ -46,7 +47,7 @@ pub enum Attachment {
 }
 
 /// What one keyframe added to the graph.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Outcome {
     pub links: Vec<[usize; 2]>,
     /// The first of the links that closed a loop.
@@ -55,6 +56,8 @@ pub struct Outcome {
     pub rejected: usize,
     /// The graph's new solution, if a link moved the keyframes.
     pub solution: Option<Vec<Solved>>,
+    /// Why the keyframe could not be compared with others, if it could not.
+    pub failure: Option<String>,
 }
 
 pub struct Linker {
@@ -77,6 +80,18 @@ fn edge_of(ends: [usize; 2], link: &Link, second: &Appearance) -> Edge {
     }
     let depth_m = second.thumbnail.usual_depth_m();
     Edge { ends, first_from_second: link.key_from_view, depth_m, sigma_scale: 1.0, landmarks }
+}
+
+/// The edge for a motion that only tracking has measured.
+fn unconfirmed_edge(ends: [usize; 2], motion: Pose, second: &Appearance) -> Edge {
+    let depth_m = second.thumbnail.usual_depth_m();
+    Edge {
+        ends,
+        first_from_second: motion,
+        depth_m,
+        sigma_scale: UNCONFIRMED_SIGMA_SCALE,
+        landmarks: Vec::new(),
+    }
 }
 
 /// Whether `edge` joins the same two fragments as `earlier`, and in about the same way.
@@ -157,6 +172,30 @@ impl Linker {
         Ok(outcome)
     }
 
+    /// After a failure, adds whatever is missing of keyframe `own`, from tracking alone. The graph and the places
+    /// then still match the scanner's keyframes, so the scan can go on and be saved.
+    pub fn add_unlinked(
+        &mut self,
+        graph: &mut Graph,
+        own: usize,
+        observation: &Observation,
+        attachment: Attachment,
+    ) {
+        let appearance = Appearance { thumbnail: observation.thumbnail.clone(), landmarks: Vec::new() };
+        let mut places = locked(&self.places);
+        if places.stored().len() == own {
+            places.add(&appearance, self.store.put(appearance.to_bytes()));
+        }
+        if graph.poses.len() == own {
+            match attachment {
+                Attachment::StartsFragment(pose) => graph.start_fragment(pose),
+                Attachment::Tracked { parent, motion } => {
+                    graph.extend(unconfirmed_edge([parent, own], motion, &appearance))
+                }
+            }
+        }
+    }
+
     fn sound_link(
         &mut self,
         keyframe: usize,
@@ -177,8 +216,7 @@ impl Linker {
             let first_from_second = if has_slipped { link.key_from_view } else { motion };
             return Ok(Edge { first_from_second, ..edge_of(ends, &link, appearance) });
         }
-        let sigma_scale = UNCONFIRMED_SIGMA_SCALE;
-        Ok(Edge { ends, first_from_second: motion, depth_m, sigma_scale, landmarks: Vec::new() })
+        Ok(unconfirmed_edge(ends, motion, appearance))
     }
 
     /// Of the keyframes that are `alike`: the best two far ones, the best `near` one, and the best two of other

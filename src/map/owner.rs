@@ -50,6 +50,7 @@ pub struct Map {
     is_broken: bool,
     /// The state's solution has not been considered for a correction yet.
     has_new_solution: bool,
+    first_failure: Option<String>,
 }
 
 impl Map {
@@ -84,13 +85,14 @@ impl Map {
         places: Places,
     ) -> Result<Self> {
         Ok(Self {
+            has_new_solution: state.solution.is_some(),
+            first_failure: None,
             state,
             backend: Backend::start(gpu, settings, store, graph, places)?,
             packer: Packer::start(store)?,
             recogniser: Recogniser::new(gpu.clone(), settings),
             inspector: Inspector::default(),
             is_broken: false,
-            has_new_solution: false,
         })
     }
 
@@ -99,7 +101,10 @@ impl Map {
         self.backend.catch_up();
         let graph = locked(self.backend.graph()).clone();
         let mut state = self.state.clone();
-        // Some of the graph's links may not have been heard of yet.
+        for outcome in self.backend.early_outcomes() {
+            state.take_in(outcome.clone());
+        }
+        // A keyframe that failed half way has links that no outcome tells of.
         state.links.all = graph.links.iter().map(|edge| edge.ends).collect();
         SavedMap { state, graph, appearances: locked(self.backend.places()).stored().to_vec() }
     }
@@ -126,7 +131,7 @@ impl Map {
 
     fn start_fragment(&mut self, view: &View, pose: Pose) -> Result<()> {
         let observation = view.observation()?;
-        let frame = self.packer.pack(&view.frame, view.later_from_now, view.moving.clone())?;
+        let frame = self.packer.pack(&view.frame, view.sensor, view.later_from_now, view.moving.clone())?;
         let atlas = &mut self.state.atlas;
         atlas.kept.push(KeptFrame { step: atlas.path.len(), repeats: 1, frame });
         atlas.path.push(Step { stamp_s: view.frame.stamp_s, pose, keyframe: atlas.keyframes.len() });
@@ -159,7 +164,8 @@ impl Map {
         let is_keyframe = wants_keyframe && self.backend.has_room();
         let has_moved = is_keyframe || change_since(&atlas.path[last_kept.step].pose) > KEPT_CHANGE;
         if let Some(repeats) = keeping.count(has_moved) {
-            let frame = self.packer.pack(&view.frame, view.later_from_now, view.moving.clone())?;
+            let frame =
+                self.packer.pack(&view.frame, view.sensor, view.later_from_now, view.moving.clone())?;
             atlas.kept.push(KeptFrame { step: atlas.path.len() - 1, repeats, frame });
         }
         if is_keyframe {
@@ -208,13 +214,11 @@ impl Map {
 
     fn take_outcomes(&mut self, wait: Wait) -> Result<()> {
         while let Some(outcome) = self.backend.outcome(wait)? {
-            self.state.links.all.extend(outcome.links);
-            self.state.links.loops.extend(outcome.closed_loop);
-            self.state.links.rejected += outcome.rejected;
-            if outcome.solution.is_some() {
-                self.state.solution = outcome.solution;
-                self.has_new_solution = true;
+            self.has_new_solution |= outcome.solution.is_some();
+            if self.first_failure.is_none() {
+                self.first_failure.clone_from(&outcome.failure);
             }
+            self.state.take_in(outcome);
         }
         Ok(())
     }
@@ -266,6 +270,13 @@ impl Map {
         atlas.apply(&replay.correction);
         *corrected_at = atlas.path.len();
         last_pose(atlas) * before.inverse()
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        let cause = self.first_failure.as_ref()?;
+        Some(format!(
+            "not every keyframe could be compared with the others, so a loop may have been missed: {cause}"
+        ))
     }
 
     pub fn outline(&self) -> Outline {

@@ -2,6 +2,7 @@
 
 use super::atlas::{Atlas, MAX_REPEATS};
 use super::graph::{Graph, Solved};
+use super::linking::Outcome;
 use crate::store::Blob;
 
 /// A still camera keeps a frame after this many, and then after twice as many each time, up to the most.
@@ -50,6 +51,17 @@ pub struct MapState {
     pub solution: Option<Vec<Solved>>,
     /// The length of the path at the last correction.
     pub corrected_at: usize,
+}
+
+impl MapState {
+    pub(super) fn take_in(&mut self, outcome: Outcome) {
+        self.links.all.extend(outcome.links);
+        self.links.loops.extend(outcome.closed_loop);
+        self.links.rejected += outcome.rejected;
+        if outcome.solution.is_some() {
+            self.solution = outcome.solution;
+        }
+    }
 }
 
 /// A whole map. It shares its bulk with the one that it was copied from.

@@ -171,6 +171,16 @@ fn a_budget_too_small_for_one_view_says_so() {
 }
 
 #[test]
+fn evidence_that_cannot_reach_as_far_as_the_model_says_so() {
+    let camera = crate::Pinhole { width: 160, height: 120, fx: 60.0, fy: 60.0, cx: 79.5, cy: 59.5 };
+    let far_wall = Frame::from_metres(0.0, camera, vec![25.0; 160 * 120]).unwrap();
+    let settings = ["sensor.max_depth_m=30", "sensor.noise_growth_per_m=0", "volume.voxel_m=0.2"];
+    let warnings = scanned([&far_wall], &config(&settings)).warnings();
+    assert_eq!(warnings.len(), 1, "{warnings:?}");
+    assert!(warnings[0].contains("the evidence of one view did not fit"), "{warnings:?}");
+}
+
+#[test]
 fn one_scene_in_three_depth_units_gives_one_model() {
     let scan_in = |unit_m: f64| {
         let mut demo = room([320, 240], 10);

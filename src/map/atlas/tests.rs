@@ -1,12 +1,15 @@
 use super::*;
 use crate::packed::Packer;
 use crate::store::Store;
-use crate::testing::room;
+use crate::testing::{room, settings};
 
 /// Nine steps of a metre along x, of which 0, 4 and 8 are keyframes.
 fn straight_path() -> Atlas {
     let frame = room([8, 6], 1).all_frames().remove(0);
-    let frame = Packer::start(&Store::new(1)).unwrap().pack(&frame, Pose::identity(), None).unwrap();
+    let frame = Packer::start(&Store::new(1))
+        .unwrap()
+        .pack(&frame, settings().sensor, Pose::identity(), None)
+        .unwrap();
     let mut atlas = Atlas::default();
     for index in 0..9usize {
         let pose = Pose::translation(index as f64, 0.0, 0.0);

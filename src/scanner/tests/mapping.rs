@@ -103,7 +103,7 @@ fn look_alike_corners_are_recognised_and_rejected() {
 }
 
 /// Views from one spot, ten a second, numbered from `first`.
-fn facing(demo: &Demo, yaws: impl IntoIterator<Item = i32>, first: usize) -> Vec<Frame> {
+pub fn facing(demo: &Demo, yaws: impl IntoIterator<Item = i32>, first: usize) -> Vec<Frame> {
     let mut frames = Vec::new();
     for yaw in yaws {
         let mut frame = demo.frame_from(&looking([0.0, 1.4, -0.6], [f64::from(yaw), 20.0, 0.0]));
@@ -140,15 +140,20 @@ fn features_carry_a_jump_and_a_covered_camera_is_found_again_with_or_without_the
     }
 }
 
+/// Its last frame is number 42, and faces 80 degrees. The first fragment ends at 0 degrees.
+pub fn two_fragments(demo: &Demo, config: &Config) -> Scanner {
+    let here = facing(demo, (-60..=0).step_by(4), 0);
+    let there = facing(demo, [110; 16].into_iter().chain((80..=110).rev().step_by(5)), 20);
+    scanned(here.iter().chain([&blind(&there[0])]).chain(&there), config)
+}
+
 #[test]
 fn a_fragment_is_exported_apart_until_it_joins() {
     let demo = room([320, 240], 1);
     let folder = tempfile::tempdir().unwrap();
     let second_mesh = folder.path().join("mesh_2.ply");
-    let here = facing(&demo, (-60..=0).step_by(4), 0);
-    let there = facing(&demo, [110; 16].into_iter().chain((80..=110).rev().step_by(5)), 20);
     let config = config(&[&QUICK[..], &["mapping.memory_mb=0"]].concat());
-    let mut scanner = scanned(here.iter().chain([&blind(&there[0])]).chain(&there), &config);
+    let mut scanner = two_fragments(&demo, &config);
     let report = write_results(&mut scanner, folder.path(), Run::default()).unwrap();
     assert_eq!(report.tracked, 16);
     assert_eq!(report.fragments, 2);

@@ -273,3 +273,75 @@ fn cancelled_work_leaves_the_scan_and_the_earlier_file() {
     assert!(std::fs::read(&path).unwrap() == bytes, "the file has changed");
     assert!(scanner.mesh().unwrap() == mesh, "the model has changed");
 }
+
+#[test]
+fn a_scan_goes_on_and_saves_whole_although_its_mapping_thread_fails() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.dlscan");
+    // No device has room for so many layers of SURF, which only the mapping thread runs while tracking is good.
+    let mut broken = config(&QUICK);
+    broken.settings.features.layers = 1 << 28;
+    let frames = mapping::facing(&room([160, 120], 1), (0..40).step_by(4), 0);
+    let mut scanner = scanned(&frames, &broken);
+    scanner.save(&path).unwrap();
+    let warnings = scanner.warnings();
+    assert!(warnings[0].contains("a loop may have been missed"), "{warnings:?}");
+    assert!(scanner.map.atlas().keyframes.len() > 2, "too few keyframes to show anything");
+    assert_eq!(scanner.trajectory().len(), 10);
+    assert_same_scan(&mut scanner, &mut open_with_its_settings(&path));
+}
+
+#[test]
+fn neither_saving_nor_an_autosave_makes_a_scan_miss_a_correction() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.dlscan");
+    let demo = room([320, 240], 1);
+    let mut scanner = mapping::two_fragments(&demo, &config(&QUICK));
+    let way_back = mapping::facing(&demo, (-10..=75).rev().step_by(5), 43);
+    for frame in &way_back {
+        scanner.process(frame).unwrap();
+        let saved = scanner.saved();
+        if saved.map.graph.fragments.iter().all(|&fragment| fragment == 0) {
+            // The mapping thread has joined them, and the scanner has not heard yet.
+            assert_eq!(scanner.map.atlas().fragments().len(), 2);
+            scan_file::write(&path, &saved, None).unwrap();
+            assert_eq!(open_with_its_settings(&path).map.atlas().fragments().len(), 1);
+
+            scanner.save(&path).unwrap();
+            scanner.process(frame).unwrap();
+            assert_eq!(scanner.map.atlas().fragments().len(), 1);
+            return;
+        }
+    }
+    panic!("the fragments never overlapped");
+}
+
+#[test]
+fn version_2_keeps_each_frames_range_and_a_wrong_record_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = unpacked_fixture("two_ranges", folder.path());
+    let whole = std::fs::read(&path).unwrap();
+    assert_eq!(whole[8], 2);
+    let mut scanner = open_whole("two_ranges");
+    let mut ranges_m: Vec<f32> =
+        scanner.map.atlas().kept.iter().map(|kept| kept.frame.sensor.max_depth_m).collect();
+    ranges_m.dedup();
+    assert_eq!(ranges_m, [4.0, 1.2]);
+    assert_fuses_again(&mut scanner);
+
+    let records = records(&whole);
+    let sensors = str::from_utf8(records[2]).unwrap();
+    let wrong = [
+        sensors.replace("1.2", "-1.0"),
+        sensors.replace("frames\":", "frames\":9"),
+        "{\"sensors\":[]}".into(),
+    ];
+    for text in wrong {
+        let mut bytes = whole[..12].to_vec();
+        for (index, record) in records.iter().enumerate() {
+            scan_file::write_record(&mut bytes, if index == 2 { text.as_bytes() } else { record }).unwrap();
+        }
+        std::fs::write(&path, bytes).unwrap();
+        assert_refused(&path, "sensor settings");
+    }
+}
