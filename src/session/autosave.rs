@@ -98,6 +98,10 @@ impl Autosave {
         if let Some(lock) = &self.lock {
             return Ok(save_of(lock));
         }
+        Ok(save_of(self.lock.insert(self.new_lock()?)))
+    }
+
+    fn new_lock(&self) -> Result<NamedTempFile> {
         files::prepare_folder(&self.folder)?;
         let failed = Error::io("write in", &self.folder);
         let lock = tempfile::Builder::new()
@@ -106,7 +110,7 @@ impl Autosave {
             .tempfile_in(&self.folder)
             .map_err(&failed)?;
         lock.as_file().lock().map_err(&failed)?;
-        Ok(save_of(self.lock.insert(lock)))
+        Ok(lock)
     }
 
     pub fn scan_changed(&mut self) {
@@ -156,6 +160,19 @@ impl Autosave {
         })?;
         self.writing = Some(Writing { outcome, _worker: worker });
         Ok(())
+    }
+
+    pub fn is_on(&self) -> bool {
+        !self.interval.is_zero()
+    }
+
+    /// Saves a scan at once, as an orphan, which is on offer from then on. Returns its path.
+    pub fn leave_orphan(&self, scanner: &mut Scanner) -> Result<PathBuf> {
+        let mut lock = self.new_lock()?;
+        let path = save_of(&lock);
+        scan_file::write(&path, &scanner.saved(), None)?;
+        lock.disable_cleanup(true);
+        Ok(path)
     }
 
     /// Deletes the autosave, when the scan is saved elsewhere or the user has let it go.

@@ -17,7 +17,7 @@ use crate::scanner::results::{Report, Run, write_results};
 use crate::scanner::timing::{STAGES, Stage};
 use crate::source::Truth;
 use crate::threads::locked;
-use crate::{Error, Frame, Grade, Result, Scanner, Source, files, scan_file};
+use crate::{Error, Frame, Grade, Result, Scanner, Source, files};
 
 /// How one frame was scanned.
 #[derive(Clone, Copy)]
@@ -134,8 +134,7 @@ impl OpenScan {
     pub fn save(&mut self, path: &Path) -> Result<()> {
         files::prepare_folder(files::folder_of(path))?;
         match self.scanner.save(path) {
-            // The kept frames are on the host, and opening the file fuses them again.
-            Err(Error::Device(_)) => scan_file::write(path, &self.scanner.saved(), None)?,
+            Err(Error::Device(_) | Error::Thread(_)) => self.scanner.save_without_model(path)?,
             outcome => outcome?,
         }
         self.is_unsaved = false;
@@ -144,9 +143,38 @@ impl OpenScan {
 
     /// Writes the trajectory, mesh, cloud and report. A scan is `interrupted` if it ended before its source did.
     pub fn write_results(&mut self, folder: &Path, interrupted: bool) -> Result<Report> {
-        let run =
-            Run { elapsed: self.elapsed, skipped: self.skipped, dropped: self.source.dropped(), interrupted };
+        let run = Run {
+            elapsed: self.elapsed,
+            skipped: self.skipped,
+            dropped: self.source.dropped(),
+            interrupted,
+            assumed: self.source.assumed(),
+            notes: self.source.plain_notes(),
+            warnings: [self.source.warnings(), self.damage_warnings()].concat(),
+        };
         write_results(&mut self.scanner, folder, run)
+    }
+
+    /// What could not be read of the frames so far.
+    pub fn damage_warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if self.skipped > 0 {
+            warnings
+                .push(format!("{} of the source's frames could not be read, and were skipped", self.skipped));
+        }
+        let uncoloured = self.source.damaged_colour();
+        if uncoloured > 0 {
+            warnings.push(format!(
+                "{uncoloured} of the source's frames went without colour, since it could not be read"
+            ));
+        }
+        warnings
+    }
+
+    /// A report's warnings but for the source's own, which were given when it was opened.
+    pub fn new_warnings(&self, report: &Report) -> Vec<String> {
+        let given = self.source.warnings();
+        report.warnings.iter().filter(|warning| !given.contains(warning)).cloned().collect()
     }
 
     pub fn export(&mut self, path: &Path, export: &Export) -> Result<Finished> {

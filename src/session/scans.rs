@@ -1,10 +1,10 @@
 //! Not losing a scan: the one on screen, the one that Undo brings back, and the autosave of whichever needs it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::autosave::Autosave;
 use super::open_scan::OpenScan;
-use crate::Result;
+use crate::{Error, Result};
 
 /// Why a scan left the screen.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,13 +38,53 @@ impl Scans {
         std::mem::replace(&mut self.current, new)
     }
 
-    /// Keeps a scan for Undo, in place of the last one.
-    pub fn put_aside(&mut self, scan: OpenScan, why: Leaving) -> Result<()> {
+    /// Whether a scan that leaves the screen takes the place of the one that Undo brings back.
+    fn displaces(&self, scan: &OpenScan, why: Leaving) -> bool {
         // A second press of Reset must not cost the scan that the first one put aside.
         if scan.is_empty() || scan.origin.is_backdrop {
+            return false;
+        }
+        // A saved scan can be opened again, so work that would be missed has the better claim.
+        scan.is_unsaved || why == Leaving::Reset || !self.hides_unsaved()
+    }
+
+    /// Call it before the scan on screen leaves. If that would push unsaved work out of Undo's reach, the work goes
+    /// to the autosave folder, and its path there is returned.
+    pub fn make_room(&mut self, why: Leaving) -> Result<Option<PathBuf>> {
+        let is_at_risk = self.hides_unsaved() && self.displaces(&self.current, why);
+        let (true, Some(old)) = (is_at_risk, &mut self.put_aside) else { return Ok(None) };
+        if !self.autosave.is_on() {
+            return Err(Error::Setting(
+                "the scan from before this one is not saved, and would be lost, since viewer.autosave_s is 0. Press \
+                 Undo to bring it back, and then Save or Reset it"
+                    .into(),
+            ));
+        }
+        let orphan = self.autosave.leave_orphan(&mut old.scan.scanner)?;
+        self.put_aside = None;
+        Ok(Some(orphan))
+    }
+
+    /// Keeps a scan that has left the screen for Undo, unless the one that is there has a better claim.
+    pub fn put_aside(&mut self, scan: OpenScan, why: Leaving) -> Result<()> {
+        if !self.displaces(&scan, why) {
             return Ok(());
         }
         self.put_aside.insert(PutAside { scan, why }).scan.scanner.page_out()
+    }
+
+    /// Puts all that is unsaved on offer for the next start, for when there is no asking the user.
+    pub fn rescue(&mut self) -> Result<()> {
+        if self.current.is_unsaved {
+            self.autosave.leave_orphan(&mut self.current.scanner)?;
+        }
+        if self.hides_unsaved()
+            && let Some(old) = &mut self.put_aside
+        {
+            self.autosave.leave_orphan(&mut old.scan.scanner)?;
+        }
+        self.autosave.forget();
+        Ok(())
     }
 
     pub fn take_put_aside(&mut self) -> Option<OpenScan> {

@@ -68,7 +68,7 @@ pub struct Snapshot {
     pub can_undo: bool,
     /// What Undo brings back is not saved, and was not cleared on purpose.
     pub hides_unsaved: bool,
-    /// An autosave that a crash left.
+    /// An autosave that a crash left, or a scan that Undo had no room for.
     pub recoverable: Option<PathBuf>,
     pub frame_count: Option<usize>,
     /// The live camera, if that is the source. Its controls and counts are its own.

@@ -1,5 +1,6 @@
 //! The scanner thread's loop: obey commands, and scan frames at the source's pace.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
@@ -23,7 +24,7 @@ use crate::scanner::finishing::Export;
 use crate::scanner::timing::milliseconds_since;
 use crate::source::Captured;
 use crate::threads::{guarded, locked};
-use crate::{Config, Error, Frame, Grade, Result, Scanner, files, progress};
+use crate::{Config, Error, Frame, Grade, Result, Scanner, files, interrupt, progress};
 
 /// Whose settings a saved scan is opened with.
 #[derive(Clone, Copy, PartialEq)]
@@ -39,8 +40,8 @@ struct Worker<'a> {
     recording: Recording,
     governor: Governor,
     mailbox: &'a Mailbox,
-    /// The user has been given the scanner's warnings about the scan on screen.
-    has_warned: bool,
+    /// The scanner's warnings about the scan on screen that the user has been given, without their digits.
+    warned: HashSet<String>,
     /// While tracking is lost, this is a frame from just before.
     way_back: Option<Frame>,
 }
@@ -58,7 +59,7 @@ pub fn run(origin: Origin, config: &Config, commands: &Receiver<Command>, mailbo
         recording: Recording::default(),
         governor: Governor::default(),
         mailbox,
-        has_warned: false,
+        warned: HashSet::new(),
         way_back: None,
     };
     worker.introduce();
@@ -68,6 +69,8 @@ pub fn run(origin: Origin, config: &Config, commands: &Receiver<Command>, mailbo
     worker.stop_recording();
     if !worker.scans.has_unsaved() {
         worker.scans.autosave.forget();
+    } else if interrupt::has_come() && worker.scans.autosave.is_on() {
+        worker.scans.rescue()?;
     }
     Ok(())
 }
@@ -201,10 +204,11 @@ impl Worker<'_> {
         {
             self.way_back = Some(last_kept.frame.unpack()?);
         }
-        if !self.has_warned {
-            let warnings = scan.scanner.warnings();
-            self.has_warned = !warnings.is_empty();
-            self.mailbox.warn_of(warnings);
+        for warning in scan.scanner.warnings() {
+            // A warning's figures can change from frame to frame, and it is still the same warning.
+            if self.warned.insert(warning.replace(|c: char| c.is_ascii_digit(), "")) {
+                self.mailbox.tell(Severity::Warning, warning);
+            }
         }
         self.showing.model_changed();
         self.showing.show_input(&frame, scan.scanner.odometry().moving().cloned());
@@ -282,9 +286,11 @@ impl Worker<'_> {
     }
 
     fn tell_notes(&self) {
-        for note in self.scans.current.source.notes() {
+        let source = &self.scans.current.source;
+        for note in source.plain_notes() {
             self.mailbox.tell(Severity::Note, note);
         }
+        self.mailbox.warn_of(source.warnings());
     }
 
     fn publish_playback(&self) {
@@ -315,7 +321,7 @@ impl Worker<'_> {
         if !new.is_empty() {
             self.showing.model_changed();
         }
-        self.has_warned = false;
+        self.warned.clear();
         self.way_back = None;
         let old = self.scans.exchange(new);
         self.mailbox.update(|snapshot| snapshot.scan = ScanState::default());
@@ -325,10 +331,18 @@ impl Worker<'_> {
 
     /// Puts `new` on screen, and keeps the old scan for Undo.
     fn replace(&mut self, new: OpenScan, why: Leaving) -> Result<()> {
+        self.make_room(why)?;
         let old = self.exchange(new)?;
         let outcome = self.scans.put_aside(old, why);
         self.scans_changed();
         outcome
+    }
+
+    fn make_room(&mut self, why: Leaving) -> Result<()> {
+        if let Some(orphan) = self.scans.make_room(why)? {
+            self.mailbox.update(|snapshot| snapshot.recoverable = Some(orphan));
+        }
+        Ok(())
     }
 
     fn reset(&mut self) -> Result<()> {
@@ -355,6 +369,8 @@ impl Worker<'_> {
 
     /// Starts a scan of `origin`, or with `None`, of the same source.
     fn load(&mut self, origin: Option<Origin>, config: &Config) -> Result<()> {
+        // If this is refused, the camera has not been closed yet.
+        self.make_room(Leaving::Replaced)?;
         let old = &self.scans.current;
         let origin = origin.unwrap_or_else(|| Origin { is_silent: false, ..old.origin.clone() });
         // A camera can be open only once.
@@ -406,7 +422,7 @@ impl Worker<'_> {
         self.scans.autosave.adopt(orphan)?;
         self.scans.current.is_unsaved = true;
         self.scans_changed();
-        // No other is offered, since recovering that would take this one's place on the disk.
+        // No other is offered now, since recovering that would take this one's place on the disk.
         self.mailbox.update(|snapshot| snapshot.recoverable = None);
         Ok(())
     }
@@ -430,9 +446,12 @@ impl Worker<'_> {
 
     fn save(&mut self, path: &Path) -> Result<()> {
         match self.finish() {
-            // A scan can be saved without its device.
-            Ok(()) | Err(Error::Device(_)) => {}
-            Err(error) => return Err(error),
+            Ok(()) => {}
+            Err(Error::Cancelled) => return Err(Error::Cancelled),
+            // The kept frames are whole, so the scan is worth saving as it is.
+            Err(error) => {
+                self.mailbox.tell(Severity::Warning, format!("The last correction failed: {error}"))
+            }
         }
         self.mailbox.working("Saving…", || self.scans.save(path))?;
         self.scans_changed();
@@ -445,7 +464,7 @@ impl Worker<'_> {
         let scan = &mut self.scans.current;
         let interrupted = self.player.has_frames_left() && !scan.is_live();
         let report = self.mailbox.working("Exporting…", || scan.write_results(folder, interrupted))?;
-        self.mailbox.warn_of(report.warnings);
+        self.mailbox.warn_of(scan.new_warnings(&report));
         let folder = files::in_full(folder);
         self.mailbox
             .tell(Severity::Note, format!("Exported {} triangles to {}", report.triangles, folder.display()));

@@ -139,3 +139,64 @@ fn a_scan_that_is_put_aside_counts_as_unsaved_and_no_demo_gets_into_an_opened_on
     send(&pipeline, Command::Undo);
     assert_eq!(wait_for(&pipeline, is_finished).scan.frames, 3);
 }
+
+/// A pipeline that has scanned three frames, and keeps its autosaves in `folder`.
+fn with_unsaved_scan(folder: &std::path::Path, autosave_s: u32) -> (Pipeline, Config) {
+    let settings =
+        [format!("viewer.autosave_folder={}", folder.display()), format!("viewer.autosave_s={autosave_s}")];
+    let config = crate::testing::config(&settings.each_ref().map(String::as_str));
+    let pipeline = Pipeline::start(room_of(3), config.clone(), || ()).unwrap();
+    wait_for(&pipeline, has_ended_with(3));
+    (pipeline, config)
+}
+
+fn room_of(frames: usize) -> Origin {
+    Origin::new(format!("{frames} frames"), move |config| Ok(room([160, 120], frames).source(config)))
+}
+
+fn has_ended_with(frames: usize) -> impl Fn(&Snapshot) -> bool {
+    move |snapshot| is_finished(snapshot) && snapshot.scan.frames == frames
+}
+
+#[test]
+fn opening_two_saved_scans_in_a_row_leaves_the_unsaved_one_for_undo() {
+    let folder = tempfile::tempdir().unwrap();
+    let (pipeline, _) = with_unsaved_scan(folder.path(), 1000);
+    let second = folder.path().join("second");
+    std::fs::copy(fixture("version1.dlscan"), &second).unwrap();
+    send(&pipeline, Command::Open(fixture("version1.dlscan")));
+    send(&pipeline, Command::Open(second.clone()));
+    wait_for(&pipeline, |snapshot| snapshot.source_name == second);
+    send(&pipeline, Command::Undo);
+    let back = wait_for(&pipeline, |snapshot| snapshot.source_name != second);
+    assert_eq!(back.source_name.to_str(), Some("3 frames"));
+    assert!(back.scan.is_unsaved, "it counts as saved");
+}
+
+#[test]
+fn an_unsaved_scan_that_undo_has_no_room_for_is_offered_back() {
+    let folder = tempfile::tempdir().unwrap();
+    let (pipeline, config) = with_unsaved_scan(folder.path(), 1000);
+    for frames in [4, 5] {
+        send(&pipeline, Command::Load(Some(room_of(frames)), config.clone().into()));
+        wait_for(&pipeline, has_ended_with(frames));
+    }
+    let offered = pipeline.latest().recoverable.expect("the first scan is gone");
+    assert_eq!(crate::Scanner::open(offered, &config).unwrap().trajectory().len(), 3);
+    send(&pipeline, Command::Undo);
+    wait_for(&pipeline, has_ended_with(4));
+}
+
+#[test]
+fn with_no_autosave_to_take_an_unsaved_scan_the_third_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let (pipeline, config) = with_unsaved_scan(folder.path(), 0);
+    send(&pipeline, Command::Load(Some(room_of(4)), config.clone().into()));
+    wait_for(&pipeline, has_ended_with(4));
+    send(&pipeline, Command::Load(Some(room_of(5)), config.into()));
+    wait_for(&pipeline, |snapshot| {
+        snapshot.messages.iter().any(|message| message.text.contains("would be lost"))
+    });
+    send(&pipeline, Command::Undo);
+    wait_for(&pipeline, has_ended_with(3));
+}

@@ -76,6 +76,10 @@ impl Dialogs {
         self.path = Some(PathDialog::new(&self.context, purpose, self.picker.as_ref()));
     }
 
+    pub fn quit_without_asking(&mut self) {
+        self.quitting = Quitting::Yes;
+    }
+
     pub fn show_help(&mut self) {
         self.shows_help = true;
     }
