@@ -9,9 +9,11 @@ use super::settings::{SensorSettings, Settings};
 /// The allowed range of every numeric key, as `config.toml` states it.
 pub const RANGES: &[(&str, RangeInclusive<f64>)] = &[
     ("source.depth_scale", 0.0..=1e6),
+    ("source.start", 0.0..=1e9),
     ("source.frames", 0.0..=1e9),
     ("source.stride", 1.0..=1e6),
     ("source.max_colour_gap_s", 0.0..=10.0),
+    ("source.min_confidence", 0.0..=2.0),
     ("camera.exposure_us", 0.0..=2e5),
     ("camera.warm_up_s", 0.0..=10.0),
     ("sensor.min_depth_m", 0.01..=100.0),

@@ -31,12 +31,35 @@ pub struct SourceSettings {
     pub colour: bool,
     pub intrinsics: Vec<f64>,
     pub depth_scale: f64,
+    pub start: usize,
     pub frames: usize,
     pub stride: usize,
     pub max_colour_gap_s: f64,
     pub find_colour_camera: bool,
     pub depth_topic: String,
     pub colour_topic: String,
+    pub poses: String,
+    pub use_poses: UsePoses,
+    pub min_confidence: u8,
+    pub sensor: SensorChoice,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum UsePoses {
+    Prior,
+    Fixed,
+    None,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SensorChoice {
+    Auto,
+    StructuredLight,
+    Stereo,
+    TimeOfFlight,
+    PhoneLidar,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use nalgebra::Vector3;
 
-use super::Calibration;
+use super::{Calibration, Imu, Pose, SensorKind};
 
 /// Rows of pixels from the top, with no padding.
 #[derive(Clone, Debug, PartialEq)]
@@ -100,11 +100,28 @@ pub struct Frame {
     pub(crate) colour: Option<Arc<Colour>>,
     /// The direction of gravity in the depth camera's frame, where the source knows it.
     pub(crate) down: Option<Vector3<f64>>,
+    /// The camera's pose by something other than the images, in a world of that thing's own.
+    pub(crate) given_pose: Option<Pose>,
+    /// The readings since the frame before. They may repeat that frame's, and may go a little past this one's time.
+    pub(crate) imu: Option<Arc<Imu>>,
+    /// How sure the camera is of each depth pixel: 0 for low, 1 for medium and 2 for high.
+    pub(crate) confidence: Option<Arc<Image<u8>>>,
+    pub(crate) sensor: SensorKind,
 }
 
 impl Frame {
     pub(crate) fn of_depth(stamp_s: f64, calibration: Arc<Calibration>, depth: Depth) -> Self {
-        Self { stamp_s, calibration, depth: Arc::new(depth), colour: None, down: None }
+        Self {
+            stamp_s,
+            calibration,
+            depth: Arc::new(depth),
+            colour: None,
+            down: None,
+            given_pose: None,
+            imu: None,
+            confidence: None,
+            sensor: SensorKind::default(),
+        }
     }
 
     /// When the depth image was taken, in seconds on the source's clock.

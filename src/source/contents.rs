@@ -5,7 +5,7 @@ use std::path::Path;
 use nalgebra::Vector3;
 
 use crate::Result;
-use crate::geometry::{ColourCamera, Depth, Distortion, Image, Intrinsics};
+use crate::geometry::{ColourCamera, Depth, Distortion, Image, Imu, Intrinsics, Pose, SensorKind};
 
 /// The rate given to frames that have no times of their own.
 pub const NOMINAL_RATE_HZ: f64 = 30.0;
@@ -65,6 +65,32 @@ pub trait Streams: Send + Sync {
 
     /// The direction of gravity in the depth camera's frame when a depth image was taken.
     fn down(&self, _index: usize) -> Option<Vector3<f64>> {
+        None
+    }
+
+    /// The pose of a depth image by the device's own odometry, which is part of the recording. If the device knows
+    /// gravity, that is the world's +y.
+    fn own_pose(&self, _index: usize) -> Option<Pose> {
+        None
+    }
+
+    /// All of the recording's gyro and accelerometer readings.
+    fn imu(&self) -> Option<&Imu> {
+        None
+    }
+
+    /// The confidence of each pixel of a depth image, from 0 for low to 2 for high.
+    fn confidence(&self, _index: usize) -> Result<Option<Image<u8>>> {
+        Ok(None)
+    }
+
+    /// The camera that took a depth image and its colour, at any image size, where that changes as the lens focuses.
+    fn focused_camera(&self, _index: usize) -> Option<Intrinsics> {
+        None
+    }
+
+    /// How the depth was measured, if the source tells.
+    fn sensor(&self) -> Option<SensorKind> {
         None
     }
 

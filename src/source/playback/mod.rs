@@ -116,7 +116,9 @@ impl Recording {
 
     /// Decodes frame `index`, which is less than `len`.
     pub fn frame(&self, index: usize) -> Result<Decoded> {
-        let decoded = self.reader.frame(index * self.stride)?;
+        let mut decoded = self.reader.frame(index * self.stride)?;
+        decoded.frame.imu =
+            self.reader.imu_between(index.saturating_sub(1) * self.stride, index * self.stride);
         if decoded.colour_error.is_some() {
             locked(&self.damaged_colour).insert(index);
         }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::pairing;
-use crate::geometry::{Calibration, Colour, ColourCamera, Frame};
+use crate::geometry::{Calibration, Colour, ColourCamera, Frame, Imu};
 use crate::source::contents::{Listing, Stream, Streams};
 use crate::source::description::Timing;
 use crate::source::truth::StampedPosition;
@@ -13,6 +13,8 @@ use crate::{Error, Result};
 
 /// A stream's usual rate is judged from this many images at its start.
 const RATE_SAMPLE_IMAGES: usize = 10;
+/// An IMU's stamps can be this far from those of the images that were taken at the same moment.
+const IMU_MARGIN_S: f64 = 0.06;
 
 /// A frame, and what went wrong with its colour if it had to go without.
 pub struct Decoded {
@@ -83,14 +85,38 @@ impl FrameReader {
     pub fn frame(&self, index: usize) -> Result<Decoded> {
         let depth = self.streams.depth(index)?;
         self.check_size(index, "depth", depth.size(), self.calibration.depth.size())?;
-        let mut frame = Frame::of_depth(self.stamp_s(Stream::Depth, index), self.calibration.clone(), depth);
+        let mut frame =
+            Frame::of_depth(self.stamp_s(Stream::Depth, index), self.calibration_of(index), depth);
         frame.down = self.streams.down(index);
+        frame.given_pose = self.streams.own_pose(index);
+        frame.sensor = self.streams.sensor().unwrap_or_default();
+        if let Some(confidence) = self.streams.confidence(index)? {
+            self.check_size(index, "confidence", confidence.size, self.calibration.depth.size())?;
+            frame.confidence = Some(Arc::new(confidence));
+        }
         let mut colour_error = None;
         match self.colour_for(index) {
             Ok(colour) => frame.colour = colour.map(Arc::new),
             Err(error) => colour_error = Some(error),
         }
         Ok(Decoded { frame, colour_error })
+    }
+
+    fn calibration_of(&self, index: usize) -> Arc<Calibration> {
+        let focused = self.streams.focused_camera(index).filter(|camera| camera.check().is_ok());
+        let Some(focused) = focused else { return self.calibration.clone() };
+        let mut calibration = *self.calibration;
+        calibration.depth = focused.resized(calibration.depth.size());
+        if let Some(colour) = &mut calibration.colour {
+            colour.intrinsics = focused.resized(colour.intrinsics.size());
+        }
+        Arc::new(calibration)
+    }
+
+    /// The IMU's readings from the depth image `before` to the one at `index`, and a little to either side.
+    pub fn imu_between(&self, before: usize, index: usize) -> Option<Arc<Imu>> {
+        let [from_s, to_s] = [before, index].map(|index| self.stamp_s(Stream::Depth, index));
+        Some(Arc::new(self.streams.imu()?.between(from_s - IMU_MARGIN_S, to_s + IMU_MARGIN_S)))
     }
 
     /// Reads a few frames that are spread over the recording, and leaves out those that are bad.

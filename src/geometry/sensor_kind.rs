@@ -1,0 +1,17 @@
+//! The ways in which cameras measure depth. Each has a noise of its own.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SensorKind {
+    /// A projected pattern, as in a Kinect 1, an Xtion, an Astra or a phone's front camera.
+    #[default]
+    StructuredLight,
+    /// Two cameras, as in a RealSense D400, a ZED or an OAK-D.
+    Stereo,
+    /// As in a Kinect 2, an Azure Kinect or a RealSense L515.
+    TimeOfFlight,
+    /// A few hundred measured points, which the phone fills in from its colour image.
+    PhoneLidar,
+}
