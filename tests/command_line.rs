@@ -34,6 +34,27 @@ fn scan_writes_its_four_files_and_repeats_exactly() {
 }
 
 #[test]
+fn scan_json_prints_the_report_alone_with_or_without_files() {
+    let folder = tempfile::tempdir().unwrap();
+    let printed = |flags: &str| -> Value {
+        let line = format!("scan demo --frames 2 --voxel 0.04 --stride 1 --json{flags}");
+        serde_json::from_str(&succeed(&mut depthloom_in(folder.path(), &line)).stdout).unwrap()
+    };
+    let alone = printed("");
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+    assert_eq!(alone["version"], env!("CARGO_PKG_VERSION"));
+    assert_eq!(alone["source"], "demo");
+    assert_eq!(alone["settings"], serde_json::json!({"source.frames": 2, "volume.voxel_m": 0.04}));
+
+    let with_files = printed(" --out out --save a.dlscan");
+    assert_eq!(with_files, report(&folder.path().join("out")));
+    for key in ["tracked", "triangles", "points", "coverage"] {
+        assert!(alone[key].is_number(), "{key} in {alone}");
+        assert_eq!(alone[key], with_files[key], "{key}");
+    }
+}
+
+#[test]
 fn flags_beat_the_users_config_which_beats_the_defaults() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::create_dir(folder.path().join("depthloom")).unwrap();

@@ -19,7 +19,7 @@ pub struct Arguments {
     #[arg(help = SOURCE_HELP)]
     pub source: PathBuf,
     /// The folder for trajectory.txt, mesh.ply, cloud.ply and report.json
-    #[arg(long, value_name = "DIR", required_unless_present = "save")]
+    #[arg(long, value_name = "DIR", required_unless_present_any = ["save", "json"])]
     out: Option<PathBuf>,
     /// Save the whole scan, to export it or go on with it later
     #[arg(long, value_name = "FILE.dlscan")]
@@ -27,6 +27,9 @@ pub struct Arguments {
     /// Go on with a saved scan
     #[arg(long, value_name = "FILE.dlscan")]
     pub resume: Option<PathBuf>,
+    /// Print the report as JSON, in place of the summary
+    #[arg(long)]
+    json: bool,
 }
 
 pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
@@ -51,12 +54,15 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
         saved = scan.save(path);
     }
     let mut report = Ok(None);
+    scan.elapsed = started.elapsed();
     if let Some(folder) = &arguments.out {
-        scan.elapsed = started.elapsed();
         report = scan.write_results(folder, !is_whole).map(Some);
+    } else if arguments.json {
+        report = scan.report(!is_whole).map(Some);
     }
 
-    let is_written = report.is_ok() && saved.is_ok();
+    let has_files = arguments.out.is_some() || arguments.save.is_some();
+    let is_written = has_files && report.is_ok() && saved.is_ok();
     let what_happened =
         if is_written { "the scan stopped early, and what there is was written" } else { "the scan failed" };
     scanned.context(what_happened)?;
@@ -130,6 +136,11 @@ fn print_summary(arguments: &Arguments, scan: &OpenScan, report: Option<&Report>
         None => warn_of(&[scan.scanner.warnings(), scan.damage_warnings()].concat()),
     }
     let mut out = stdout();
+    if arguments.json
+        && let Some(report) = report
+    {
+        return Ok(writeln!(out, "{}", serde_json::to_string_pretty(report)?)?);
+    }
     let tracked = scan.scanner.trajectory().len();
     write!(out, "{tracked} of {} frames tracked, {} skipped", scan.scanner.frames(), scan.skipped())?;
     if let (Some(report), Some(folder)) = (report, &arguments.out) {

@@ -96,6 +96,20 @@ impl Config {
         assignments
     }
 
+    /// The settings that differ from the defaults, under names such as `volume.voxel_m`.
+    pub(crate) fn changes(&self) -> Table {
+        let defaults = Self::default();
+        let mut changes = Table::new();
+        for Key { name, .. } in Key::all() {
+            if let Some(value) = self.value(&name)
+                && Some(value) != defaults.value(&name)
+            {
+                changes.insert(name, value.clone());
+            }
+        }
+        changes
+    }
+
     fn parse_assignment(&self, assignment: &str) -> Result<Assignment> {
         let Some((name, text)) = assignment.split_once('=') else {
             return Err(Error::Setting(format!(

@@ -27,6 +27,8 @@ const MAX_EARLIER_FRAGMENTS: u64 = 100_000;
 /// What the driver of a scan knows and the scanner does not.
 #[derive(Clone, Debug, Default)]
 pub struct Run {
+    /// The source, as the user named it.
+    pub source: PathBuf,
     pub elapsed: Duration,
     /// Frames that could not be read.
     pub skipped: usize,
@@ -45,6 +47,9 @@ pub struct Run {
 /// The contents of `report.json`; `docs/files.md` describes each key.
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
+    pub version: &'static str,
+    pub source: String,
+    pub settings: toml::Table,
     pub device: String,
     pub frames: usize,
     pub tracked: usize,
@@ -75,6 +80,23 @@ struct Written {
     points: usize,
     blocks: usize,
     coverage: f32,
+}
+
+/// What is noted before the results are extracted, since that takes time and moves blocks to and from the device.
+struct Beginning {
+    at: Instant,
+    paged_out: usize,
+    device_mb: u64,
+}
+
+impl Beginning {
+    fn now(scanner: &Scanner) -> Self {
+        Self {
+            at: Instant::now(),
+            paged_out: scanner.model().paged_out(),
+            device_mb: scanner.model().device_memory().allocated_bytes >> 20,
+        }
+    }
 }
 
 struct FragmentFiles {
@@ -136,24 +158,27 @@ fn coverage(model: &mut Model, cloud: &Surface) -> Result<f32> {
     Ok(guidance.map_or(0.0, |guidance| guidance.coverage))
 }
 
-/// With no `fragment`, the files are empty.
-fn draft_fragment(
+/// Measures a fragment, and drafts its files if there is an `output`. With no `fragment`, they are empty.
+fn extract_fragment(
     scanner: &mut Scanner,
     fragment: Option<usize>,
-    files: FragmentFiles,
-    drafts: &mut Drafts,
+    mut output: Option<(FragmentFiles, &mut Drafts)>,
 ) -> Result<Written> {
     let poses = fragment.map_or(Vec::new(), |fragment| scanner.map().atlas().trajectory(fragment));
     scanner.with_model_of(fragment, |model| {
         let mesh = model.mesh()?;
-        drafts.add(&files.mesh, |out| mesh.encode_ply(&[], &[], out))?;
+        if let Some((files, drafts)) = &mut output {
+            drafts.add(&files.mesh, |out| mesh.encode_ply(&[], &[], out))?;
+        }
         let triangles = mesh.triangles.len();
         // The two together would double the peak of memory.
         drop(mesh);
         let cloud = model.cloud()?;
         let coverage = coverage(model, &cloud)?;
-        drafts.add(&files.cloud, |out| cloud.encode_ply(&[], &[], out))?;
-        drafts.add(&files.trajectory, |out| encode_trajectory(&poses, out))?;
+        if let Some((files, drafts)) = output {
+            drafts.add(&files.cloud, |out| cloud.encode_ply(&[], &[], out))?;
+            drafts.add(&files.trajectory, |out| encode_trajectory(&poses, out))?;
+        }
         let blocks = model.block_count(Layer::Voxels);
         Ok(Written { tracked: poses.len(), triangles, points: cloud.points.len(), blocks, coverage })
     })
@@ -182,32 +207,11 @@ fn warnings(scanner: &Scanner, run: &Run, largest: &Written) -> Vec<String> {
     warnings
 }
 
-/// Writes all the files into `folder`, or none. The report comes last, so a folder that has one is whole.
-pub fn write_results(scanner: &mut Scanner, folder: &Path, run: Run) -> Result<Report> {
-    let started = Instant::now();
-    files::prepare_folder(folder)?;
-    // These are read now, since extraction moves blocks to and from the device.
-    let paged_out = scanner.model().paged_out();
-    let device_mb = scanner.model().device_memory().allocated_bytes >> 20;
-
-    let fragments = scanner.map().atlas().fragments();
-    for path in result_files(folder, fragments.len()) {
-        outputs::refuse_input(&path)?;
-    }
-    let mut drafts = Drafts::default();
-    let largest =
-        draft_fragment(scanner, fragments.first().copied(), FragmentFiles::new(folder, 1), &mut drafts)?;
-    refuse_emptying(folder, &largest)?;
-    for (index, &fragment) in fragments.iter().enumerate().skip(1) {
-        draft_fragment(scanner, Some(fragment), FragmentFiles::new(folder, index + 1), &mut drafts)?;
-    }
-    for number in fragments.len().max(1) + 1..=earlier_fragments(folder).unwrap_or(0) {
-        for path in FragmentFiles::new(folder, number).all() {
-            drafts.remove(path);
-        }
-    }
-
-    let report = Report {
+fn report_of(scanner: &Scanner, run: Run, beginning: &Beginning, largest: &Written) -> Report {
+    Report {
+        version: env!("CARGO_PKG_VERSION"),
+        source: run.source.display().to_string(),
+        settings: scanner.config().changes(),
         device: scanner.gpu().device.name.clone(),
         frames: scanner.frames(),
         tracked: largest.tracked,
@@ -216,20 +220,53 @@ pub fn write_results(scanner: &mut Scanner, folder: &Path, run: Run) -> Result<R
         relocalised: scanner.odometry().recoveries(),
         loops: scanner.map().links().loops.len(),
         keyframes: scanner.map().atlas().keyframes.len(),
-        fragments: fragments.len(),
+        fragments: scanner.map().atlas().fragments().len(),
         blocks: largest.blocks,
-        paged_out,
-        device_mb,
+        paged_out: beginning.paged_out,
+        device_mb: beginning.device_mb,
         triangles: largest.triangles,
         points: largest.points,
         coverage: (largest.coverage * 1e3).round() / 1e3,
         interrupted: run.interrupted,
-        wall_s: (run.elapsed + started.elapsed()).as_millis() as f64 / 1e3,
+        wall_s: (run.elapsed + beginning.at.elapsed()).as_millis() as f64 / 1e3,
         frame_ms: Spread::of(scanner.stopwatch().frames_ms()),
-        warnings: warnings(scanner, &run, &largest),
+        warnings: warnings(scanner, &run, largest),
         assumed: run.assumed,
         notes: run.notes,
-    };
+    }
+}
+
+/// The report that [`write_results`] would give, with no file written.
+pub fn report(scanner: &mut Scanner, run: Run) -> Result<Report> {
+    let beginning = Beginning::now(scanner);
+    let fragment = scanner.largest_fragment();
+    let largest = extract_fragment(scanner, fragment, None)?;
+    Ok(report_of(scanner, run, &beginning, &largest))
+}
+
+/// Writes all the files into `folder`, or none. The report comes last, so a folder that has one is whole.
+pub fn write_results(scanner: &mut Scanner, folder: &Path, run: Run) -> Result<Report> {
+    let beginning = Beginning::now(scanner);
+    files::prepare_folder(folder)?;
+    let fragments = scanner.map().atlas().fragments();
+    for path in result_files(folder, fragments.len()) {
+        outputs::refuse_input(&path)?;
+    }
+    let mut drafts = Drafts::default();
+    let output = (FragmentFiles::new(folder, 1), &mut drafts);
+    let largest = extract_fragment(scanner, fragments.first().copied(), Some(output))?;
+    refuse_emptying(folder, &largest)?;
+    for (index, &fragment) in fragments.iter().enumerate().skip(1) {
+        let output = (FragmentFiles::new(folder, index + 1), &mut drafts);
+        extract_fragment(scanner, Some(fragment), Some(output))?;
+    }
+    for number in fragments.len().max(1) + 1..=earlier_fragments(folder).unwrap_or(0) {
+        for path in FragmentFiles::new(folder, number).all() {
+            drafts.remove(path);
+        }
+    }
+
+    let report = report_of(scanner, run, &beginning, &largest);
     drafts.add(&folder.join(REPORT_FILE), |out| {
         serde_json::to_writer_pretty(&mut *out, &report)?;
         writeln!(out)

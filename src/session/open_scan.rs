@@ -13,7 +13,7 @@ use crate::geometry::Pose;
 use crate::map::{Step, best_motion};
 use crate::odometry::Fit;
 use crate::scanner::finishing::{Export, Finished};
-use crate::scanner::results::{Report, Run, write_results};
+use crate::scanner::results::{Report, Run, report, write_results};
 use crate::scanner::timing::{STAGES, Stage};
 use crate::source::Truth;
 use crate::threads::locked;
@@ -143,7 +143,19 @@ impl OpenScan {
 
     /// Writes the trajectory, mesh, cloud and report. A scan is `interrupted` if it ended before its source did.
     pub fn write_results(&mut self, folder: &Path, interrupted: bool) -> Result<Report> {
-        let run = Run {
+        let run = self.run(interrupted);
+        write_results(&mut self.scanner, folder, run)
+    }
+
+    /// The report alone, with no file written.
+    pub fn report(&mut self, interrupted: bool) -> Result<Report> {
+        let run = self.run(interrupted);
+        report(&mut self.scanner, run)
+    }
+
+    fn run(&self, interrupted: bool) -> Run {
+        Run {
+            source: self.origin.name.clone(),
             elapsed: self.elapsed,
             skipped: self.skipped,
             dropped: self.source.dropped(),
@@ -151,8 +163,7 @@ impl OpenScan {
             assumed: self.source.assumed(),
             notes: self.source.plain_notes(),
             warnings: [self.source.warnings(), self.damage_warnings()].concat(),
-        };
-        write_results(&mut self.scanner, folder, run)
+        }
     }
 
     /// What could not be read of the frames so far.
