@@ -17,6 +17,8 @@ pub use real::data;
 #[path = "../tests/common/accuracy.rs"]
 mod accuracy;
 pub use accuracy::aligned_error;
+#[path = "../tests/common/recording_files.rs"]
+pub mod recording_files;
 
 pub fn fixture(name: &str) -> std::path::PathBuf {
     Path::new("tests/fixtures").join(name)

@@ -9,6 +9,9 @@ mod data;
 #[allow(dead_code, reason = "the library's own tests use the rest")]
 #[path = "common/image_files.rs"]
 mod image_files;
+#[allow(dead_code, reason = "the library's own tests use the rest")]
+#[path = "common/recording_files.rs"]
+mod recording_files;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -298,6 +301,53 @@ fn image_formats() {
         std::fs::write(folder.join(format!("0.color.{}", colour.extension)), &files[1]).unwrap();
         std::fs::write(folder.join("K.txt"), "14 14 7.5 5.5").unwrap();
         read_source(&folder);
+    });
+}
+
+/// Damages one of a recording's files, which is a list or a calibration at least half of the time.
+fn fuzz_files(name: &str, whole: &recording_files::Files) {
+    let is_text = |at: &usize| str::from_utf8(&whole[*at].1).is_ok();
+    let texts: Vec<usize> = (0..whole.len()).filter(is_text).collect();
+    fuzz(name, 80, |folder, random| {
+        let any = random.usize(..whole.len());
+        let damaged = random.choice(&texts).copied().filter(|_| random.bool()).unwrap_or(any);
+        let mut files = whole.clone();
+        let mutate = if is_text(&damaged) { mutate_text } else { mutate_bytes };
+        files[damaged].1 = mutated(&whole[damaged].1, random, mutate);
+        let folder = folder.join("input");
+        let _ = std::fs::remove_dir_all(&folder);
+        recording_files::write(&folder, &files);
+        read_source(&folder);
+    });
+}
+
+macro_rules! made_recordings {
+    ($($format:ident)*) => {
+        $(#[test]
+        fn $format() {
+            fuzz_files(stringify!($format), &recording_files::$format());
+        })*
+    };
+}
+
+made_recordings! { scanner_app stray record3d r3d polycam rtabmap nerfstudio infinitam sens klg }
+
+#[test]
+fn zip_archive() {
+    let whole = recording_files::zipped(&recording_files::stray());
+    fuzz("zip", 150, |folder, random| {
+        std::fs::write(folder.join("input"), mutated(&whole, random, mutate_bytes)).unwrap();
+        read_source(&folder.join("input"));
+    });
+}
+
+#[test]
+fn colour_video() {
+    let Some(whole) = recording_files::video(recording_files::FRAMES) else { return };
+    fuzz("video", 5, |folder, random| {
+        recording_files::write(folder, &recording_files::stray());
+        std::fs::write(folder.join("rgb.mp4"), mutated(&whole, random, mutate_bytes)).unwrap();
+        read_source(folder);
     });
 }
 

@@ -53,6 +53,11 @@ pub trait Streams: Send + Sync {
         0.0
     }
 
+    /// Whether each colour image belongs to one depth image, whose time it has in the listing, and to no other.
+    fn is_paired(&self) -> bool {
+        false
+    }
+
     /// Whether the source says that a stream's images are cut from larger ones.
     fn is_cropped(&self, _stream: Stream) -> bool {
         false

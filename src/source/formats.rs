@@ -8,8 +8,8 @@ use std::path::Path;
 
 use super::bytes::read_head;
 use super::contents::Contents;
-use super::folders::{bag_folder, image_folder, nested};
-use super::recordings::{kinect, mcap, ros1_bag, sqlite};
+use super::folders::{bag_folder, image_folder, infinitam, nested, phones};
+use super::recordings::{kinect, klg, mcap, ros1_bag, sens, sqlite};
 use super::unsupported;
 use crate::config::SourceSettings;
 use crate::{Error, Result};
@@ -58,6 +58,27 @@ const FORMATS: &[Format] = &[
         names: &["Azure Kinect .mkv"],
         shape: Shape::File { extension: "mkv", recognise: |_, head| head.starts_with(kinect::MAGIC) },
         open: kinect::open,
+    },
+    // A log has no signature, and one of four frames starts as a `.sens` file does. So its name comes first.
+    Format {
+        names: &[".klg"],
+        shape: Shape::File { extension: "klg", recognise: klg::recognise },
+        open: klg::open,
+    },
+    Format {
+        names: &["ScanNet .sens"],
+        shape: Shape::File { extension: "sens", recognise: sens::recognise },
+        open: sens::open,
+    },
+    Format {
+        names: &["phones' exports as folders, .zip or .r3d"],
+        shape: Shape::Folder { recognise: phones::holds_an_export },
+        open: phones::open,
+    },
+    Format {
+        names: &[],
+        shape: Shape::Folder { recognise: infinitam::holds_a_recording },
+        open: infinitam::open,
     },
     Format {
         names: &[ROS_BAGS],
@@ -121,6 +142,9 @@ fn why_unknown(path: &Path, head: &[u8]) -> String {
         );
     }
     match extension.as_str() {
+        "zip" | "r3d" => {
+            "it does not start as a zip archive does: it is damaged. Copy or share it again".into()
+        }
         "txt" | "csv" | "yaml" | "yml" | "json" | "npz" => {
             "this is one of a recording's files. Give the folder that holds it".into()
         }

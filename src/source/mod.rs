@@ -3,6 +3,7 @@
 //! `formats` tells what a path holds, and gives it to a reader in `recordings` or `folders`. Each reader returns
 //! `Contents`, as `demo` does, and `playback` makes calibrated frames of that. `live` has the cameras.
 
+mod archive;
 mod bytes;
 mod capture;
 mod captured;
@@ -20,13 +21,16 @@ mod recordings;
 mod ros;
 #[cfg(test)]
 mod tests;
+mod times;
 mod truth;
 mod unsupported;
+mod video;
 
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use archive::Unpacked;
 pub use capture::Frames;
 pub(crate) use captured::Captured;
 use contents::Contents;
@@ -62,6 +66,7 @@ impl Source {
         match text.split_once(':').unwrap_or((text, "")) {
             ("camera", serial) => Ok(Self::of_camera(Camera::open(live::driver()?, serial, config)?)),
             ("demo", scene) => Self::of_contents(name, demo::open(scene)?, config),
+            _ if archive::is_archive(name) => Self::of_archive(name, config),
             _ => {
                 let contents = guarded("reader", || formats::open(name, &config.settings.source))?;
                 Self::of_contents(name, contents, config)
@@ -72,6 +77,16 @@ impl Source {
     pub(crate) fn of_contents(name: &Path, contents: Contents, config: &Config) -> Result<Self> {
         let recording = Recording::new(name, contents, &config.settings.source)?;
         Ok(Self(Kind::Recording(Arc::new(recording))))
+    }
+
+    fn of_archive(name: &Path, config: &Config) -> Result<Self> {
+        let settings = &config.settings.source;
+        let unpacked = guarded("reader", || Unpacked::new(name))?;
+        let path = unpacked.recording();
+        let recording = guarded("reader", || formats::open(path, settings))
+            .and_then(|contents| Recording::new(path, contents, settings))
+            .map_err(|error| unpacked.reworded_error(error))?;
+        Ok(Self(Kind::Recording(Arc::new(recording.owning(unpacked)))))
     }
 
     pub(crate) fn of_camera(camera: Camera) -> Self {

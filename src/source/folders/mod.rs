@@ -6,8 +6,10 @@ mod calibration_files;
 mod folder;
 mod image_files;
 pub mod image_folder;
+pub mod infinitam;
 pub mod lines;
 pub mod nested;
+pub mod phones;
 mod roles;
 pub mod stamps;
 
@@ -20,6 +22,7 @@ use super::truth;
 pub(crate) fn files_of(folder: &Path) -> Vec<PathBuf> {
     let mut files = image_folder::files(folder).unwrap_or_default();
     files.extend(bag_folder::files(folder));
+    files.extend(phones::files(folder));
     if !files.is_empty() {
         files.extend(truth::LISTS.iter().map(|name| folder.join(name)).filter(|path| path.is_file()));
     }

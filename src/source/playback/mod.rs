@@ -16,6 +16,7 @@ use fitting::Remarks;
 pub use reader::Decoded;
 use reader::FrameReader;
 
+use super::archive::Unpacked;
 use super::contents::{Contents, Known, Stream};
 use super::description::{Assumed, Description};
 use super::truth::{StampedPosition, Truth};
@@ -35,6 +36,8 @@ pub struct Recording {
     lost_frames: usize,
     /// These are the frames that have had to go without colour because it is damaged.
     damaged_colour: Mutex<BTreeSet<usize>>,
+    /// These are the files of the archive that the recording is in. They outlast the reader, which has some open.
+    unpacked: Option<Unpacked>,
 }
 
 impl Recording {
@@ -103,7 +106,19 @@ impl Recording {
             length,
             lost_frames: contents.lost_frames.div_ceil(settings.stride).min(limit - length),
             damaged_colour: Mutex::default(),
+            unpacked: None,
         })
+    }
+
+    /// Keeps an archive's files for as long as the recording, and names them by their places in the archive.
+    pub fn owning(mut self, unpacked: Unpacked) -> Self {
+        let Description { notes, warnings, assumed, .. } = &mut self.description;
+        let reasons = [&mut assumed.intrinsics, &mut assumed.depth_unit].into_iter().flatten();
+        for message in notes.iter_mut().chain(warnings).chain(reasons) {
+            *message = unpacked.reworded(message);
+        }
+        self.unpacked = Some(unpacked);
+        self
     }
 
     pub fn description(&self) -> &Description {

@@ -54,7 +54,7 @@ impl FrameReader {
             max_colour_gap_s,
             colour_offset_s: 0.0,
         };
-        if max_colour_gap_s == 0.0 {
+        if max_colour_gap_s == 0.0 && !reader.streams.is_paired() {
             let rate_hz =
                 reader.usual_rate_hz(Stream::Colour).or_else(|| reader.usual_rate_hz(Stream::Depth));
             reader.max_colour_gap_s = pairing::automatic_gap_s(rate_hz);
@@ -127,7 +127,7 @@ impl FrameReader {
 
     /// Whether any frame of the sample has a colour image that was taken near enough in time.
     pub fn pairs_any(&self) -> bool {
-        self.sampled().any(|index| self.colour_index(index).is_some())
+        self.streams.is_paired() || self.sampled().any(|index| self.colour_index(index).is_some())
     }
 
     fn sampled(&self) -> impl Iterator<Item = usize> {

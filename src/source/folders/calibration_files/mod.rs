@@ -10,8 +10,10 @@ mod yaml;
 
 use std::path::Path;
 
-pub use camera::{DepthScale, StatedCamera};
+pub use camera::{DepthScale, StatedCamera, intrinsics_from};
 use serde_json::Value;
+pub use tree::cameras as cameras_in_tree;
+pub use yaml::parse as parse_yaml;
 
 use crate::source::bytes::Parsed;
 use crate::{Error, Result, files};

@@ -75,9 +75,8 @@ fn tree(mut named: Vec<(String, Vec<f64>)>) -> Parsed<Value> {
     match longest.map(Vec::as_slice) {
         Some(numbers) if numbers.len() == INFINITAM_NUMBERS => {
             return Err(
-                "this looks like InfiniTAM's calibration, whose images hold Kinect disparity and not depth, \
-                        which is not supported. First convert them to millimetres, and keep only the depth camera's \
-                        `fx fy cx cy` here"
+                "this looks like InfiniTAM's calibration, whose images may hold disparity and not depth. It is read \
+                 only under the name calib.txt, in the folder that you give"
                     .into(),
             );
         }

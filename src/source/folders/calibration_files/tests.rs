@@ -29,6 +29,12 @@ fn camera(extension: &str, text: &str) -> StatedCamera {
 }
 
 #[test]
+fn visps_px_and_py_are_focal_lengths() {
+    let stated = camera("json", r#"{"px": 500, "py": 510.5, "u0": 319.5, "v0": 239.25}"#);
+    assert_eq!(numbers(&stated.intrinsics), CAMERA);
+}
+
+#[test]
 fn every_tools_file_gives_the_camera_its_size_and_its_distortion() {
     let files = [
         (

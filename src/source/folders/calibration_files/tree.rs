@@ -103,6 +103,12 @@ fn intrinsics(fields: &Fields, stream: Option<Stream>, size: [usize; 2]) -> Opti
     if let [Some(fx), Some(fy), Some(cx), Some(cy)] = named {
         readings.push(Ok(Intrinsics::new(size, [fx, fy, cx, cy])));
     }
+    // In ViSP, `px` and `py` are the focal lengths. Elsewhere they can be the principal point.
+    if let [Some(fx), Some(fy), Some(cx), Some(cy)] =
+        ["px", "py", "u0", "v0"].map(|key| fields.number(stream, &[key]))
+    {
+        readings.push(Ok(Intrinsics::new(size, [fx, fy, cx, cy])));
+    }
     if fields.all(stream, MATRIX_KEYS).any(|value| value.get("data").unwrap_or(value).is_array()) {
         readings.push(Err("its camera matrix holds something that is not a number".into()));
     }

@@ -1,0 +1,86 @@
+//! Colour from an MP4 or QuickTime video, by frame number.
+//!
+//! Phones record HEVC, for which Rust has no decoder, so an `ffmpeg` process does the work. A video decodes quickly
+//! only in order, while the decoding threads ask in nearly that order. So the last frames are kept, and the process
+//! starts again only for a real jump.
+
+mod decoder;
+mod index;
+#[cfg(test)]
+mod tests;
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use decoder::Decoder;
+use index::Index;
+
+use super::bytes::Parsed;
+use crate::geometry::Image;
+use crate::threads::locked;
+use crate::{Error, Result};
+
+/// This is more than the decoding threads can be apart: there are up to 12, each up to two of its frames ahead.
+const KEPT_FRAMES: usize = 40;
+
+pub struct Video {
+    path: PathBuf,
+    index: Index,
+    /// Frames are asked for this far apart, so those between are not worth keeping.
+    stride: usize,
+    playing: Mutex<Playing>,
+}
+
+#[derive(Default)]
+struct Playing {
+    decoder: Option<Decoder>,
+    kept: VecDeque<(usize, Image<[u8; 3]>)>,
+}
+
+impl Video {
+    pub fn open(path: &Path, stride: usize) -> Result<Self> {
+        let index = Index::read(path).map_err(|problem| Error::input(path, problem))?;
+        Ok(Self { path: path.to_owned(), index, stride, playing: Mutex::default() })
+    }
+
+    pub fn len(&self) -> usize {
+        self.index.frames.len()
+    }
+
+    pub fn size(&self) -> [usize; 2] {
+        self.index.size
+    }
+
+    /// Decodes frame `number`, which is less than `len`. Every call must ask for the same `size`.
+    pub fn frame(&self, number: usize, size: [usize; 2]) -> Result<Image<[u8; 3]>> {
+        let mut playing = locked(&self.playing);
+        if let Some((_, image)) = playing.kept.iter().find(|(kept, _)| *kept == number) {
+            return Ok(image.clone());
+        }
+        self.decode(&mut playing, number, size).map_err(|problem| Error::input(&self.path, problem))
+    }
+
+    /// A decoder that fails is dropped, so the next frame starts another.
+    fn decode(&self, playing: &mut Playing, number: usize, size: [usize; 2]) -> Parsed<Image<[u8; 3]>> {
+        let keyframe = self.index.keyframe_before(number);
+        let reach = KEPT_FRAMES * self.stride;
+        let is_on_its_way = |decoder: &Decoder| decoder.next <= number && keyframe <= decoder.next + reach;
+        let mut decoder = match playing.decoder.take().filter(is_on_its_way) {
+            Some(decoder) => decoder,
+            None => Decoder::start(&self.path, &self.index, keyframe, size)?,
+        };
+        loop {
+            let current = decoder.next;
+            let image = decoder.read()?;
+            if (number - current).is_multiple_of(self.stride) {
+                playing.kept.truncate(KEPT_FRAMES - 1);
+                playing.kept.push_front((current, image.clone()));
+            }
+            if current == number {
+                playing.decoder = Some(decoder);
+                return Ok(image);
+            }
+        }
+    }
+}
