@@ -76,6 +76,22 @@ END
     fi
 }
 
+# Whether this is a folder or a zip archive with Stray Scanner's video in it. A zip lists its files at its end.
+has_colour_video() {
+    if [[ -d $1 ]]; then
+        have_file "$(printf %q "$1")/rgb.mp4" || have_file "$(printf %q "$1")/*/rgb.mp4" || have_file "$(printf %q "$1")/*/*/rgb.mp4"
+    else
+        [[ -f $1 && $1 == *.[zZ][iI][pP] ]] && grep -qaF rgb.mp4 < <(tail -c 64000000 -- "$1")
+    fi
+}
+
+# Depth can be scanned without it, so a failure here stops nothing.
+install_ffmpeg() {
+    if have ffmpeg && have ffprobe; then return; fi
+    if have apt-get && (apt_install ffmpeg); then return; fi
+    echo "Colour video needs ffmpeg. Install it with your system's package manager, such as: brew install ffmpeg" >&2
+}
+
 # Where a librealsense from conda-forge is kept. Its version is the one that the Rust bindings were made for.
 realsense_prefix=${XDG_DATA_HOME:-$HOME/.local/share}/depthloom/realsense
 realsense_version=2.56.5
