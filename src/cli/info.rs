@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::console::SOURCE_HELP;
 use super::feed;
 use crate::Config;
+use crate::geometry::SensorKind;
 use crate::source::{Description, StreamDescription};
 
 #[derive(clap::Args)]
@@ -42,6 +43,15 @@ fn print_stream(name: &str, stream: &StreamDescription, assumed: &Option<String>
     Ok(())
 }
 
+fn sensor_name(sensor: SensorKind) -> &'static str {
+    match sensor {
+        SensorKind::StructuredLight => "structured light",
+        SensorKind::Stereo => "stereo",
+        SensorKind::TimeOfFlight => "time of flight",
+        SensorKind::PhoneLidar => "a phone's LiDAR",
+    }
+}
+
 fn print(description: &Description) -> io::Result<()> {
     let Description { assumed, depth_unit_m, .. } = description;
     row("format", &description.format, &None)?;
@@ -55,6 +65,8 @@ fn print(description: &Description) -> io::Result<()> {
         .depth_range_m
         .map(|range| format!("{:.2} to {:.2} m, median {:.2} m", range.min, range.max, range.median));
     row("  range", range.as_deref().unwrap_or("no depth in the frames looked at"), &None)?;
+    row("  sensor", sensor_name(description.sensor), &None)?;
+    row("  confidence", if description.has_confidence { "for each pixel" } else { "none" }, &None)?;
     match description.colour.as_ref().zip(description.colour_from_depth) {
         Some((stream, [x, y, z, .., w])) => {
             print_stream("colour", stream, &assumed.colour_camera)?;
@@ -68,6 +80,14 @@ fn print(description: &Description) -> io::Result<()> {
         }
         None => row("colour", "none", &None)?,
     }
+    row("poses", description.poses.as_deref().unwrap_or("none"), &None)?;
+    let imu = match (description.has_gyro, description.has_accelerometer) {
+        (true, true) => "gyro and accelerometer",
+        (true, false) => "gyro",
+        (false, true) => "accelerometer",
+        (false, false) => "none",
+    };
+    row("IMU", imu, &None)?;
     row(
         "gravity",
         if description.has_gravity { "known, so the model stands upright" } else { "not known" },

@@ -28,6 +28,52 @@ impl Preset {
     }
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum UsePoses {
+    /// Start each frame from the given step, and refine it
+    Prior,
+    /// Fuse at exactly the given poses, with no tracking
+    Fixed,
+    /// Ignore them; an IMU is still used
+    None,
+}
+
+impl UsePoses {
+    fn assignment(self) -> &'static str {
+        match self {
+            Self::Prior => "source.use_poses=prior",
+            Self::Fixed => "source.use_poses=fixed",
+            Self::None => "source.use_poses=none",
+        }
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Sensor {
+    /// A Kinect 1, an Xtion, an Astra or a phone's front camera
+    #[value(alias = "structured_light")]
+    StructuredLight,
+    /// A RealSense D400, a ZED or an OAK-D
+    Stereo,
+    /// A Kinect 2, an Azure Kinect or a RealSense L515
+    #[value(alias = "time_of_flight")]
+    TimeOfFlight,
+    /// The back of an iPhone or an iPad
+    #[value(alias = "phone_lidar")]
+    PhoneLidar,
+}
+
+impl Sensor {
+    fn assignment(self) -> &'static str {
+        match self {
+            Self::StructuredLight => "source.sensor=structured_light",
+            Self::Stereo => "source.sensor=stereo",
+            Self::TimeOfFlight => "source.sensor=time_of_flight",
+            Self::PhoneLidar => "source.sensor=phone_lidar",
+        }
+    }
+}
+
 #[derive(Args)]
 #[command(next_help_heading = "Settings")]
 pub struct Options {
@@ -52,6 +98,9 @@ pub struct Options {
     /// Ignore colour
     #[arg(long, global = true)]
     depth_only: bool,
+    /// Begin at the source's N-th frame, counting from 0
+    #[arg(long, global = true, value_name = "N")]
+    start: Option<u32>,
     /// Stop after N frames
     #[arg(long, global = true, value_name = "N")]
     frames: Option<u32>,
@@ -70,6 +119,21 @@ pub struct Options {
     /// The colour topic of a ROS bag, in place of the one found
     #[arg(long, global = true, value_name = "TOPIC", alias = "color-topic")]
     colour_topic: Option<String>,
+    /// The camera's poses from outside: a file, a folder with a matrix for each frame, or a topic of the bag
+    #[arg(long, global = true, value_name = "FILE|TOPIC")]
+    poses: Option<String>,
+    /// How those poses are written: any of inverted, wxyz, opengl, ros, left-handed, and a unit such as mm
+    #[arg(long, global = true, value_name = "WORDS")]
+    pose_form: Option<String>,
+    /// What to do with given poses, or with a phone's own [default: prior]
+    #[arg(long, global = true, value_name = "HOW")]
+    use_poses: Option<UsePoses>,
+    /// How the depth was measured, which sets its noise, in place of what the source says
+    #[arg(long, global = true, value_name = "KIND")]
+    sensor: Option<Sensor>,
+    /// Ignore depth that a phone is less sure of than this: 0 low, 1 medium, 2 high [default: 1]
+    #[arg(long, global = true, value_name = "LEVEL")]
+    min_confidence: Option<u8>,
 }
 
 impl Options {
@@ -112,12 +176,18 @@ impl Options {
             self.device.as_ref().map(|name| format!("device.name={name}")),
             self.voxel.map(|metres| format!("volume.voxel_m={metres:?}")),
             self.depth_only.then(|| "source.colour=false".into()),
+            self.start.map(|index| format!("source.start={index}")),
             self.frames.map(|count| format!("source.frames={count}")),
             self.stride.map(|step| format!("source.stride={step}")),
             self.intrinsics.as_ref().map(|numbers| format!("source.intrinsics={numbers}")),
             self.depth_scale.map(|scale| format!("source.depth_scale={scale:?}")),
             self.depth_topic.as_ref().map(|topic| format!("source.depth_topic={topic}")),
             self.colour_topic.as_ref().map(|topic| format!("source.colour_topic={topic}")),
+            self.poses.as_ref().map(|name| format!("source.poses={name}")),
+            self.pose_form.as_ref().map(|words| format!("source.pose_form={words}")),
+            self.use_poses.map(|how| how.assignment().into()),
+            self.sensor.map(|kind| kind.assignment().into()),
+            self.min_confidence.map(|level| format!("source.min_confidence={level}")),
         ];
         flags.into_iter().flatten()
     }

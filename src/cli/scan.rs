@@ -40,7 +40,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
         Some(path) => Scanner::open(path, config)?,
         None => Scanner::new(config)?,
     };
-    check_outputs(arguments)?;
+    check_outputs(arguments, config)?;
     say(&format!("scanning on {}", scanner.gpu().device.name));
     let mut scan = OpenScan::new(Origin::named(&arguments.source, None), source, scanner);
 
@@ -83,11 +83,12 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
 }
 
 /// This comes before the scan, so that a place which cannot be written costs no work.
-fn check_outputs(arguments: &Arguments) -> Result<()> {
+fn check_outputs(arguments: &Arguments, config: &Config) -> Result<()> {
     if let Some(folder) = &arguments.out {
         files::prepare_folder(folder)?;
         for output in result_files(folder, 1) {
             files::refuse_same(&arguments.source, &output)?;
+            files::refuse_same(config.settings.source.poses.as_ref(), &output)?;
             if let Some(resumed) = &arguments.resume {
                 files::refuse_same(resumed, &output)?;
             }

@@ -2,6 +2,8 @@
 
 use serde::Deserialize;
 
+use crate::geometry::SensorKind;
+
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
@@ -39,6 +41,7 @@ pub struct SourceSettings {
     pub depth_topic: String,
     pub colour_topic: String,
     pub poses: String,
+    pub pose_form: String,
     pub use_poses: UsePoses,
     pub min_confidence: u8,
     pub sensor: SensorChoice,
@@ -60,6 +63,19 @@ pub enum SensorChoice {
     Stereo,
     TimeOfFlight,
     PhoneLidar,
+}
+
+impl SensorChoice {
+    /// The kind that was chosen, unless the source is to tell.
+    pub fn kind(self) -> Option<SensorKind> {
+        match self {
+            Self::Auto => None,
+            Self::StructuredLight => Some(SensorKind::StructuredLight),
+            Self::Stereo => Some(SensorKind::Stereo),
+            Self::TimeOfFlight => Some(SensorKind::TimeOfFlight),
+            Self::PhoneLidar => Some(SensorKind::PhoneLidar),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]

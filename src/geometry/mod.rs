@@ -26,7 +26,7 @@ pub use frame::{Colour, Depth, Frame, Image};
 pub use inertial::{Imu, Reading};
 pub use mask::Mask;
 pub use object::ObjectBox;
-pub use pose::{GRAVITY_M_S2, Pose, down_from, pose_from_columns, scaled_motion};
+pub use pose::{GRAVITY_M_S2, Pose, body_from_optical, down_from, pose_from_columns, scaled_motion};
 pub use sensor_kind::SensorKind;
 pub use supplied::Pinhole;
 pub use surface::{Surface, SurfacePoint};

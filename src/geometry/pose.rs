@@ -1,6 +1,6 @@
 //! Rigid motions.
 
-use nalgebra::{Isometry3, Matrix3, Rotation3, UnitQuaternion, Vector3};
+use nalgebra::{Isometry3, Matrix3, Quaternion, Rotation3, UnitQuaternion, Vector3};
 
 pub const GRAVITY_M_S2: f64 = 9.81;
 
@@ -13,6 +13,12 @@ pub type Pose = Isometry3<f64>;
 /// The small `motion` carried on for `factor` times as long.
 pub fn scaled_motion(motion: &Pose, factor: f64) -> Pose {
     Pose::new(motion.translation.vector * factor, motion.rotation.scaled_axis() * factor)
+}
+
+/// The turn from a camera's axes to those of its body in ROS, which has x forward, y left and z up.
+pub fn body_from_optical() -> Pose {
+    let rotation = UnitQuaternion::new_unchecked(Quaternion::new(0.5, -0.5, 0.5, -0.5));
+    Pose::from_parts(Vector3::zeros().into(), rotation)
 }
 
 /// Takes a rotation matrix stored by columns, as librealsense has it. Returns `None` if that is not a rotation.

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use nalgebra::Vector3;
 
+use super::poses::PoseList;
 use crate::Result;
 use crate::geometry::{ColourCamera, Depth, Distortion, Image, Imu, Intrinsics, Pose, SensorKind};
 
@@ -84,6 +85,18 @@ pub trait Streams: Send + Sync {
         None
     }
 
+    /// The readings between two times, of which the later is near that of the depth image `index`. A format that
+    /// cannot read them all on opening has this in place of `imu`.
+    fn imu_between(&self, _index: usize, from_s: f64, to_s: f64) -> Option<Imu> {
+        Some(self.imu()?.between(from_s, to_s))
+    }
+
+    /// The depth camera's poses by a topic, as `--poses` names it. Where the topic does not say whose poses it has,
+    /// there are several interpretations, with the likeliest first. A format without topics has none.
+    fn poses_in_topic(&self, _name: &str) -> Result<Vec<Interpretation>> {
+        Ok(Vec::new())
+    }
+
     /// The confidence of each pixel of a depth image, from 0 for low to 2 for high.
     fn confidence(&self, _index: usize) -> Result<Option<Image<u8>>> {
         Ok(None)
@@ -113,6 +126,12 @@ pub trait Streams: Send + Sync {
     fn assumed_times(&self) -> Option<String> {
         None
     }
+}
+
+/// The depth camera's poses on the depth images' clock, and what was assumed to get them.
+pub struct Interpretation {
+    pub list: PoseList,
+    pub notes: Vec<String>,
 }
 
 /// A stream's topic, track or folder, and the ascending times of its images.

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::Frame;
-use crate::geometry::{Calibration, Distortion, Intrinsics, Pose};
+use crate::geometry::{Calibration, Distortion, Imu, Intrinsics, Pose, SensorKind};
 
 /// The step between sampled pixels is a prime, so that the sample does not fall on a few columns.
 const SAMPLE_STEP: usize = 13;
@@ -19,6 +19,12 @@ pub struct Description {
     /// The order is `[tx, ty, tz, qx, qy, qz, qw]`.
     pub colour_from_depth: Option<[f64; 7]>,
     pub has_gravity: bool,
+    /// This says where the frames' given poses are from, if they have any.
+    pub poses: Option<String>,
+    pub has_gyro: bool,
+    pub has_accelerometer: bool,
+    pub has_confidence: bool,
+    pub sensor: SensorKind,
     pub assumed: Assumed,
     /// This is all that the user should be told, the warnings included.
     pub notes: Vec<String>,
@@ -109,6 +115,12 @@ fn translation_and_quaternion(pose: &Pose) -> [f64; 7] {
 }
 
 impl Description {
+    /// Takes note of the kinds of reading that a frame has.
+    pub fn add_imu(&mut self, imu: Option<&Imu>) {
+        self.has_gyro |= imu.is_some_and(|imu| !imu.rates.is_empty());
+        self.has_accelerometer |= imu.is_some_and(|imu| !imu.accelerations.is_empty());
+    }
+
     /// Describes a source about which nothing was assumed, and which needs no notes.
     pub fn new(
         format: String,
@@ -129,6 +141,11 @@ impl Description {
             colour_from_depth: colour_camera
                 .map(|camera| translation_and_quaternion(&camera.colour_from_depth)),
             has_gravity: sample.iter().any(|frame| frame.down.is_some()),
+            poses: None,
+            has_gyro: false,
+            has_accelerometer: false,
+            has_confidence: sample.iter().any(|frame| frame.confidence.is_some()),
+            sensor: sample.first().map(|frame| frame.sensor).unwrap_or_default(),
             assumed: Assumed::default(),
             notes: Vec::new(),
             warnings: Vec::new(),

@@ -16,9 +16,11 @@ mod formats;
 pub(crate) mod live;
 mod pixels;
 mod playback;
+pub(crate) mod poses;
 pub(crate) mod recorder;
 mod recordings;
 mod ros;
+mod sensors;
 #[cfg(test)]
 mod tests;
 mod times;
@@ -228,5 +230,6 @@ fn describe_camera(camera: &Camera, frames: &Frames) -> Result<Description> {
     let mut description =
         Description::new(format, &camera.calibration, timing("Depth"), timing("Color"), &sample);
     description.notes = camera.notes.clone();
+    description.add_imu(sample.first().and_then(|frame| frame.imu.as_deref()));
     Ok(description)
 }

@@ -62,3 +62,12 @@ fn an_assumed_unit_is_noted_and_warnings_are_among_the_notes() {
     assert_eq!(warned.notes(), warned.warnings());
     assert_eq!(warned.plain_notes(), [""; 0]);
 }
+
+#[test]
+fn a_later_start_keeps_the_stamps_of_the_whole_source() {
+    let demo = crate::testing::room([16, 12], 12);
+    let source = demo.source(&config(&["source.start=5", "source.stride=3", "source.frames=2"]));
+    let stamps_s: Vec<f64> = source.frames().unwrap().map(|frame| frame.unwrap().stamp_s).collect();
+    assert_eq!(stamps_s, [5.0 / 30.0, 8.0 / 30.0]);
+    assert_contains(&refusal(&fixture("ros2.mcap"), &["source.start=12"]), "it has 12 frames");
+}

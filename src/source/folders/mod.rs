@@ -15,6 +15,8 @@ pub mod stamps;
 
 use std::path::{Path, PathBuf};
 
+pub use folder::Folder;
+
 use super::truth;
 
 /// Lists the files that the recording in exactly this folder is made of: images or bags, lists, calibration and

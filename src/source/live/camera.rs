@@ -9,7 +9,7 @@ use super::capture::{Capture, Outbox};
 use super::connector::{Connector, calibration_of};
 use super::driver::{Attached, Driver};
 use super::trouble::why_none;
-use crate::config::{CameraSettings, Config, SourceSettings};
+use crate::config::{CameraSettings, Config, SourceSettings, UsePoses};
 use crate::geometry::Calibration;
 use crate::source::Captured;
 use crate::source::recorder::Feeder;
@@ -37,6 +37,12 @@ impl Camera {
     /// Connects to the camera with `serial`, or if that is empty, to the first one.
     pub fn open(driver: Arc<dyn Driver>, serial: &str, config: &Config) -> Result<Self> {
         let settings = config.settings.source.clone();
+        if !settings.poses.is_empty() || settings.use_poses == UsePoses::Fixed {
+            return Err(Error::Setting(
+                "a live camera cannot be given poses. Leave out --poses and --use-poses fixed, or record it first"
+                    .into(),
+            ));
+        }
         let all = driver.attached();
         let attached = choose(&all, serial)?.clone();
         let link = driver.connect(&attached, settings.colour)?;

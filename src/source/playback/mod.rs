@@ -3,6 +3,7 @@
 mod calibration;
 mod clocks;
 mod fitting;
+mod given;
 mod pairing;
 mod reader;
 mod registration;
@@ -30,6 +31,7 @@ pub struct Recording {
     name: PathBuf,
     description: Description,
     reader: FrameReader,
+    start: usize,
     stride: usize,
     length: usize,
     /// This many of the chosen frames are lost to damage, and have no number.
@@ -63,6 +65,25 @@ impl Recording {
         let mut reader =
             FrameReader::new(name, streams, depth, colour, calibration, settings.max_colour_gap_s);
 
+        if let Some(sensor) = settings.sensor.kind() {
+            reader.set_sensor(sensor);
+        }
+        if !settings.intrinsics.is_empty() {
+            reader.ignore_focus();
+        }
+        let limit = if settings.frames == 0 { usize::MAX } else { settings.frames };
+        let played: Vec<usize> =
+            (settings.start..reader.len()).step_by(settings.stride).take(limit).collect();
+        let length = played.len();
+        if length == 0 {
+            let problem = format!(
+                "--start {} is past its end: it has {} frames, counted from 0. Give a smaller number",
+                settings.start,
+                reader.len()
+            );
+            return Err(Error::input(name, problem));
+        }
+
         // The sample is from all of the frames, so that the calibration does not depend on which are played.
         let sample = weigh_unit(&mut reader, is_unit_a_convention, &mut assumed, &mut remarks);
         let sample = clocks::reconcile(&mut reader, colour_offset_s, sample, &mut remarks);
@@ -78,6 +99,8 @@ impl Recording {
                 remarks.warnings.push(UNPAIRED_WARNING.into());
             }
         }
+
+        let poses = given::settle(name, &mut reader, played, settings, &mut remarks)?;
 
         let mut description = Description::new(
             format.into(),
@@ -96,12 +119,16 @@ impl Recording {
         }
         description.warnings = remarks.warnings;
         description.assumed = assumed;
-        let limit = if settings.frames == 0 { usize::MAX } else { settings.frames };
-        let length = reader.len().div_ceil(settings.stride).min(limit);
+        description.poses = poses;
+        for index in [0, reader.len() / 2] {
+            description.add_imu(reader.imu_between(index.saturating_sub(1), index).as_deref());
+        }
+        description.sensor = reader.sensor();
         Ok(Self {
             name: name.to_owned(),
             description,
             reader,
+            start: settings.start,
             stride: settings.stride,
             length,
             lost_frames: contents.lost_frames.div_ceil(settings.stride).min(limit - length),
@@ -129,11 +156,15 @@ impl Recording {
         self.length
     }
 
+    /// The place in the whole recording of the chosen frame `index`.
+    fn place(&self, index: usize) -> usize {
+        self.start + index * self.stride
+    }
+
     /// Decodes frame `index`, which is less than `len`.
     pub fn frame(&self, index: usize) -> Result<Decoded> {
-        let mut decoded = self.reader.frame(index * self.stride)?;
-        decoded.frame.imu =
-            self.reader.imu_between(index.saturating_sub(1) * self.stride, index * self.stride);
+        let mut decoded = self.reader.frame(self.place(index))?;
+        decoded.frame.imu = self.reader.imu_between(self.place(index.saturating_sub(1)), self.place(index));
         if decoded.colour_error.is_some() {
             locked(&self.damaged_colour).insert(index);
         }
@@ -155,7 +186,7 @@ impl Recording {
             return listed;
         }
         let positions: Vec<StampedPosition> =
-            (0..self.length).filter_map(|index| self.reader.true_position(index * self.stride)).collect();
+            (0..self.length).filter_map(|index| self.reader.true_position(self.place(index))).collect();
         Truth::new(positions)
     }
 }

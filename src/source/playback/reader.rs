@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::pairing;
-use crate::geometry::{Calibration, Colour, ColourCamera, Frame, Imu};
+use crate::geometry::{Calibration, Colour, ColourCamera, Frame, Imu, Pose, SensorKind};
 use crate::source::contents::{Listing, Stream, Streams};
 use crate::source::description::Timing;
+use crate::source::poses::{Frames, Matched};
 use crate::source::truth::StampedPosition;
 use crate::threads::guarded;
 use crate::{Error, Result};
@@ -22,6 +23,14 @@ pub struct Decoded {
     pub colour_error: Option<Error>,
 }
 
+/// Where the frames' given poses come from.
+pub enum Given {
+    None,
+    /// The recording's own, if it has any.
+    Own,
+    Listed(Matched),
+}
+
 /// Reads calibrated, paired frames, one for each depth image of a recording.
 pub struct FrameReader {
     name: PathBuf,
@@ -32,6 +41,10 @@ pub struct FrameReader {
     max_colour_gap_s: f64,
     /// This is taken off colour's stamps, to put them on depth's clock.
     colour_offset_s: f64,
+    given: Given,
+    sensor: SensorKind,
+    /// This is false if the user's intrinsics stand in for those that each frame has.
+    follows_focus: bool,
 }
 
 impl FrameReader {
@@ -45,6 +58,7 @@ impl FrameReader {
         max_colour_gap_s: f64,
     ) -> Self {
         let calibration = Arc::new(calibration);
+        let sensor = streams.sensor().unwrap_or_default();
         let mut reader = Self {
             name: name.to_owned(),
             streams,
@@ -53,6 +67,9 @@ impl FrameReader {
             calibration,
             max_colour_gap_s,
             colour_offset_s: 0.0,
+            given: Given::Own,
+            sensor,
+            follows_focus: true,
         };
         if max_colour_gap_s == 0.0 && !reader.streams.is_paired() {
             let rate_hz =
@@ -82,14 +99,62 @@ impl FrameReader {
         self.colour_offset_s = offset_s;
     }
 
-    pub fn frame(&self, index: usize) -> Result<Decoded> {
+    pub fn set_given(&mut self, given: Given) {
+        self.given = given;
+    }
+
+    pub fn set_sensor(&mut self, sensor: SensorKind) {
+        self.sensor = sensor;
+    }
+
+    pub fn ignore_focus(&mut self) {
+        self.follows_focus = false;
+    }
+
+    pub fn sensor(&self) -> SensorKind {
+        self.sensor
+    }
+
+    pub fn streams(&self) -> &dyn Streams {
+        &*self.streams
+    }
+
+    pub fn given_pose(&self, index: usize) -> Option<Pose> {
+        match &self.given {
+            Given::None => None,
+            Given::Own => self.streams.own_pose(index),
+            Given::Listed(matched) => matched.pose(index, self.stamp_s(Stream::Depth, index)),
+        }
+    }
+
+    /// Describes the frames to those who match poses to them. Reading every image's own stamp would unpack a whole
+    /// bag, so the listed times are stretched between the first's and the last's.
+    pub fn frames(&self, played: Vec<usize>) -> Frames<'_> {
+        let listed_s = &self.depth.stamps_s;
+        let last = self.len() - 1;
+        let [early_s, late_s] = [0, last].map(|index| self.stamp_s(Stream::Depth, index) - listed_s[index]);
+        let span_s = (listed_s[last] - listed_s[0]).max(f64::MIN_POSITIVE);
+        let stretched =
+            |stamp_s: &f64| stamp_s + early_s + (late_s - early_s) * (stamp_s - listed_s[0]) / span_s;
+        Frames {
+            stamps_s: listed_s.iter().map(stretched).collect(),
+            has_times: self.streams.assumed_times().is_none(),
+            files: (0..self.len()).map_while(|index| self.streams.depth_file(index)).collect(),
+            played,
+        }
+    }
+
+    pub fn depth_alone(&self, index: usize) -> Result<Frame> {
         let depth = self.streams.depth(index)?;
         self.check_size(index, "depth", depth.size(), self.calibration.depth.size())?;
-        let mut frame =
-            Frame::of_depth(self.stamp_s(Stream::Depth, index), self.calibration_of(index), depth);
+        Ok(Frame::of_depth(self.stamp_s(Stream::Depth, index), self.calibration_of(index), depth))
+    }
+
+    pub fn frame(&self, index: usize) -> Result<Decoded> {
+        let mut frame = self.depth_alone(index)?;
         frame.down = self.streams.down(index);
-        frame.given_pose = self.streams.own_pose(index);
-        frame.sensor = self.streams.sensor().unwrap_or_default();
+        frame.given_pose = self.given_pose(index);
+        frame.sensor = self.sensor;
         if let Some(confidence) = self.streams.confidence(index)? {
             self.check_size(index, "confidence", confidence.size, self.calibration.depth.size())?;
             frame.confidence = Some(Arc::new(confidence));
@@ -103,7 +168,8 @@ impl FrameReader {
     }
 
     fn calibration_of(&self, index: usize) -> Arc<Calibration> {
-        let focused = self.streams.focused_camera(index).filter(|camera| camera.check().is_ok());
+        let focused =
+            self.streams.focused_camera(index).filter(|camera| self.follows_focus && camera.check().is_ok());
         let Some(focused) = focused else { return self.calibration.clone() };
         let mut calibration = *self.calibration;
         calibration.depth = focused.resized(calibration.depth.size());
@@ -116,7 +182,7 @@ impl FrameReader {
     /// The IMU's readings from the depth image `before` to the one at `index`, and a little to either side.
     pub fn imu_between(&self, before: usize, index: usize) -> Option<Arc<Imu>> {
         let [from_s, to_s] = [before, index].map(|index| self.stamp_s(Stream::Depth, index));
-        Some(Arc::new(self.streams.imu()?.between(from_s - IMU_MARGIN_S, to_s + IMU_MARGIN_S)))
+        self.streams.imu_between(index, from_s - IMU_MARGIN_S, to_s + IMU_MARGIN_S).map(Arc::new)
     }
 
     /// Reads a few frames that are spread over the recording, and leaves out those that are bad.
