@@ -112,7 +112,12 @@ fn mutated(whole: &[u8], random: &mut Rng, mutate: Mutation) -> Vec<u8> {
 }
 
 fn read_source(path: &Path) {
+    read_with_poses(path, "");
+}
+
+fn read_with_poses(path: &Path, poses: &str) {
     let mut config = Config::default();
+    config.set([format!("source.poses={poses}")]).unwrap();
     config.set(["source.frames=3", "source.find_colour_camera=false"]).unwrap();
     if let Ok(source) = Source::open(path, &config)
         && let Ok(frames) = source.frames()
@@ -180,11 +185,49 @@ macro_rules! recordings {
 
 recordings! {
     realsense_bag: "realsense.bag",
+    realsense_gyro: "realsense_l515.bag",
     realsense_db3: "realsense.db3",
     ros1_lz4: "ros1_lz4.bag",
     ros1_bz2: "ros1_bz2.bag",
     ros2_mcap: "ros2.mcap",
     ros2_sqlite: "ros2_sqlite/ros2_sqlite.db3",
+}
+
+#[test]
+fn topics_of_poses_and_imus() {
+    let bags = ["robot.bag", "robot.db3"].map(|name| std::fs::read(fixture(name)).unwrap());
+    fuzz("robot", 200, |folder, random| {
+        let whole = random.choice(&bags).unwrap();
+        std::fs::write(folder.join("input"), mutated(whole, random, mutate_bytes)).unwrap();
+        read_with_poses(&folder.join("input"), random.choice(["/odom", "/pose", "/tf", "/tf:odom"]).unwrap());
+    });
+}
+
+#[test]
+fn files_of_poses() {
+    const MATRIX: &str = "1 0 0 0.5\n0 0 -1 0.25\n0 1 0 2\n0 0 0 1\n";
+    let texts = [
+        "100.0 0 0 0 0 0 0 1\n100.05 0.01 0 0 0 0.6 0 0.8\n100.1 0.02 0 0 0 0 0 1\n".to_owned(),
+        "#t [ns];x [mm];y;z;qw;qx;qy;qz\n100000000000;0;0;0;1;0;0;0\n100100000000;1,5;0;0;1;0;0;0\n"
+            .to_owned(),
+        "0 0 0 0 0 0 0 1\n1 0 0 1 0 0 0 1\n2 0 0 2 0 0 0 1\n3 0 0 3 0 0 0 1\n".to_owned(),
+        "1 0 0 0.5 0 1 0 0 0 0 1 0\n".repeat(4),
+        format!("0 0 1\n{MATRIX}").repeat(4),
+    ];
+    fuzz("poses", 300, |folder, random| {
+        let file = folder.join("input");
+        let matrices = folder.join("matrices");
+        std::fs::write(&file, mutated(random.choice(&texts).unwrap().as_bytes(), random, mutate_text))
+            .unwrap();
+        std::fs::create_dir_all(&matrices).unwrap();
+        for index in 0..4 {
+            let text =
+                if index == 1 { mutated(MATRIX.as_bytes(), random, mutate_text) } else { MATRIX.into() };
+            std::fs::write(matrices.join(format!("{index}.txt")), text).unwrap();
+        }
+        let poses = if random.u8(..5) == 0 { matrices } else { file };
+        read_with_poses(&fixture("robot.bag"), poses.to_str().unwrap());
+    });
 }
 
 #[test]

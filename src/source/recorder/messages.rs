@@ -6,7 +6,7 @@ use nalgebra::Vector3;
 
 use crate::geometry::{Distortion, Intrinsics, Pose};
 use crate::source::ros::messages::{
-    CameraInfo, Header, Image, Imu, RegionOfInterest, Time, Transform, TransformStamped,
+    CameraInfo, Header, Image, Imu, PoseStamped, RegionOfInterest, Time, Transform, TransformStamped,
 };
 
 const IDENTITY_MATRIX: [f64; 9] = [1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0];
@@ -58,15 +58,31 @@ pub fn transform(header: &Header, child: &str, parent_from_child: &Pose) -> Tran
     TransformStamped {
         header: header.clone(),
         child_frame_id: child.into(),
-        transform: Transform {
-            translation: parent_from_child.translation.vector.into(),
-            rotation: parent_from_child.rotation.coords.into(),
-        },
+        transform: rigid_motion(parent_from_child),
+    }
+}
+
+/// The world is the header's frame.
+pub fn pose(header: &Header, world_from_camera: &Pose) -> PoseStamped {
+    PoseStamped { header: header.clone(), pose: rigid_motion(world_from_camera) }
+}
+
+fn rigid_motion(pose: &Pose) -> Transform {
+    Transform { translation: pose.translation.vector.into(), rotation: pose.rotation.coords.into() }
+}
+
+/// Makes an `Imu` that measures the rate of turn alone.
+pub fn rate(header: &Header, rate: Vector3<f64>) -> Imu {
+    Imu {
+        angular_velocity: rate.into(),
+        angular_velocity_covariance: [0.0; 9],
+        linear_acceleration_covariance: NOT_MEASURED,
+        ..acceleration(header, Vector3::zeros())
     }
 }
 
 /// Makes an `Imu` that measures acceleration alone.
-pub fn imu(header: &Header, acceleration: Vector3<f64>) -> Imu {
+pub fn acceleration(header: &Header, acceleration: Vector3<f64>) -> Imu {
     Imu {
         header: header.clone(),
         orientation: [0.0, 0.0, 0.0, 1.0],

@@ -24,6 +24,9 @@ const FIELDS: &[(&str, &str)] = &[
         "geometry_msgs/TransformStamped",
         "std_msgs/Header header\nstring child_frame_id\ngeometry_msgs/Transform transform",
     ),
+    ("geometry_msgs/Point", "float64 x\nfloat64 y\nfloat64 z"),
+    ("geometry_msgs/Pose", "geometry_msgs/Point position\ngeometry_msgs/Quaternion orientation"),
+    ("geometry_msgs/PoseStamped", "std_msgs/Header header\ngeometry_msgs/Pose pose"),
     ("tf2_msgs/TFMessage", "geometry_msgs/TransformStamped[] transforms"),
     (
         "sensor_msgs/Imu",

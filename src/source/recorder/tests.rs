@@ -1,9 +1,9 @@
 use std::io::{self, SeekFrom};
 
 use super::*;
-use crate::geometry::{Calibration, Depth, Distortion, Pose};
+use crate::geometry::{Calibration, Depth, Distortion, Image, Imu, Pose, Reading, SensorKind};
 use crate::source::tests::{assert_contains, assert_near, frames as replay, open};
-use crate::testing::{fixture, pose_error, room, with_depth};
+use crate::testing::{fixture, pose_error, random_pose, room, with_depth};
 
 /// Makes ten frames with an offset, distorted colour camera, and both kinds of missing depth.
 fn frames(unit_m: f64) -> Vec<Frame> {
@@ -71,6 +71,74 @@ fn any_unit_comes_back_exactly_and_is_true_to_scale_in_ros() {
         assert_same_calibration(*read[0].calibration, *written[0].calibration);
         let last_pixel_m = written[0].depth_m(65 * 49 - 1).unwrap();
         assert_near(last_pixel_in_ros_m(&path, encoding).into(), last_pixel_m.into(), 1e-6);
+    }
+}
+
+/// Makes frames as a phone gives them. The third has no pose and no confidence.
+fn phone_frames(imu: &Imu, random: &mut fastrand::Rng) -> Vec<Frame> {
+    let mut frames = room([16, 12], 6).all_frames();
+    for (index, frame) in frames.iter_mut().enumerate() {
+        let mut camera = frame.calibration.depth;
+        camera.fx += 0.01 * (index % 4) as f64;
+        frame.calibration = Calibration::registered(camera, 0.001, Some([16, 12])).into();
+        frame.sensor = SensorKind::PhoneLidar;
+        frame.imu = Some(imu.between(frame.stamp_s - 0.1, frame.stamp_s + 0.06).into());
+        if index != 2 {
+            frame.given_pose = Some(random_pose(random, 5.0, 3.0));
+            let pixels = (0..16 * 12).map(|_| random.u8(..3)).collect();
+            frame.confidence = Some(Image { size: [16, 12], pixels }.into());
+        }
+    }
+    frames
+}
+
+#[test]
+fn poses_readings_confidence_focus_and_the_kind_of_sensor_come_back() {
+    let mut random = fastrand::Rng::with_seed(17);
+    // These times are whole nanoseconds, and start before the first frame's zero.
+    let readings = |value: [f64; 3]| {
+        let reading = |index: i32| Reading {
+            stamp_s: f64::from(2 * index + 1) / 256.0,
+            value: nalgebra::Vector3::from(value).add_scalar(f64::from(index) / 64.0),
+        };
+        (-5..40).map(reading).collect()
+    };
+    let imu = Imu { rates: readings([0.1, 0.2, 0.3]), accelerations: readings([0.0, -9.8, 0.0]) };
+    let written = phone_frames(&imu, &mut random);
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.mcap");
+    record(&path, &written);
+    let read = replay(&path, &[]);
+    assert_eq!(read.len(), written.len());
+    for (read, written) in read.iter().zip(&written) {
+        assert_eq!(read.sensor, SensorKind::PhoneLidar);
+        assert_eq!(read.confidence, written.confidence);
+        assert_near(read.calibration.depth.fx, written.calibration.depth.fx, 1e-9);
+        assert_near((read.down.unwrap() - written.down.unwrap()).norm(), 0.0, 1e-12);
+        assert_eq!(read.given_pose.is_some(), written.given_pose.is_some());
+        if let (Some(read), Some(written)) = (read.given_pose, written.given_pose) {
+            assert_near((read.to_homogeneous() - written.to_homogeneous()).norm(), 0.0, 1e-12);
+        }
+        let [from_s, to_s] = [(written.stamp_s - 0.05).max(0.0), written.stamp_s + 0.05];
+        assert_eq!(read.imu.as_ref().unwrap().between(from_s, to_s), imu.between(from_s, to_s));
+    }
+    let plain = replay(&path, &["source.use_poses=none", "source.intrinsics=13,13,7.5,5.5"]).remove(1);
+    assert_eq!(plain.given_pose, None);
+    assert_eq!(plain.calibration.depth.fx, 13.0);
+}
+
+#[test]
+fn a_recording_of_the_first_release_opens_whole() {
+    let path = fixture("release1.mcap");
+    assert_eq!(open(&path, &[]).notes(), [""; 0]);
+    let read = replay(&path, &[]);
+    let original = replay(&fixture("realsense.bag"), &["source.frames=3"]);
+    assert_eq!(read.len(), 3);
+    for (read, original) in read.iter().zip(&original) {
+        assert!(read.depth == original.depth, "the depth differs at {} s", read.stamp_s);
+        assert!(read.colour.as_ref().unwrap().image == original.colour.as_ref().unwrap().image);
+        assert_eq!(read.down, original.down);
+        assert_eq!(read.imu, None);
     }
 }
 

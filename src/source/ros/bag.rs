@@ -10,6 +10,8 @@ use crate::source::bytes::Parsed;
 use crate::source::damage::{Damage, LOST, lost_times, usual_interval};
 
 pub const IMAGE_KINDS: &[&str] = &["Image", "CompressedImage"];
+/// librealsense describes the camera in this topic.
+pub const DEVICE_TOPIC: &str = "/device_0/info";
 /// In search of a message that is not damaged, this many are tried at a topic's start, and as many over the rest.
 const FIRST_MESSAGES: usize = 20;
 /// An entry with this as its `chunk` stands for a message that was lost to damage.
@@ -142,8 +144,8 @@ impl Bag {
         let part = self.stores.len() as u16;
         self.stores.push(store);
         for mut topic in topics {
-            // librealsense's `KeyValue` metadata is most of a bag's messages, and none of it is needed.
-            if topic.entries.is_empty() || topic.kind == "KeyValue" {
+            // librealsense's `KeyValue` metadata is most of a bag's messages, and only the device's is needed.
+            if topic.entries.is_empty() || (topic.kind == "KeyValue" && topic.name != DEVICE_TOPIC) {
                 continue;
             }
             topic.continue_restarted_clock();

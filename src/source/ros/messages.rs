@@ -121,6 +121,29 @@ pub struct TransformStamped {
     pub transform: Transform,
 }
 
+/// This is `geometry_msgs/PoseStamped`, whose pose has the layout of a transform.
+#[derive(Deserialize, Serialize)]
+pub struct PoseStamped {
+    pub header: Header,
+    pub pose: Transform,
+}
+
+/// This is `nav_msgs/Path`.
+#[derive(Deserialize)]
+pub struct Path {
+    _header: Header,
+    pub poses: Vec<PoseStamped>,
+}
+
+/// This is `diagnostic_msgs/KeyValue`.
+#[derive(Deserialize)]
+pub struct KeyValue {
+    #[serde(deserialize_with = "lenient_text")]
+    pub key: String,
+    #[serde(deserialize_with = "lenient_text")]
+    pub value: String,
+}
+
 /// This is `tf2_msgs/TFMessage`.
 #[derive(Deserialize, Serialize)]
 pub struct TfMessage {

@@ -5,10 +5,14 @@
 
 mod bag;
 pub mod chunked;
+mod clock;
+mod extras;
 mod images;
+mod inertial;
 pub mod messages;
 mod open;
 mod player;
+mod pose_topics;
 mod realsense;
 mod rig;
 mod rvl;
@@ -17,9 +21,11 @@ mod stamps;
 mod standard;
 #[cfg(test)]
 mod tests;
+mod tf;
 mod topics;
 
 pub use bag::{Entry, Part, Store, Topic};
+pub use extras::{CONFIDENCE_OF_KEY, POSE_OF_KEY, SENSOR_KEY};
 pub use open::{BagFile, Container, open_file, open_files};
 pub use serialisation::{Serialisation, encode_cdr};
-pub use standard::{ESTIMATED_KEY, UNIT_KEY};
+pub use standard::{ESTIMATED_KEY, GRAVITY_TOPIC, UNIT_KEY};

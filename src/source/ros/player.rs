@@ -1,4 +1,4 @@
-//! Reading the images of a bag's chosen topics, with their stamps and the direction of gravity.
+//! Reading the images of a bag's chosen topics, with their stamps and all else that goes with them.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -6,14 +6,18 @@ use std::sync::Arc;
 use nalgebra::Vector3;
 
 use super::bag::{Bag, Entry, Topic};
+use super::clock::DepthClock;
+use super::extras::Extras;
 use super::images::ImageMessage;
-use super::messages::{Header, Imu};
-use super::realsense;
-use super::rig::{Accelerometer, Rig};
+use super::inertial::{Quantity, Series};
+use super::messages::{self, Header};
+use super::rig::{ImuTopic, Rig};
 use super::stamps::{Stamps, Verdict};
-use crate::geometry::{Depth, Image, down_from};
+use super::{pose_topics, realsense};
+use crate::geometry::{Depth, Image, Imu, Intrinsics, Pose, SensorKind, down_from};
 use crate::source::bytes::Parsed;
-use crate::source::contents::{Listing, NOMINAL_RATE_HZ, Stream, Streams};
+use crate::source::contents::{Interpretation, Listing, NOMINAL_RATE_HZ, Stream, Streams};
+use crate::source::folders::stamps::median;
 use crate::{Error, Result};
 
 /// If images that were recorded together are stamped further apart than this, their clocks differ.
@@ -52,7 +56,12 @@ pub struct Player {
     colour: ImageTopic,
     /// Depth in metres is turned back into whole units of this size.
     requantise_m: Option<f64>,
-    accelerometer: Option<Accelerometer>,
+    depth_frame: String,
+    sensor: Option<SensorKind>,
+    gravity: Option<ImuTopic>,
+    rates: Option<Series>,
+    accelerations: Option<Series>,
+    extras: Extras,
     /// This is the verdict on the worse of the two topics' stamps.
     verdict: Verdict,
     colour_offset_s: f64,
@@ -66,16 +75,44 @@ impl Player {
         let verdict = depth.stamps.judge().max(colour.stamps.judge());
         let colour_offset_s =
             if verdict <= Verdict::Mendable { colour_offset_s(&depth, &colour) } else { 0.0 };
-        Self {
+        let mut player = Self {
             name: name.to_owned(),
+            extras: Extras::find(&bag, &depth.topic, &rig.depth_frame),
             bag,
             depth,
             colour,
             requantise_m: rig.requantise_m,
-            accelerometer: rig.accelerometer.clone(),
+            depth_frame: rig.depth_frame.clone(),
+            sensor: rig.sensor,
+            gravity: rig.gravity.clone(),
+            rates: None,
+            accelerations: None,
             verdict,
             colour_offset_s,
+        };
+        player.rates = player.series(rig.gyro.as_ref(), |imu| imu.angular_velocity);
+        player.accelerations = player.series(rig.accelerometer.as_ref(), |imu| imu.linear_acceleration);
+        player
+    }
+
+    fn series(&self, topic: Option<&ImuTopic>, quantity: Quantity) -> Option<Series> {
+        Series::new(&self.bag, topic?, quantity, self.clock())
+    }
+
+    fn clock(&self) -> DepthClock {
+        if !self.trusts_stamps() {
+            return DepthClock { span_s: None, lead_s: 0.0 };
         }
+        let stamps = &self.depth.stamps;
+        let lead_s = |index: usize| Some(stamps.sound_s(index)? - stamps.recorded_s[index]);
+        DepthClock {
+            span_s: Some([0, stamps.recorded_s.len() - 1].map(|index| stamps.mended_s(index))),
+            lead_s: median(stamps.sample().into_iter().filter_map(lead_s).collect()).unwrap_or(0.0),
+        }
+    }
+
+    fn recorded_ns(&self, index: usize) -> u64 {
+        self.depth.topic.entries[index].time_ns
     }
 
     /// Whether the messages' own stamps are used, and not the times at which they were recorded.
@@ -186,15 +223,48 @@ impl Streams for Player {
         clocks.map(String::from).or_else(|| self.stamps_note())
     }
 
+    fn imu_between(&self, index: usize, from_s: f64, to_s: f64) -> Option<Imu> {
+        if self.rates.is_none() && self.accelerations.is_none() {
+            return None;
+        }
+        let [rates, accelerations] = [&self.rates, &self.accelerations].map(|series| match series {
+            Some(series) => series.between(&self.bag, self.recorded_ns(index), from_s, to_s),
+            None => Vec::new(),
+        });
+        Some(Imu { rates, accelerations })
+    }
+
+    fn poses_in_topic(&self, name: &str) -> Result<Vec<Interpretation>> {
+        pose_topics::read(&self.bag, name, &self.depth_frame, self.clock())
+            .map_err(|problem| Error::input(&self.name, problem))
+    }
+
+    fn own_pose(&self, index: usize) -> Option<Pose> {
+        self.extras.pose(&self.bag, self.recorded_ns(index))
+    }
+
+    fn confidence(&self, index: usize) -> Result<Option<Image<u8>>> {
+        let named = |problem| Error::input(&self.name, format!("the confidence of image {index}: {problem}"));
+        self.extras.confidence(&self.bag, self.recorded_ns(index)).map_err(named)
+    }
+
+    fn focused_camera(&self, index: usize) -> Option<Intrinsics> {
+        self.extras.focused_camera(&self.bag, self.recorded_ns(index))
+    }
+
+    fn sensor(&self) -> Option<SensorKind> {
+        self.sensor
+    }
+
     fn down(&self, index: usize) -> Option<Vector3<f64>> {
-        let accelerometer = self.accelerometer.as_ref()?;
+        let accelerometer = self.gravity.as_ref()?;
         let topic = self.bag.topic(&accelerometer.topic)?;
-        let time_ns = self.depth.topic.entries[index].time_ns;
+        let time_ns = self.recorded_ns(index);
         let nearest = topic.nearest(time_ns)?;
         if topic.entries[nearest].time_ns.abs_diff(time_ns) >= MAX_IMU_GAP_NS {
             return None;
         }
-        let imu: Imu = self.bag.decode(topic, nearest).ok()?;
+        let imu: messages::Imu = self.bag.decode(topic, nearest).ok()?;
         down_from(&accelerometer.imu_from_depth.inverse_transform_vector(&imu.linear_acceleration.into()))
     }
 }

@@ -2,20 +2,29 @@
 //!
 //! A `.bag` has typed messages. A `.db3` has the same facts as `key=value;` text.
 
-use super::bag::{Bag, Topic};
+use super::bag::{Bag, DEVICE_TOPIC, Topic};
 use super::images::ImageMessage;
-use super::messages::Text;
-use super::rig::{Accelerometer, PLAUSIBLE_UNIT_M, Rectification, Rig, lens_of, pose_of};
+use super::messages::{KeyValue, Text};
+use super::rig::{ImuTopic, PLAUSIBLE_UNIT_M, Rectification, Rig, lens_of, pose_of};
 use crate::geometry::{Distortion, Intrinsics, Pose, pose_from_columns};
 use crate::source::bytes::{Parsed, Reader, as_decimal};
 use crate::source::contents::{Known, Lens};
+use crate::source::sensors;
+
+/// A device has fewer facts about itself than this.
+const MAX_DEVICE_FACTS: usize = 64;
 
 pub fn is_realsense(bag: &Bag) -> bool {
     bag.topics().any(|topic| topic.name.starts_with("/device_0/sensor_"))
 }
 
 pub fn rig(bag: &Bag, depth: &Topic, colour: Option<&Topic>) -> Rig {
-    let accelerometer = bag.of_kind(&["Imu"]).find(|topic| topic.name.contains("/Accel_"));
+    let imu_topic = |stream: &str| {
+        let topic = bag.of_kind(&["Imu"]).find(|topic| topic.name.contains(stream))?;
+        // The SDK turns the readings into the depth camera's axes.
+        let imu_from_depth = stream_from_depth(bag, topic, depth).unwrap_or_else(Pose::identity);
+        Some(ImuTopic { topic: topic.name.clone(), imu_from_depth })
+    };
     Rig {
         depth: lens(bag, depth),
         depth_unit_m: match depth_unit_m(bag, depth) {
@@ -27,21 +36,35 @@ pub fn rig(bag: &Bag, depth: &Topic, colour: Option<&Topic>) -> Rig {
         is_colour_cropped: false,
         colour: colour.map(|topic| lens(bag, topic)),
         colour_from_depth: colour.and_then(|topic| stream_from_depth(bag, topic, depth)),
-        accelerometer: accelerometer.map(|topic| Accelerometer {
-            topic: topic.name.clone(),
-            // The SDK turns the accelerometer's readings into the depth camera's axes.
-            imu_from_depth: stream_from_depth(bag, topic, depth).unwrap_or_else(Pose::identity),
-        }),
+        depth_frame: String::new(),
+        sensor: Some(sensors::of_realsense(&model(bag).unwrap_or_default())),
+        gravity: imu_topic("/Accel_"),
+        accelerometer: imu_topic("/Accel_"),
+        gyro: imu_topic("/Gyro_"),
     }
 }
 
-/// Reads when the camera took an image in a `.db3`, whose message headers have only the time of recording.
-pub fn stamp_in_metadata(bag: &Bag, image: &Topic, index: usize) -> Option<f64> {
-    let topic = bag.topic(&format!("{}/image/metadata", stream_of(image)))?;
+/// Reads the camera's name, such as `Intel RealSense D435`.
+fn model(bag: &Bag) -> Option<String> {
+    let topic = bag.topic(DEVICE_TOPIC)?;
+    (0..topic.entries.len().min(MAX_DEVICE_FACTS)).find_map(|index| {
+        if topic.kind == "KeyValue" {
+            let KeyValue { key, value } = bag.decode(topic, index).ok()?;
+            (key == "Name").then_some(value)
+        } else {
+            Pairs::read(bag, topic, index).ok()?.value("Name").ok().map(String::from)
+        }
+    })
+}
+
+/// Reads when the camera took an image or a reading in a `.db3`, whose headers have only the time of recording.
+pub fn stamp_in_metadata(bag: &Bag, data: &Topic, index: usize) -> Option<f64> {
+    let kind = if data.kind == "Imu" { "imu" } else { "image" };
+    let topic = bag.topic(&format!("{}/{kind}/metadata", stream_of(data)))?;
     if topic.kind != "String" {
         return None;
     }
-    let nearest = topic.nearest(image.entries[index].time_ns)?;
+    let nearest = topic.nearest(data.entries[index].time_ns)?;
     let milliseconds = Pairs::read(bag, topic, nearest).ok()?.number("timestamp").ok()?;
     Some(milliseconds / 1e3)
 }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use nalgebra::{Quaternion, UnitQuaternion};
 
 use super::messages::{CameraInfo, Transform};
-use crate::geometry::{Distortion, Intrinsics, Pose};
+use crate::geometry::{Distortion, Intrinsics, Pose, SensorKind};
 use crate::source::bytes::Parsed;
 use crate::source::contents::{Known, Lens};
 
@@ -20,14 +20,20 @@ pub struct Rig {
     /// This is `None` if there is no colour topic.
     pub colour: Option<Parsed<Lens>>,
     pub colour_from_depth: Option<Pose>,
-    pub accelerometer: Option<Accelerometer>,
+    /// This is the name of the depth camera's frame in the `tf` tree.
+    pub depth_frame: String,
+    pub sensor: Option<SensorKind>,
+    /// The direction of gravity is taken from this topic's accelerations, which may have been filtered.
+    pub gravity: Option<ImuTopic>,
+    pub accelerometer: Option<ImuTopic>,
+    pub gyro: Option<ImuTopic>,
     /// These say that a camera has a region of interest, so that its principal point may be anywhere.
     pub is_depth_cropped: bool,
     pub is_colour_cropped: bool,
 }
 
 #[derive(Clone)]
-pub struct Accelerometer {
+pub struct ImuTopic {
     pub topic: String,
     pub imu_from_depth: Pose,
 }

@@ -1,17 +1,21 @@
 //! Calibration as ROS drivers publish it: a `camera_info` beside each image topic, and the `tf` tree.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use nalgebra::Vector3;
 
 use super::bag::{Bag, Topic};
+use super::extras::SENSOR_KEY;
 use super::images::ImageMessage;
 use super::messages::{CameraInfo, Header, Imu, TfMessage};
-use super::rig::{Accelerometer, PLAUSIBLE_UNIT_M, Rectification, Rig, is_cropped, lens_of, pose_of};
+use super::rig::{ImuTopic, PLAUSIBLE_UNIT_M, Rectification, Rig, is_cropped, lens_of, pose_of};
+use super::serialisation::Message;
+use super::tf::TF_KINDS;
 use super::topics::{self, camera_info_beside, is_named_aligned};
-use crate::geometry::Pose;
+use crate::geometry::{Pose, SensorKind, down_from};
 use crate::source::bytes::Parsed;
 use crate::source::contents::{Known, Lens};
+use crate::source::sensors;
 
 /// A depth channel's MCAP metadata has the sensor's unit under this key. The stored metres are whole multiples of it.
 pub const UNIT_KEY: &str = "depth_unit_m";
@@ -19,6 +23,10 @@ pub const UNIT_KEY: &str = "depth_unit_m";
 pub const ESTIMATED_KEY: &str = "calibration_estimated";
 /// Older drivers publish fixed transforms on `/tf` over and over; this many messages hold them all.
 const TF_MESSAGES: usize = 100;
+/// A link that turns by more than this many radians in those messages is a joint.
+const MAX_FIXED_TURN: f64 = 0.01;
+/// The recorder writes the direction of gravity to this topic. Its messages are not an accelerometer's readings.
+pub const GRAVITY_TOPIC: &str = "/camera/accel/filtered";
 
 /// What has to be assumed goes into `notes`.
 pub fn rig(bag: &Bag, depth: &Topic, colour: Option<&Topic>, notes: &mut Vec<String>) -> Rig {
@@ -33,7 +41,18 @@ pub fn rig(bag: &Bag, depth: &Topic, colour: Option<&Topic>, notes: &mut Vec<Str
         ));
         depth_camera = borrowed;
     }
-    let frames_from_depth = frames_from(&links(bag), &depth_camera.frame);
+    let links = links(bag);
+    let frames_from_depth = frames_from(&links, &depth_camera.frame);
+    let imu_topics = imu_topics(bag, &frames_from(&fixed(links), &depth_camera.frame), notes);
+    let imu_topic = |measures: fn(&Imu) -> bool, other_than: &str| {
+        let has_such = |(topic, _): &&(&Topic, Pose)| {
+            let check =
+                |message: &Message| if measures(&message.decode()?) { Ok(()) } else { Err(String::new()) };
+            topic.name != other_than && bag.first(topic, check).is_ok()
+        };
+        let &(topic, imu_from_depth) = imu_topics.iter().find(has_such)?;
+        Some(ImuTopic { topic: topic.name.clone(), imu_from_depth })
+    };
     let mut colour_from_depth =
         colour_camera.as_ref().and_then(|camera| frames_from_depth.get(&camera.frame).copied());
     if colour_from_depth.is_none() && is_named_aligned(depth) {
@@ -58,8 +77,24 @@ pub fn rig(bag: &Bag, depth: &Topic, colour: Option<&Topic>, notes: &mut Vec<Str
         is_depth_cropped: depth_camera.is_cropped,
         is_colour_cropped: colour_camera.as_ref().is_some_and(|camera| camera.is_cropped),
         colour: colour_camera.map(|camera| camera.lens),
-        accelerometer: bag.of_kind(&["Imu"]).find_map(|topic| accelerometer(bag, topic, &frames_from_depth)),
+        depth_frame: depth_camera.frame,
+        sensor: sensor(bag, depth),
+        gravity: imu_topic(measures_gravity, ""),
+        accelerometer: imu_topic(measures_gravity, GRAVITY_TOPIC),
+        gyro: imu_topic(measures_turn, GRAVITY_TOPIC),
     }
+}
+
+/// The recorder states the kind of sensor. A driver's shows in the names of the topics in the camera's namespace.
+fn sensor(bag: &Bag, depth: &Topic) -> Option<SensorKind> {
+    if let Some(name) = depth.metadata.get(SENSOR_KEY) {
+        return serde_json::from_value(name.as_str().into()).ok();
+    }
+    let namespace = |topic: &Topic| topic.name.trim_start_matches('/').split('/').next().map(String::from);
+    let is_cameras =
+        |topic: &&Topic| namespace(topic) == namespace(depth) || topic.name.starts_with("/depth_to_rgb");
+    let names: Vec<&str> = bag.topics().filter(is_cameras).map(|topic| topic.name.as_str()).collect();
+    sensors::named(&names.join(" "))
 }
 
 struct Camera {
@@ -113,19 +148,50 @@ fn rectification(topic_name: &str) -> Rectification {
     }
 }
 
-/// An `Imu` topic serves if it measures acceleration, and `tf` joins its frame to the depth camera's.
-fn accelerometer(
-    bag: &Bag,
-    topic: &Topic,
+/// Lists the `Imu` topics whose frames are fixed to the depth camera's, each with `imu_from_depth`.
+fn imu_topics<'a>(
+    bag: &'a Bag,
     frames_from_depth: &HashMap<String, Pose>,
-) -> Option<Accelerometer> {
-    let imu: Imu = bag.decode_first(topic).ok()?;
-    let imu_from_depth = *frames_from_depth.get(&imu.header.frame_id)?;
-    if Vector3::from(imu.linear_acceleration).norm() > 0.0 {
-        Some(Accelerometer { topic: topic.name.clone(), imu_from_depth })
-    } else {
-        None
+    notes: &mut Vec<String>,
+) -> Vec<(&'a Topic, Pose)> {
+    let mounted = |topic: &'a Topic| {
+        let header: Header = bag.decode_first(topic).ok()?;
+        Some((topic, *frames_from_depth.get(&header.frame_id)?))
+    };
+    let topics: Vec<_> = bag.of_kind(&["Imu"]).filter_map(mounted).collect();
+    if topics.is_empty()
+        && let Some(topic) = bag.of_kind(&["Imu"]).next()
+    {
+        notes.push(format!(
+            "{} is not used, since no fixed transform joins it to the depth camera",
+            topic.name
+        ));
     }
+    topics
+}
+
+/// Some drivers leave the acceleration at zero, take gravity out of it, or give it in units of g.
+fn measures_gravity(imu: &Imu) -> bool {
+    down_from(&Vector3::from(imu.linear_acceleration)).is_some()
+}
+
+/// A covariance that starts with -1 marks a value as not measured. Some drivers only leave the value at zero.
+fn measures_turn(imu: &Imu) -> bool {
+    imu.angular_velocity_covariance[0] >= 0.0 && imu.angular_velocity != [0.0; 3]
+}
+
+/// Leaves out the links that are seen to move.
+fn fixed(mut links: Vec<Link>) -> Vec<Link> {
+    let mut first_poses = HashMap::new();
+    let mut moving = HashSet::new();
+    for link in &links {
+        let first = *first_poses.entry((&link.parent, &link.child)).or_insert(link.parent_from_child);
+        if first.rotation.angle_to(&link.parent_from_child.rotation) > MAX_FIXED_TURN {
+            moving.insert(link.child.clone());
+        }
+    }
+    links.retain(|link| !moving.contains(&link.child));
+    links
 }
 
 /// An edge of the `tf` tree.
@@ -137,7 +203,7 @@ struct Link {
 
 /// Lists the edges of the `tf` tree, the static ones first.
 fn links(bag: &Bag) -> Vec<Link> {
-    let mut topics: Vec<&Topic> = bag.of_kind(&["TFMessage", "tfMessage"]).collect();
+    let mut topics: Vec<&Topic> = bag.of_kind(TF_KINDS).collect();
     topics.sort_by_key(|topic| !topic.name.ends_with("static"));
     let mut links = Vec::new();
     for topic in topics {

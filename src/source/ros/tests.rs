@@ -1,5 +1,7 @@
 //! Bags with the quirks of real drivers, written for each test as one uncompressed MCAP chunk.
 
+mod motion;
+
 use std::collections::BTreeMap;
 use std::io::Cursor;
 
@@ -45,9 +47,12 @@ impl TestBag {
     }
 
     fn publish(&mut self, topic: &str, full_type: &str, recorded_s: u32, message: &impl Serialize) {
+        self.publish_at(topic, full_type, u64::from(recorded_s) * 1_000_000_000, message);
+    }
+
+    fn publish_at(&mut self, topic: &str, full_type: &str, time_ns: u64, message: &impl Serialize) {
         let schema = self.0.add_schema(full_type, "ros2msg", b"").unwrap();
         let channel_id = self.0.add_channel(schema, topic, "cdr", &BTreeMap::new()).unwrap();
-        let time_ns = u64::from(recorded_s) * 1_000_000_000;
         let record = MessageHeader { channel_id, sequence: 0, log_time: time_ns, publish_time: time_ns };
         self.0.write_to_known_channel(&record, &encode_cdr(message).unwrap()).unwrap();
     }
