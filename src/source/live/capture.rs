@@ -11,7 +11,7 @@ use super::connector::{Connector, calibration_of};
 use super::driver::Link;
 use crate::Result;
 use crate::config::{CameraSettings, SourceSettings};
-use crate::geometry::Frame;
+use crate::geometry::{Frame, Imu};
 use crate::source::Captured;
 use crate::source::recorder::Feeder;
 use crate::threads::locked;
@@ -52,7 +52,7 @@ enum Ending {
 #[derive(Default)]
 struct History {
     clock: SteadyClock,
-    /// This counts the frames that came after warm-ups, including those that the stride skips.
+    /// This counts the frames that came after warm-ups, including those that the start and the stride skip.
     frames: usize,
 }
 
@@ -113,12 +113,16 @@ impl Capture<'_> {
             if self.away.swap(false, Relaxed) {
                 self.outbox.warn("the camera is back. Point it at what was scanned last".into());
             }
-            let is_used = history.frames.is_multiple_of(self.settings.stride);
+            let since_start = history.frames.checked_sub(self.settings.start);
             history.frames += 1;
-            if is_used {
-                let frame = history.clock.restamped(Frame { calibration: calibration.clone(), ..frame });
+            if let Some(place) = since_start
+                && place.is_multiple_of(self.settings.stride)
+            {
+                let sensor = self.settings.sensor.kind().unwrap_or(frame.sensor);
+                let frame =
+                    history.clock.restamped(Frame { calibration: calibration.clone(), sensor, ..frame });
                 self.deliver(frame);
-                if history.frames.div_ceil(self.settings.stride) == self.settings.frames {
+                if place / self.settings.stride + 1 == self.settings.frames {
                     break;
                 }
             }
@@ -187,6 +191,12 @@ impl SteadyClock {
         frame.stamp_s += self.offset_s;
         if let Some(colour) = &mut frame.colour {
             Arc::make_mut(colour).stamp_s += self.offset_s;
+        }
+        if let Some(imu) = &mut frame.imu {
+            let Imu { rates, accelerations } = Arc::make_mut(imu);
+            for reading in rates.iter_mut().chain(accelerations) {
+                reading.stamp_s += self.offset_s;
+            }
         }
         self.last = Some(Arrival { stamp_s: frame.stamp_s, at: Instant::now() });
         frame

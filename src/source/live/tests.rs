@@ -62,6 +62,7 @@ fn unplugging_and_a_stall_pause_the_stream_and_time_keeps_rising() {
     stamps_until(&frames, "is back");
     let frame = frames.next().unwrap().unwrap();
     assert_eq!(frame.colour.unwrap().stamp_s, frame.stamp_s);
+    assert_eq!(frame.imu.unwrap().rates[0].stamp_s, frame.stamp_s);
     stamps.push(frame.stamp_s);
     assert!(stamps.is_sorted_by(|a, b| a < b), "{stamps:?}");
     assert!(!source.camera().unwrap().away.load(Relaxed));
@@ -85,6 +86,17 @@ fn a_slow_scanner_gets_the_newest_frames_and_the_recorder_gets_all() {
     assert_eq!(frames.map(|frame| (frame.unwrap().stamp_s * 30.0).round()).collect::<Vec<_>>(), [17.0, 19.0]);
     *locked(&camera.recorder) = None;
     assert_eq!(recorder.finish().unwrap().written, 10);
+}
+
+#[test]
+fn a_camera_starts_late_and_takes_a_kind_of_sensor_but_no_poses() {
+    let settings = ["camera.warm_up_s=0", "source.start=3", "source.frames=2", "source.sensor=stereo"];
+    let source = Fake::new().open("", &config(&settings)).unwrap();
+    let frames: Vec<_> = source.frames().unwrap().map(Result::unwrap).collect();
+    assert_eq!(frames.iter().map(|frame| (frame.stamp_s * 30.0).round()).collect::<Vec<_>>(), [4.0, 5.0]);
+    assert_eq!(frames[0].sensor, crate::geometry::SensorKind::Stereo);
+    let refusal = Fake::new().open("", &config(&["source.poses=a.txt"])).err().unwrap().to_string();
+    assert!(refusal.contains("cannot be given poses"), "{refusal}");
 }
 
 /// The real SDK plays a recording as if it were a camera, and must agree with our own reader of the same file.
@@ -128,4 +140,22 @@ fn the_sdk_path_negotiates_calibrates_and_streams() {
         last_s = frame.stamp_s;
     }
     assert!(coloured >= 6, "{coloured} frames have colour");
+}
+
+#[test]
+#[cfg(feature = "realsense")]
+fn the_sdk_path_gives_the_gyro_and_the_kind_of_sensor() {
+    let sdk = realsense::Sdk::playing(&crate::testing::fixture("realsense_l515.bag"));
+    let camera =
+        Camera::open(Arc::new(sdk), "", &config(&["camera.warm_up_s=0", "source.frames=4"])).unwrap();
+    assert_eq!(camera.notes, [""; 0]);
+    for frame in crate::Source::of_camera(camera).frames().unwrap().map(Result::unwrap) {
+        assert_eq!(frame.sensor, crate::geometry::SensorKind::TimeOfFlight);
+        let imu = frame.imu.unwrap();
+        assert!(imu.rates.is_sorted_by(|a, b| a.stamp_s < b.stamp_s), "{imu:?}");
+        let rate = imu.rates.last().unwrap();
+        assert_eq!([rate.value.x, rate.value.y], [0.5, 0.25]);
+        assert!((rate.stamp_s - frame.stamp_s).abs() < 0.5, "{rate:?} at {} s", frame.stamp_s);
+        assert_eq!(imu.accelerations.last().unwrap().value.y as f32, -9.81);
+    }
 }

@@ -26,7 +26,7 @@ use streaming::Streaming;
 
 /// This many modes with colour are tried before the scan goes without.
 const COLOUR_ATTEMPTS: usize = 3;
-/// An accelerometer that has given nothing after this long is given up.
+/// An IMU that has given nothing after this long is given up.
 const FIRST_FRAMES_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct Sdk(Arc<Mutex<Context>>);
@@ -57,14 +57,14 @@ impl Sdk {
         if let Some(Mode { size: [width, height], rate_hz }) = attempt.modes.colour {
             config.enable_stream(Rs2StreamKind::Color, None, width, height, Rs2Format::Rgb8, rate_hz)?;
         }
-        if attempt.with_accelerometer {
-            // The accelerometer's rates differ between production runs, and a rate of 0 takes any.
-            config.enable_stream(Rs2StreamKind::Accel, None, 0, 0, Rs2Format::MotionXyz32F, 0)?;
+        for &kind in attempt.motion {
+            // The IMU's rates differ between production runs, and a rate of 0 takes any.
+            config.enable_stream(kind, None, 0, 0, Rs2Format::MotionXyz32F, 0)?;
         }
         // The bindings ask `can_resolve` first, so this does not wait 15 s for a camera that has gone.
         let mut pipeline = InactivePipeline::try_from(&*locked(&self.0))?.start(Some(config))?;
-        // The SDK gives nothing until every stream has delivered, and an accelerometer can start and stay silent.
-        if attempt.with_accelerometer {
+        // The SDK gives nothing until every stream has delivered, and an IMU can start and stay silent.
+        if !attempt.motion.is_empty() {
             pipeline.wait(Some(FIRST_FRAMES_TIMEOUT))?;
         }
         Ok(pipeline)
@@ -91,6 +91,7 @@ impl Driver for Sdk {
             },
             depth: modes(&device, Rs2StreamKind::Depth, Rs2Format::Z16),
             has_accelerometer: sensor_of(&device, Rs2StreamKind::Accel).is_some(),
+            has_gyro: sensor_of(&device, Rs2StreamKind::Gyro).is_some(),
             cable: if camera.usb.starts_with('2') { Cable::Usb2 } else { Cable::Usb3 },
         };
 
@@ -109,7 +110,7 @@ impl Driver for Sdk {
                 Err(error) => last_error = error.to_string(),
             }
             // No other mode cures a camera that is busy or forbidden.
-            if !attempt.with_accelerometer && trouble::explained(&last_error).is_some() {
+            if attempt.motion.is_empty() && trouble::explained(&last_error).is_some() {
                 break;
             }
         }
@@ -130,6 +131,7 @@ struct Offer {
     depth: Vec<Mode>,
     colour: Vec<Mode>,
     has_accelerometer: bool,
+    has_gyro: bool,
     cable: Cable,
 }
 
@@ -137,7 +139,8 @@ struct Offer {
 #[derive(Clone, Copy)]
 struct Attempt {
     modes: ModePair,
-    with_accelerometer: bool,
+    /// These are the IMU's streams.
+    motion: &'static [Rs2StreamKind],
 }
 
 impl Offer {
@@ -148,11 +151,14 @@ impl Offer {
         let without_colour = pairs.iter().find(|pair| pair.colour.is_none());
         let mut attempts = Vec::new();
         for &modes in with_colour.chain(without_colour) {
-            if self.has_accelerometer {
-                attempts.push(Attempt { modes, with_accelerometer: true });
+            if self.has_accelerometer && self.has_gyro {
+                attempts.push(Attempt { modes, motion: &[Rs2StreamKind::Accel, Rs2StreamKind::Gyro] });
             }
-            // The accelerometer needs permissions of its own, and the scan can do without it.
-            attempts.push(Attempt { modes, with_accelerometer: false });
+            if self.has_accelerometer {
+                attempts.push(Attempt { modes, motion: &[Rs2StreamKind::Accel] });
+            }
+            // The IMU needs permissions of its own, and the scan can do without it.
+            attempts.push(Attempt { modes, motion: &[] });
         }
         attempts
     }
@@ -168,8 +174,11 @@ impl Offer {
         if !self.colour.is_empty() && started.modes.colour.is_none() {
             notes.push("the colour stream would not start, so the scan has no colour".into());
         }
-        if self.has_accelerometer && !started.with_accelerometer {
+        if self.has_accelerometer && started.motion.is_empty() {
             notes.push("the accelerometer would not start, so the model may lean".into());
+        }
+        if self.has_gyro && !started.motion.contains(&Rs2StreamKind::Gyro) {
+            notes.push("the gyro would not start, so turn the camera slowly".into());
         }
         notes
     }

@@ -5,22 +5,27 @@ use std::time::{Duration, Instant};
 
 use nalgebra::Vector3;
 use realsense_rust::context::Context;
-use realsense_rust::frame::{AccelFrame, ColorFrame, CompositeFrame, DepthFrame, FrameEx, ImageFrame};
-use realsense_rust::kind::{Rs2Option, Rs2StreamKind};
+use realsense_rust::frame::{
+    AccelFrame, ColorFrame, CompositeFrame, DepthFrame, FrameEx, GyroFrame, ImageFrame,
+};
+use realsense_rust::kind::{Rs2CameraInfo, Rs2Option, Rs2StreamKind};
 use realsense_rust::pipeline::{ActivePipeline, FrameWaitError};
 
-use super::device::{failed, sensor_of};
+use super::device::{failed, info, sensor_of};
 use super::{calibration, controls};
 use crate::Result;
 use crate::config::{CameraSettings, Config};
-use crate::geometry::{Calibration, Colour, Frame, down_from};
+use crate::geometry::{Calibration, Colour, Frame, Imu, Reading, SensorKind, down_from};
 use crate::source::live::driver::Link;
 use crate::source::pixels::Raw;
+use crate::source::sensors;
 
 /// Each new reading has this share in the accelerometer's running mean, which evens out a hand's tremor.
 const ACCELERATION_SHARE: f64 = 0.1;
 /// A set of frames repeats the last colour image while that stream is stalled. One older than this is not used.
 const MAX_COLOUR_AGE_S: f64 = 0.125;
+/// Each frame has the IMU's readings of this long, so that none is lost with a frame that is dropped.
+const KEPT_READINGS_S: f64 = 1.0;
 
 pub struct Streaming {
     /// Dropping the pipeline stops the streams.
@@ -31,6 +36,8 @@ pub struct Streaming {
     notes: Vec<String>,
     last_depth_number: Option<u64>,
     mean_acceleration: Option<Vector3<f64>>,
+    imu: Imu,
+    sensor: SensorKind,
     applied: CameraSettings,
 }
 
@@ -47,12 +54,14 @@ impl Streaming {
         }
         Ok(Self {
             calibration: Arc::new(calibration::read(&pipeline)?),
+            sensor: sensors::of_realsense(&info(pipeline.profile().device(), Rs2CameraInfo::Name)),
             pipeline,
             _context: context,
             rate_hz,
             notes,
             last_depth_number: None,
             mean_acceleration: None,
+            imu: Imu::default(),
             applied: Config::default().settings.camera,
         })
     }
@@ -65,6 +74,14 @@ impl Streaming {
                 Some(self.mean_acceleration.map_or(reading, |mean| mean.lerp(&reading, ACCELERATION_SHARE)));
         }
         let depth_frame = set.frames_of_type::<DepthFrame>().pop()?;
+        // The SDK has turned the readings into the depth camera's axes.
+        for gyro in set.frames_of_type::<GyroFrame>() {
+            keep(&mut self.imu.rates, stamp_beside(&gyro, &depth_frame), gyro.rotational_velocity());
+        }
+        for accelerometer in set.frames_of_type::<AccelFrame>() {
+            let stamp_s = stamp_beside(&accelerometer, &depth_frame);
+            keep(&mut self.imu.accelerations, stamp_s, accelerometer.acceleration());
+        }
         if self.last_depth_number == Some(depth_frame.frame_number()) {
             return None;
         }
@@ -78,6 +95,8 @@ impl Streaming {
         Some(Frame {
             colour: self.colour(set, &depth_frame).map(Arc::new),
             down: self.mean_acceleration.as_ref().and_then(down_from),
+            imu: (!self.imu.is_empty()).then(|| Arc::new(self.imu.clone())),
+            sensor: self.sensor,
             ..Frame::of_depth(stamp_s(&depth_frame), self.calibration.clone(), depth)
         })
     }
@@ -85,9 +104,7 @@ impl Streaming {
     /// The set's colour image, if it is whole and was taken at about the time of `depth`.
     fn colour(&self, set: &CompositeFrame, depth: &DepthFrame) -> Option<Colour> {
         let colour = set.frames_of_type::<ColorFrame>().pop()?;
-        // Without the kernel's metadata support, the two streams can be on different clocks.
-        let shares_clock = colour.timestamp_domain() == depth.timestamp_domain();
-        let colour_s = if shares_clock { stamp_s(&colour) } else { stamp_s(depth) };
+        let colour_s = stamp_beside(&colour, depth);
         let image = raw(&colour, "rgb8").colour().ok()?;
         let is_whole = image.size == self.calibration.colour?.intrinsics.size();
         let is_fresh = (colour_s - stamp_s(depth)).abs() < MAX_COLOUR_AGE_S;
@@ -133,6 +150,17 @@ impl Link for Streaming {
 /// The SDK stamps frames in milliseconds.
 fn stamp_s(frame: &impl FrameEx) -> f64 {
     frame.timestamp() / 1e3
+}
+
+/// Without the kernel's metadata support, streams can be on different clocks. Then depth's stamp stands in.
+fn stamp_beside(frame: &impl FrameEx, depth: &DepthFrame) -> f64 {
+    if frame.timestamp_domain() == depth.timestamp_domain() { stamp_s(frame) } else { stamp_s(depth) }
+}
+
+/// Adds a reading, or replaces it if a set repeats it, and forgets those that are old or from before a clock's reset.
+fn keep(readings: &mut Vec<Reading>, stamp_s: f64, value: &[f32; 3]) {
+    readings.retain(|kept| (stamp_s - KEPT_READINGS_S..stamp_s).contains(&kept.stamp_s));
+    readings.push(Reading { stamp_s, value: Vector3::from(*value).cast() });
 }
 
 #[expect(unsafe_code, reason = "the bindings give a frame's pixels as a pointer and a length")]

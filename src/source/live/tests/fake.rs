@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use crate::config::CameraSettings;
-use crate::geometry::{Calibration, Depth, Image};
+use crate::geometry::{Calibration, Depth, Image, Imu, Reading};
 use crate::source::live::Camera;
 use crate::source::live::driver::{Attached, Driver, Link};
 use crate::threads::locked;
@@ -95,7 +95,8 @@ impl Link for Fake {
             let size = if state.covered { frame.depth.size() } else { [640, 480] };
             frame.depth = Depth::Units(Image { size, pixels: vec![0; size[0] * size[1]] }).into();
         }
-        Ok(Some(Frame { stamp_s, ..frame }))
+        let rates = vec![Reading { stamp_s, value: nalgebra::Vector3::zeros() }];
+        Ok(Some(Frame { stamp_s, imu: Some(Imu { rates, ..Imu::default() }.into()), ..frame }))
     }
 
     fn apply(&mut self, controls: &CameraSettings) -> Vec<String> {

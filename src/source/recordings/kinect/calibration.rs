@@ -128,7 +128,8 @@ impl Factory {
         Ok(ColourCamera { intrinsics, distortion, colour_from_depth, estimated: false })
     }
 
-    pub fn accelerometer_from_depth(&self) -> Option<Pose> {
-        self.inertial_sensors.iter().find(|sensor| sensor.sensor_type.ends_with("Accelerometer"))?.rt.pose()
+    /// `kind` is `Accelerometer` or `Gyro`.
+    pub fn sensor_from_depth(&self, kind: &str) -> Option<Pose> {
+        self.inertial_sensors.iter().find(|sensor| sensor.sensor_type.ends_with(kind))?.rt.pose()
     }
 }

@@ -1,6 +1,7 @@
 //! Azure Kinect recordings: Matroska with DEPTH, COLOR and IMU tracks, and the calibration attached.
 
 mod calibration;
+mod inertial;
 mod matroska;
 #[cfg(test)]
 mod tests;
@@ -10,17 +11,15 @@ use std::path::{Path, PathBuf};
 use nalgebra::Vector3;
 
 use crate::config::SourceSettings;
-use crate::geometry::{Depth, Distortion, Image, Pose, down_from};
-use crate::source::bytes::{Bytes, Parsed, Reader, SharedFile, text};
+use crate::geometry::{Depth, Distortion, Image, Imu, SensorKind, down_from};
+use crate::source::bytes::{Bytes, Parsed, SharedFile, text};
 use crate::source::contents::{Contents, Known, Listing, Streams};
 use crate::source::pixels::Raw;
 use crate::{Error, Result};
 use calibration::Factory;
+use inertial::Inertial;
 pub use matroska::MAGIC;
 use matroska::{Matroska, Track};
-
-/// An IMU sample is a 64-bit time and three floats for the accelerometer, then the same for the gyroscope.
-const IMU_SAMPLE_BYTES: u64 = 40;
 
 pub fn open(path: &Path, _settings: &SourceSettings) -> Result<Contents> {
     let file = SharedFile::open(path)?;
@@ -40,7 +39,11 @@ pub fn open(path: &Path, _settings: &SourceSettings) -> Result<Contents> {
     let factory = factory.as_ref();
     let depth_lens = factory.map_err(String::clone).and_then(|factory| factory.depth(depth.size));
     let colour_camera = factory.map_err(String::clone).and_then(|factory| factory.colour(colour.size));
-    let imu_from_depth = factory.ok().and_then(Factory::accelerometer_from_depth);
+    let imu = Inertial {
+        track: imu,
+        accelerometer_from_depth: factory.ok().and_then(|factory| factory.sensor_from_depth("Accelerometer")),
+        gyro_from_depth: factory.ok().and_then(|factory| factory.sensor_from_depth("Gyro")),
+    };
     if let Err(problem) = &colour_camera
         && !colour.blocks.is_empty()
     {
@@ -50,7 +53,7 @@ pub fn open(path: &Path, _settings: &SourceSettings) -> Result<Contents> {
         format: "Azure Kinect recording",
         depth: listing(&depth),
         colour: listing(&colour),
-        streams: Box::new(Player { path: path.to_owned(), file, depth, colour, imu, imu_from_depth }),
+        streams: Box::new(Player { path: path.to_owned(), file, depth, colour, imu }),
         depth_distortion: depth_lens.as_ref().map_or(Distortion::None, |lens| lens.distortion),
         depth_camera: match depth_lens {
             Ok(lens) => Ok(Known::stated(lens.intrinsics)),
@@ -79,8 +82,7 @@ struct Player {
     file: SharedFile,
     depth: Track,
     colour: Track,
-    imu: Track,
-    imu_from_depth: Option<Pose>,
+    imu: Inertial,
 }
 
 impl Player {
@@ -96,21 +98,6 @@ impl Player {
         let big_endian = track.encoding == "b16g";
         pixels(&Raw { encoding, size: track.size, step: 0, big_endian, data: &data }).map_err(named)
     }
-
-    /// Reads the last acceleration in the IMU block that was current at `stamp_s`.
-    fn acceleration_at(&self, stamp_s: f64) -> Option<Vector3<f64>> {
-        let after = self.imu.blocks.partition_point(|block| block.stamp_s <= stamp_s);
-        let block = self.imu.blocks.get(after.saturating_sub(1))?.data(&self.file).ok()?;
-        // The last sample of a block is at its end, however the samples are laced.
-        let start = block.end.checked_sub(IMU_SAMPLE_BYTES)?;
-        if start < block.start {
-            return None;
-        }
-        let sample = self.file.at(start, IMU_SAMPLE_BYTES).ok()?;
-        let mut sample = Reader::new(&sample);
-        let _time = sample.u64().ok()?;
-        Some(Vector3::new(sample.f32().ok()?, sample.f32().ok()?, sample.f32().ok()?).cast())
-    }
 }
 
 impl Streams for Player {
@@ -123,7 +110,14 @@ impl Streams for Player {
     }
 
     fn down(&self, index: usize) -> Option<Vector3<f64>> {
-        let acceleration = self.acceleration_at(self.depth.blocks[index].stamp_s)?;
-        down_from(&self.imu_from_depth?.inverse_transform_vector(&acceleration))
+        down_from(&self.imu.acceleration_at(&self.file, self.depth.blocks[index].stamp_s)?)
+    }
+
+    fn imu_between(&self, _index: usize, from_s: f64, to_s: f64) -> Option<Imu> {
+        self.imu.between(&self.file, from_s, to_s)
+    }
+
+    fn sensor(&self) -> Option<SensorKind> {
+        Some(SensorKind::TimeOfFlight)
     }
 }

@@ -38,14 +38,25 @@ fn camera_json(place: &str, [width, height]: [u32; 2]) -> String {
     )
 }
 
+/// The gyro is turned about z against the depth camera, and the accelerometer about x.
+const INERTIAL_JSON: &str = r#"[
+    {"SensorType": "CALIBRATION_InertialSensorType_Gyro",
+     "Rt": {"Rotation": [0, -1, 0, 1, 0, 0, 0, 0, 1], "Translation": [0, 0, 0]}},
+    {"SensorType": "CALIBRATION_InertialSensorType_Accelerometer",
+     "Rt": {"Rotation": [1, 0, 0, 0, 0, -1, 0, 1, 0], "Translation": [0, 0, 0]}}]"#;
+
 /// Makes four frames in NFOV 2x2 binned mode with a small NV12 colour track, as a killed recorder leaves them.
 fn recording() -> Vec<u8> {
     let json = format!(
-        r#"{{"CalibrationInformation": {{"Cameras": [{}, {}]}}}}"#,
+        r#"{{"CalibrationInformation": {{"Cameras": [{}, {}], "InertialSensors": {INERTIAL_JSON}}}}}"#,
         camera_json("D0", [1024, 1024]),
         camera_json("PV0", [4096, 3072])
     );
-    let tracks = [track(1, "COLOR", b"NV12", [64, 36]), track(2, "DEPTH", b"b16g", [320, 288])];
+    let tracks = [
+        track(1, "COLOR", b"NV12", [64, 36]),
+        track(2, "DEPTH", b"b16g", [320, 288]),
+        track(3, "IMU", b"", [0, 0]),
+    ];
     let attachment = [element(id::FILE_NAME, b"calibration.json"), element(id::FILE_DATA, json.as_bytes())];
     let mut file = element(EBML_HEADER, b"");
     file.extend(element_head(id::SEGMENT, UNKNOWN_SIZE));
@@ -121,6 +132,50 @@ fn the_real_sample_has_its_factory_calibration_and_gravity() {
     assert_near(frame.calibration.colour.unwrap().intrinsics.cy, 365.85, 0.01);
     assert_eq!(frame.colour.unwrap().image.size, [1280, 720]);
     assert!(frame.down.unwrap().y > 0.8, "{:?}", frame.down);
+    assert_eq!(frame.sensor, SensorKind::TimeOfFlight);
+    // Its only IMU sample is at the file's start, when the device's clock had run for 0.336 s.
+    let streams = open(&path, &config(&[]).settings.source).unwrap().streams;
+    let imu = streams.imu_between(0, -1.0, 1.0).unwrap();
+    assert_eq!(imu.rates[0].stamp_s, 0.0);
+    assert_near(imu.rates[0].value.norm(), 0.00641, 1e-5);
+}
+
+/// Makes an IMU block of `count` samples a millisecond apart. The gyro reads the milliseconds since the file's start.
+fn imu_block(first_ms: u16, count: u8) -> Vec<u8> {
+    const DEVICE_START_NS: u64 = 7_000_000_000;
+    // These flags say that the block has one frame, or several of one size, whose number follows.
+    let mut block = if count == 1 { vec![0x83, 0, 0, 0] } else { vec![0x83, 0, 0, 4, count - 1] };
+    for time_ms in first_ms..first_ms + u16::from(count) {
+        for value in [[0.0, 0.0, -9.81], [0.0, f32::from(time_ms), 0.0]] {
+            block.extend((DEVICE_START_NS + 1_000_000 * u64::from(time_ms)).to_le_bytes());
+            block.extend(value.map(f32::to_le_bytes).as_flattened());
+        }
+    }
+    let time = element(id::CLUSTER_TIMESTAMP, &(1000 * u32::from(first_ms)).to_be_bytes());
+    element(id::CLUSTER, &[time, element(id::BLOCK_GROUP, &element(id::BLOCK, &block))].concat())
+}
+
+#[test]
+fn every_imu_sample_comes_in_the_cameras_axes_however_the_blocks_are_cut() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut random = fastrand::Rng::with_seed(16);
+    for _ in 0..5 {
+        let mut bytes = recording();
+        let mut first_ms = 0;
+        while first_ms < 200 {
+            let count = random.choice([1, 2, 8, 53]).unwrap();
+            bytes.extend(imu_block(first_ms, count));
+            first_ms += u16::from(count);
+        }
+        put(folder.path(), "a.mkv", bytes);
+        let frame = frames(&folder.path().join("a.mkv"), &["source.stride=3"]).remove(1);
+        assert_near((frame.down.unwrap() - Vector3::y()).norm(), 0.0, 1e-6);
+        let rates = frame.imu.unwrap().between(0.0005, 0.1005).rates;
+        assert_eq!(rates.len(), 100);
+        for reading in rates {
+            assert_near((reading.value - Vector3::x() * 1e3 * reading.stamp_s).norm(), 0.0, 1e-4);
+        }
+    }
 }
 
 /// Makes the same recording with eight clusters that have sizes and checksums, and also returns where each starts.
