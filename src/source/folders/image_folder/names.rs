@@ -52,6 +52,12 @@ struct Candidates {
     colour: Vec<Series>,
 }
 
+impl Candidates {
+    fn most_depth_images(&self) -> usize {
+        self.depth.iter().map(|series| series.paths.len()).max().unwrap_or(0)
+    }
+}
+
 pub fn find_sequence(folder: &Folder, probe: Probe) -> Result<Sequence> {
     let Candidates { layout, depth, colour } = candidates(folder)?;
     let mut remarks = Remarks::default();
@@ -68,10 +74,14 @@ fn candidates(folder: &Folder) -> Result<Candidates> {
         Some(depth_folder) => in_subfolders(folder, std::slice::from_ref(depth_folder))?,
         None => side_by_side(folder),
     };
-    if !found.depth.is_empty() {
+    if depth_folder.is_some() && !found.depth.is_empty() {
         return Ok(found);
     }
-    let found = in_subfolders(folder, &other_depth_folders(folder))?;
+    // A few loose images, such as a tutorial's examples, must not hide the recording in a folder beside them.
+    let below = in_subfolders(folder, &other_depth_folders(folder))?;
+    if below.most_depth_images() > 2 * found.most_depth_images() {
+        return Ok(below);
+    }
     if !found.depth.is_empty() {
         return Ok(found);
     }

@@ -163,3 +163,14 @@ fn previews_copies_and_other_cameras_are_left_out() {
     assert_plays(folder.path(), &steady(COUNT, STEP_MS), "strays");
     assert_contains(&contents(folder.path()).notes.concat(), "0_cam1.png and so on are not");
 }
+
+#[test]
+fn a_few_loose_images_do_not_hide_the_recording_beside_them() {
+    let numbers: Vec<usize> = (0..6).collect();
+    let folder = numbered(&numbers, |n| format!("depth_png/{n}.png"), |n| format!("rgb_png/{n}.png"));
+    put(folder.path(), "K.txt", MATRIX);
+    for name in ["depth.png", "depth1.png", "depth2.png"] {
+        put(folder.path(), name, depth(9));
+    }
+    assert_plays(folder.path(), &steady(6, STEP_MS), "loose images");
+}
