@@ -49,6 +49,10 @@ fn messages_name_files_by_their_places_in_the_archive() {
     }
     let (_folder, path) = saved("scan.zip", &zipped(&files));
     assert_contains(&open(&path, &[]).notes()[0], &path.join("inner").display().to_string());
+    files.iter_mut().find(|(name, _)| name.ends_with("2.depth")).unwrap().1.clear();
+    let (_folder, path) = saved("scan.zip", &zipped(&files));
+    let error = open(&path, &[]).frames().unwrap().find_map(Result::err).unwrap();
+    assert_contains(&error.to_string(), &path.join("inner/rgbd/2.depth").display().to_string());
     files[0].1 = b"{".into();
     let (_folder, path) = saved("scan.zip", &zipped(&files));
     assert_contains(&refusal(&path, &[]), &path.join("inner/metadata").display().to_string());

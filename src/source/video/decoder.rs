@@ -16,6 +16,8 @@ pub struct Decoder {
     /// Its messages go to a file, since a second pipe that no one reads would fill and stop it.
     messages: File,
     size: [usize; 2],
+    /// This is the keyframe at which it started.
+    pub first: usize,
     /// This is the number of the frame that comes next.
     pub next: usize,
 }
@@ -39,7 +41,7 @@ impl Decoder {
         ffmpeg.args(input(path)).args(["-map", "0:v:0", "-vf", &filters, "-r", "1"]);
         ffmpeg.args(["-pix_fmt", "rgb24", "-f", "rawvideo", "pipe:1"]);
         ffmpeg.stdout(Stdio::piped()).stderr(messages.try_clone().map_err(no_file)?);
-        Ok(Self { process: ffmpeg.spawn().map_err(failed)?, messages, size, next: keyframe })
+        Ok(Self { process: ffmpeg.spawn().map_err(failed)?, messages, size, first: keyframe, next: keyframe })
     }
 
     pub fn read(&mut self) -> Parsed<Image<[u8; 3]>> {

@@ -36,6 +36,8 @@ pub struct Video {
 struct Playing {
     decoder: Option<Decoder>,
     kept: VecDeque<(usize, Image<[u8; 3]>)>,
+    /// This is the frame at which decoding last failed, and why. No later frame decodes until the next keyframe.
+    failure: Option<(usize, String)>,
 }
 
 impl Video {
@@ -64,6 +66,11 @@ impl Video {
     /// A decoder that fails is dropped, so the next frame starts another.
     fn decode(&self, playing: &mut Playing, number: usize, size: [usize; 2]) -> Parsed<Image<[u8; 3]>> {
         let keyframe = self.index.keyframe_before(number);
+        if let Some((failed, problem)) = &playing.failure
+            && (keyframe..=number).contains(failed)
+        {
+            return Err(problem.clone());
+        }
         let reach = KEPT_FRAMES * self.stride;
         let is_on_its_way = |decoder: &Decoder| decoder.next <= number && keyframe <= decoder.next + reach;
         let mut decoder = match playing.decoder.take().filter(is_on_its_way) {
@@ -72,7 +79,18 @@ impl Video {
         };
         loop {
             let current = decoder.next;
-            let image = decoder.read()?;
+            let image = match decoder.read() {
+                Ok(image) => image,
+                // Damage before the keyframe does not reach this frame.
+                Err(_) if decoder.first < keyframe => {
+                    decoder = Decoder::start(&self.path, &self.index, keyframe, size)?;
+                    continue;
+                }
+                Err(problem) => {
+                    playing.failure = Some((current, problem.clone()));
+                    return Err(problem);
+                }
+            };
             if (number - current).is_multiple_of(self.stride) {
                 playing.kept.truncate(KEPT_FRAMES - 1);
                 playing.kept.push_front((current, image.clone()));

@@ -21,6 +21,28 @@ fn frames_are_the_right_ones_in_order_and_after_jumps() {
 }
 
 #[test]
+fn damage_costs_frames_but_never_shifts_the_later_ones() {
+    let Some(mut bytes) = video(50) else { return };
+    // Each picture starts with this code, and they are stored nearly in order.
+    let starts: Vec<usize> =
+        (0..bytes.len()).filter(|&at| bytes[at..].starts_with(b"\0\0\x01\xb6")).collect();
+    bytes[starts[18]..starts[19]].fill(0xff);
+    let folder = tempfile::tempdir().unwrap();
+    put(folder.path(), "rgb.mp4", bytes);
+    let video = Video::open(&folder.path().join("rgb.mp4"), 1).unwrap();
+    let mut decoded = Vec::new();
+    for number in 0..50 {
+        if let Ok(image) = video.frame(number, [32, 24]) {
+            let level = image.pixels[100][1];
+            assert!(level.abs_diff(video_level(number)) < 6, "frame {number} has the level {level}");
+            decoded.push(number);
+        }
+    }
+    assert!((30..50).contains(&decoded.len()), "{decoded:?}");
+    assert_eq!(decoded.last(), Some(&49));
+}
+
+#[test]
 fn a_file_that_is_no_video_is_named() {
     let Some(bytes) = video(3) else { return };
     let folder = tempfile::tempdir().unwrap();
