@@ -163,12 +163,20 @@ impl Recording {
 
     /// Decodes frame `index`, which is less than `len`.
     pub fn frame(&self, index: usize) -> Result<Decoded> {
-        let mut decoded = self.reader.frame(self.place(index))?;
+        let mut decoded = self.reader.frame(self.place(index)).map_err(|error| self.reworded(error))?;
+        decoded.colour_error = decoded.colour_error.map(|error| self.reworded(error));
         decoded.frame.imu = self.reader.imu_between(self.place(index.saturating_sub(1)), self.place(index));
         if decoded.colour_error.is_some() {
             locked(&self.damaged_colour).insert(index);
         }
         Ok(decoded)
+    }
+
+    fn reworded(&self, error: Error) -> Error {
+        match &self.unpacked {
+            Some(unpacked) => unpacked.reworded_error(error),
+            None => error,
+        }
     }
 
     pub fn damaged_colour(&self) -> usize {

@@ -36,12 +36,6 @@ pub fn contents(root: &Path, mut export: Export, settings: &SourceSettings) -> R
 
     let full_camera =
         settle_cameras(&mut export, sample.size(), colour.as_ref().map(|colour| colour.full_size));
-    // The user's own numbers hold for every frame.
-    if !settings.intrinsics.is_empty() {
-        for shot in &mut export.shots {
-            shot.camera = None;
-        }
-    }
     let colour_camera = full_camera.zip(colour.as_ref()).map(|(camera, colour)| ColourCamera {
         distortion: export.distortion,
         ..ColourCamera::coincident(fitted(camera, colour.size()))
