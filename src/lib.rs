@@ -24,6 +24,7 @@
 mod cli;
 mod config;
 mod error;
+mod evaluation;
 mod export;
 mod files;
 mod finish;

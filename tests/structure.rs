@@ -20,7 +20,7 @@ const LAYERS: [&[&str]; 21] = [
     &["source"],
     &["odometry"],
     &["model", "map"],
-    &["finish"],
+    &["finish", "evaluation"],
     &["export"],
     &["scan_file"],
     &["outputs"],

@@ -3,6 +3,7 @@
 mod bench;
 mod console;
 mod devices;
+mod eval;
 mod export;
 mod features;
 mod feed;
@@ -53,6 +54,8 @@ enum Command {
     Record(record::Arguments),
     /// Show what a source holds, and what was assumed about it
     Info(info::Arguments),
+    /// Measure a trajectory against the true one
+    Eval(eval::Arguments),
     /// Find an image's SURF keypoints and descriptors
     Features(features::Arguments),
     /// List the OpenCL devices, best first, and the cameras
@@ -104,6 +107,7 @@ fn run(Arguments { command, mut source, mut resume, kiosk, options }: Arguments)
         Some(Command::Render(arguments)) => render::run(&arguments, &config),
         Some(Command::Record(arguments)) => record::run(&arguments, &config),
         Some(Command::Info(arguments)) => info::run(&arguments, &config),
+        Some(Command::Eval(arguments)) => eval::run(&arguments, &config),
         Some(Command::Features(arguments)) => features::run(&arguments, &config),
         Some(Command::Manual(arguments)) => manual::run(&arguments, Arguments::command()),
         Some(Command::Devices) => devices::run(&config),

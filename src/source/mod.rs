@@ -36,6 +36,7 @@ use archive::Unpacked;
 pub use capture::Frames;
 pub(crate) use captured::Captured;
 use contents::Contents;
+pub(crate) use contents::NOMINAL_RATE_HZ;
 use description::Timing;
 pub(crate) use description::{Assumed, Description, StreamDescription};
 pub(crate) use folders::files_of;

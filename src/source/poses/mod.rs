@@ -14,6 +14,6 @@ mod numbers;
 mod tests;
 
 pub use file::read;
-pub use form::Form;
+pub use form::{Axes, Form, UNITS};
 pub use list::{Key, PoseList};
 pub use matching::{Frames, Matched, match_to};
