@@ -5,10 +5,10 @@ use std::path::Path;
 use nalgebra::{Matrix4, Vector4};
 
 use super::{assert_same, joined, poses_setting, tum};
-use crate::geometry::{Pose, StampedPose};
+use crate::geometry::{Image, Pose, StampedPose};
 use crate::source::poses::{Form, read};
-use crate::source::tests::assert_contains;
-use crate::testing::{config, data, room};
+use crate::source::tests::{assert_contains, numbers};
+use crate::testing::{config, data, depth_png, put, room};
 use crate::{Config, Source};
 
 /// Gives the numbers that another program would write for a pose.
@@ -80,21 +80,35 @@ fn assert_changes_are_named(open: impl Fn(&Config) -> Source, poses: &[StampedPo
 }
 
 fn room_poses() -> Vec<StampedPose> {
-    let demo = room([64, 48], 400);
+    let demo = room([48, 36], 360);
     let stamped =
         |index| StampedPose { stamp_s: index as f64 / 30.0, world_from_camera: demo.true_pose(index) };
-    (0..400).map(stamped).collect()
+    (0..360).map(stamped).collect()
 }
 
-fn open_room(config: &Config) -> Source {
-    let mut demo = room([64, 48], 400);
+/// Returns a function that opens the demo's room. Its depth is drawn once, since that takes longer than the check.
+fn room_opener() -> impl Fn(&Config) -> Source {
+    let folder = tempfile::tempdir().unwrap();
+    let mut demo = room([48, 36], 1);
     demo.calibration.colour = None;
-    demo.source(config)
+    let mut list = String::new();
+    for (index, pose) in room_poses().iter().step_by(12).enumerate() {
+        let pixels = demo.frame_from(&pose.world_from_camera).depth.units().to_vec();
+        put(folder.path(), &format!("depth/{index}.png"), depth_png(&Image { size: [48, 36], pixels }));
+        list += &format!("{:.6} depth/{index}.png\n", pose.stamp_s);
+    }
+    put(folder.path(), "depth.txt", list);
+    put(folder.path(), "calibration.txt", joined(&numbers(&demo.calibration.depth), " "));
+    move |config| {
+        let mut config = config.clone();
+        config.set(["source.depth_scale=1000"]).unwrap();
+        Source::open(folder.path(), &config).unwrap()
+    }
 }
 
 #[test]
 fn each_other_convention_is_named_and_its_remedy_works() {
-    assert_changes_are_named(open_room, &room_poses());
+    assert_changes_are_named(room_opener(), &room_poses());
 }
 
 #[test]
@@ -114,6 +128,7 @@ fn the_same_holds_on_real_recordings() {
 fn drift_is_no_contradiction_but_another_recordings_poses_are() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let settings = config(&[&poses_setting(file.path())]);
+    let open_room = room_opener();
     let mut drifting = room_poses();
     for pose in &mut drifting {
         let drift =
@@ -137,7 +152,7 @@ fn a_needless_or_unknown_form_is_pointed_out() {
     write(file.path(), &room_poses(), tum);
     let settings =
         config(&[&poses_setting(file.path()), "source.pose_form=Inverted", "source.use_poses=fixed"]);
-    let source = open_room(&settings);
+    let source = room_opener()(&settings);
     assert_contains(&contradiction(&source).unwrap(), "leave out --pose-form");
     assert!(source.frame(0).unwrap().given_pose.is_some(), "fixed poses are used as they are said to be");
     assert_contains(&Form::parse("ros,furlong").unwrap_err().to_string(), "does not know \"furlong\"");
