@@ -152,7 +152,8 @@ fn a_needless_or_unknown_form_is_pointed_out() {
     write(file.path(), &room_poses(), tum);
     let settings =
         config(&[&poses_setting(file.path()), "source.pose_form=Inverted", "source.use_poses=fixed"]);
-    let source = room_opener()(&settings);
+    let open_room = room_opener();
+    let source = open_room(&settings);
     assert_contains(&contradiction(&source).unwrap(), "leave out --pose-form");
     assert!(source.frame(0).unwrap().given_pose.is_some(), "fixed poses are used as they are said to be");
     assert_contains(&Form::parse("ros,furlong").unwrap_err().to_string(), "does not know \"furlong\"");

@@ -214,3 +214,26 @@ fn a_wrong_checksum_or_a_damaged_stretch_costs_only_its_own_frames() {
         }
     }
 }
+
+#[test]
+fn damaged_imu_blocks_give_only_finite_readings_in_order() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.mkv");
+    let images = recording();
+    let mut random = fastrand::Rng::with_seed(18);
+    let mut count = 0;
+    for _ in 0..100 {
+        let mut blocks = [imu_block(0, 8), imu_block(8, 1), imu_block(9, 8)].concat();
+        for _ in 0..8 {
+            let at = random.usize(..blocks.len());
+            blocks[at] = random.choice([0, 0x7f, 0xc0, 0xff]).unwrap();
+        }
+        std::fs::write(&path, [&images[..], &blocks].concat()).unwrap();
+        let streams = open(&path, &config(&[]).settings.source).unwrap().streams;
+        let rates = streams.imu_between(0, -1.0, 1.0).unwrap_or_default().rates;
+        assert!(rates.is_sorted_by_key(|reading| reading.stamp_s), "{rates:?}");
+        assert!(rates.iter().all(|reading| reading.value.norm().is_finite()), "{rates:?}");
+        count += rates.len();
+    }
+    assert!(count > 500, "only {count} readings were left");
+}
