@@ -1,11 +1,14 @@
 //! Poses and IMU readings in bags: of a robot that carries its camera through the demo's room, and of other writers.
 
+use std::sync::LazyLock;
+
 use fastrand::Rng;
 use nalgebra::Vector3;
 
 use super::{RECORDED_S, TestBag, info};
 use crate::Frame;
 use crate::geometry::{Pose, SensorKind, body_from_optical};
+use crate::source::demo::Demo;
 use crate::source::ros::messages::{
     CameraInfo, Header, Image, Imu, TfMessage, Time, Transform, TransformStamped,
 };
@@ -17,6 +20,9 @@ const START_S: f64 = 100.0;
 const DELAY_S: f64 = 0.08;
 const FRAMES: u8 = 12;
 const FRAME_STEP_S: f64 = 0.3;
+
+/// Building the scene takes longer than all else in these tests.
+static ROOM: LazyLock<Demo> = LazyLock::new(|| room([32, 24], 1));
 
 fn nanoseconds(time_s: f64) -> u64 {
     (time_s * 1e9).round() as u64
@@ -45,15 +51,14 @@ fn times_s() -> impl Iterator<Item = f64> {
 
 /// Returns the true pose of the camera at each time.
 fn true_path() -> impl Fn(f64) -> Pose {
-    let path = room([32, 24], 1).path;
-    move |stamp_s| path(stamp_s - START_S + 1.0)
+    |stamp_s| (ROOM.path)(stamp_s - START_S + 1.0)
 }
 
 impl TestBag {
     /// Makes a bag of depth images along the true path, in the frame `optical`.
     fn of_room() -> Self {
         let mut bag = Self::new();
-        let mut demo = room([32, 24], 1);
+        let mut demo = ROOM.clone();
         demo.calibration.colour = None;
         let camera = demo.calibration.depth;
         let k = [camera.fx, 0.0, camera.cx, 0.0, camera.fy, camera.cy, 0.0, 0.0, 1.0];
