@@ -1,5 +1,8 @@
 //! A frame's depth and colour images, as textures.
 
+#[cfg(test)]
+mod tests;
+
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -12,6 +15,8 @@ use crate::viewer::theme::{mapped, rgb};
 
 /// Larger images are thinned to this many pixels a side, since they are shown small.
 const MAX_SIDE: usize = 640;
+/// Where only some frames have colour, an image stays for this long, so that the panel does not flicker.
+const COLOUR_HOLD_S: f64 = 1.0;
 const USUAL_RANGE_M: RangeInclusive<f32> = 0.1..=4.0;
 const OUT_OF_RANGE: Color32 = Color32::from_gray(60);
 const MOVING: Color32 = Color32::from_rgba_premultiplied(150, 25, 95, 150);
@@ -36,12 +41,21 @@ pub struct FrameImages {
     frame: Option<Frame>,
     depth: Option<TextureHandle>,
     colour: Option<TextureHandle>,
+    /// The time of the frame that `colour` came with.
+    colour_stamp_s: f64,
     tint: Option<Tint>,
 }
 
 impl Default for FrameImages {
     fn default() -> Self {
-        Self { range_m: USUAL_RANGE_M, frame: None, depth: None, colour: None, tint: None }
+        Self {
+            range_m: USUAL_RANGE_M,
+            frame: None,
+            depth: None,
+            colour: None,
+            colour_stamp_s: 0.0,
+            tint: None,
+        }
     }
 }
 
@@ -123,7 +137,13 @@ impl FrameImages {
             return;
         }
         self.depth = Some(depth_texture(ui, frame, &self.range_m));
-        self.colour = frame.colour.as_ref().map(|colour| colour_texture(ui, &colour.image));
+        let is_recent = (frame.stamp_s - self.colour_stamp_s).abs() <= COLOUR_HOLD_S;
+        if let Some(colour) = &frame.colour {
+            self.colour = Some(colour_texture(ui, &colour.image));
+            self.colour_stamp_s = frame.stamp_s;
+        } else if !is_recent || frame.calibration.colour.is_none() {
+            self.colour = None;
+        }
         self.frame = Some(frame.clone());
     }
 }
