@@ -7,6 +7,7 @@ mod calibration;
 mod camera;
 pub mod cases;
 mod distortion;
+pub mod estimate;
 mod extent;
 mod frame;
 mod inertial;
