@@ -82,7 +82,8 @@ impl Scanner {
 
     /// Finds the frame's pose and, if that is good, fuses it. Losing track is a [`Grade`], not an error.
     pub fn process(&mut self, frame: &Frame) -> Result<Grade> {
-        self.odometry.adapt_to(&frame.calibration, &mut self.model)?;
+        let frame = &frame.confident(self.config.settings.source.min_confidence);
+        self.odometry.adapt_to(frame, &mut self.model)?;
         if self.schedule == Schedule::Live {
             self.model.leave_room_for_successor();
         }

@@ -106,6 +106,17 @@ pub struct SensorSettings {
     pub noise_growth_per_m: f32,
 }
 
+impl SensorSettings {
+    /// A noise that was left at its default, which is structured light's, becomes that of the camera's `kind`.
+    pub fn for_kind(self, kind: SensorKind) -> Self {
+        if [self.noise_m, self.noise_growth_per_m] != SensorKind::default().noise() {
+            return self;
+        }
+        let [noise_m, noise_growth_per_m] = kind.noise();
+        Self { noise_m, noise_growth_per_m, ..self }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct VolumeSettings {

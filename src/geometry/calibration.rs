@@ -41,4 +41,14 @@ impl Calibration {
         let colour = colour_size.map(|size| ColourCamera::coincident(depth.resized(size)));
         Self { depth, depth_distortion: Distortion::None, depth_unit_m, colour }
     }
+
+    /// Whether `other` differs from this in no more than a change of focus makes: focal lengths and centres.
+    pub fn is_refocused(&self, other: &Self) -> bool {
+        let colour_form = |colour: ColourCamera| (colour.intrinsics.size(), colour.estimated);
+        let has_same_sources = self.depth == other.depth || self.depth_distortion == Distortion::None;
+        has_same_sources
+            && self.depth.size() == other.depth.size()
+            && self.depth_distortion == other.depth_distortion
+            && self.colour.map(colour_form) == other.colour.map(colour_form)
+    }
 }

@@ -129,6 +129,21 @@ impl Frame {
         self.stamp_s
     }
 
+    /// The frame without the depth that its camera was less sure of than `least`.
+    pub(crate) fn confident(&self, least: u8) -> Self {
+        fn cleared<T: Copy + Default>(depth: &Image<T>, levels: &Image<u8>, least: u8) -> Image<T> {
+            let keep = |(&value, &level): (&T, &u8)| if level >= least { value } else { T::default() };
+            Image { size: depth.size, pixels: depth.pixels.iter().zip(&levels.pixels).map(keep).collect() }
+        }
+        let levels = self.confidence.as_deref().filter(|levels| levels.size == self.depth.size());
+        let Some(levels) = levels else { return self.clone() };
+        let depth = match &*self.depth {
+            Depth::Units(image) => Depth::Units(cleared(image, levels, least)),
+            Depth::Floats(image) => Depth::Floats(cleared(image, levels, least)),
+        };
+        Self { depth: Arc::new(depth), ..self.clone() }
+    }
+
     /// Depth in metres of the pixel at `index`, if it was measured.
     pub(crate) fn depth_m(&self, index: usize) -> Option<f32> {
         let units = match &*self.depth {

@@ -15,3 +15,15 @@ pub enum SensorKind {
     /// A few hundred measured points, which the phone fills in from its colour image.
     PhoneLidar,
 }
+
+impl SensorKind {
+    /// One sigma of the depth at range z is the first of these, in metres, plus the second times z squared.
+    pub fn noise(self) -> [f32; 2] {
+        match self {
+            Self::StructuredLight => [0.001, 0.0015],
+            Self::Stereo => [0.001, 0.0035],
+            Self::TimeOfFlight => [0.002, 0.0005],
+            Self::PhoneLidar => [0.004, 0.001],
+        }
+    }
+}

@@ -34,6 +34,8 @@ pub struct Model {
     /// The box that bounds the scan in object mode, once a frame has placed it.
     object: Option<ObjectBox>,
     object_settings: ObjectSettings,
+    /// The range and the noise of the frames that are being fused.
+    sensor: SensorSettings,
     /// The range that kept frames were cut to, if theirs was more than the voxel allows.
     range_cut_by_voxel_m: Option<f32>,
     store: Store,
@@ -46,6 +48,7 @@ impl Model {
             volume: Volume::new(gpu, settings, store)?,
             object,
             object_settings: settings.object.clone(),
+            sensor: settings.sensor,
             range_cut_by_voxel_m: None,
             store: store.clone(),
         })
@@ -68,6 +71,9 @@ impl Model {
             self.volume.clear()?;
             self.share_budget_with(None);
         }
+        if view.sensor != self.sensor {
+            self.set_sensor(view.sensor);
+        }
         self.volume.integrate(&view.images, &placed.world_from_camera, 1)
     }
 
@@ -89,6 +95,7 @@ impl Model {
 
     /// Takes on the range and the noise of the frames that follow, and returns them as far as the voxel allows.
     pub(super) fn set_sensor(&mut self, mut sensor: SensorSettings) -> SensorSettings {
+        self.sensor = sensor;
         let most_m = most_range_m(self.volume.blocks.pool.grid.voxel_m);
         if sensor.max_depth_m > most_m {
             sensor.max_depth_m = most_m;
@@ -96,6 +103,10 @@ impl Model {
         }
         self.volume.set_sensor(&sensor);
         sensor
+    }
+
+    pub(super) fn sensor(&self) -> SensorSettings {
+        self.sensor
     }
 
     /// An empty model to take this one's place. The two keep within one budget, so this one leaves the device

@@ -37,7 +37,7 @@ impl Rebuild {
     pub fn begin(old: &mut Model, settings: &Settings, schedule: Schedule) -> Result<Self> {
         Ok(Self {
             model: old.successor(settings, schedule)?,
-            new_sensor: settings.sensor,
+            new_sensor: old.sensor(),
             taken_with: settings.sensor,
             sensor: settings.sensor,
             preparer: None,
@@ -101,9 +101,12 @@ impl Rebuild {
             self.sensor = self.model.set_sensor(self.taken_with);
             self.preparer = None;
         }
+        if !self.preparer.as_mut().is_some_and(|preparer| preparer.refocus(&frame.calibration)) {
+            self.preparer = None;
+        }
         let preparer = match &mut self.preparer {
-            Some(preparer) if *preparer.calibration() == *frame.calibration => preparer,
-            other => other.insert(Preparer::new(self.model.gpu(), &frame.calibration, &self.sensor)?),
+            Some(preparer) => preparer,
+            none => none.insert(Preparer::new(self.model.gpu(), &frame.calibration, &self.sensor)?),
         };
         let pose = &posed.world_from_camera;
         preparer.limit(self.sensor.max_depth_m, self.model.object().as_ref(), pose);

@@ -11,7 +11,7 @@ use super::track::{Attempt, Track};
 use super::view::{Limits, Observation, View};
 use crate::Result;
 use crate::config::Settings;
-use crate::geometry::{Calibration, Frame, Mask, Pose, StampedPose};
+use crate::geometry::{Frame, Mask, Pose, StampedPose};
 use crate::gpu::Gpu;
 use crate::schedule::Schedule;
 
@@ -44,10 +44,10 @@ impl Odometry {
         self.recoveries = recoveries;
     }
 
-    /// Makes the kernels and buffers for frames of this calibration, unless they are there already.
-    pub fn adapt_to(&mut self, calibration: &Calibration, model: &mut impl Raycaster) -> Result<()> {
-        if !self.stages.suits(calibration) {
-            self.stages.for_camera(calibration)?;
+    /// Makes the kernels and buffers for frames like this one, unless they are there already.
+    pub fn adapt_to(&mut self, frame: &Frame, model: &mut impl Raycaster) -> Result<()> {
+        if !self.stages.adapt_to(frame) {
+            self.stages.for_frame(frame)?;
             self.look_afresh(model)?;
         }
         Ok(())
@@ -59,8 +59,8 @@ impl Odometry {
 
     /// Uploads the scan's frame `number`, and keeps the depth that is within `limits`.
     pub fn prepare(&mut self, frame: &Frame, number: usize, prior: &Prior, limits: Limits) -> Result<View> {
-        let sensor = self.stages.settings().sensor;
-        let stages = self.stages.for_camera(&frame.calibration)?;
+        let sensor = self.stages.sensor();
+        let stages = self.stages.for_frame(frame)?;
         stages.preparer.limit(limits.range_m, limits.object.as_ref(), &prior.world_from_camera);
         stages.preparer.prepare(frame, &prior.later_from_now)?;
         Ok(View {
@@ -92,7 +92,7 @@ impl Odometry {
         let is_only_tracked = self.stages.effort() == Effort::Least && view.number % 2 == 1;
         let was_moving = self.moving.take().is_some();
 
-        let stages = self.stages.for_camera(&view.frame.calibration)?;
+        let stages = self.stages.for_frame(&view.frame)?;
         stages.tracker.take_frame(&view.images)?;
         let Some(track) = &mut self.track else {
             if can_start(&view.frame) {

@@ -3,8 +3,8 @@
 use super::alignment::Tracker;
 use super::prepare::Preparer;
 use crate::Result;
-use crate::config::Settings;
-use crate::geometry::Calibration;
+use crate::config::{SensorSettings, Settings};
+use crate::geometry::{Calibration, Frame, SensorKind};
 use crate::gpu::Gpu;
 
 /// Less effort never tracks a smaller image than this, which is 80x60.
@@ -31,12 +31,13 @@ pub struct StageCache {
     gpu: Gpu,
     settings: Settings,
     effort: Effort,
+    kind: SensorKind,
     stages: Option<Stages>,
 }
 
 impl StageCache {
     pub fn new(gpu: &Gpu, settings: &Settings) -> Self {
-        Self { gpu: gpu.clone(), settings: settings.clone(), effort: Effort::Full, stages: None }
+        Self { gpu: gpu.clone(), settings: settings.clone(), effort: Effort::Full, kind: SensorKind::default(), stages: None }
     }
 
     pub fn settings(&self) -> &Settings {
@@ -64,22 +65,35 @@ impl StageCache {
         self.stages.as_mut()
     }
 
-    pub fn suits(&self, calibration: &Calibration) -> bool {
-        self.stages.as_ref().is_some_and(|stages| stages.preparer.calibration() == calibration)
+    /// The sensor's settings for frames from the present kind of camera.
+    pub fn sensor(&self) -> SensorSettings {
+        self.settings.sensor.for_kind(self.kind)
     }
 
-    pub fn for_camera(&mut self, calibration: &Calibration) -> Result<&mut Stages> {
-        if !self.suits(calibration) {
-            self.stages = None;
+    /// Fits the stages that there are to a frame, and returns false if new ones have to be made.
+    pub fn adapt_to(&mut self, frame: &Frame) -> bool {
+        let has_same_kind = std::mem::replace(&mut self.kind, frame.sensor) == frame.sensor;
+        if has_same_kind
+            && let Some(Stages { preparer, tracker }) = &mut self.stages
+            && preparer.refocus(&frame.calibration)
+        {
+            tracker.refocus(&frame.calibration.depth);
+            return true;
         }
+        self.stages = None;
+        false
+    }
+
+    pub fn for_frame(&mut self, frame: &Frame) -> Result<&mut Stages> {
+        self.adapt_to(frame);
         match self.stages {
             Some(ref mut stages) => Ok(stages),
-            None => Ok(self.stages.insert(self.make(calibration)?)),
+            None => Ok(self.stages.insert(self.make(&frame.calibration)?)),
         }
     }
 
     fn make(&self, calibration: &Calibration) -> Result<Stages> {
-        let mut settings = self.settings.clone();
+        let mut settings = Settings { sensor: self.sensor(), ..self.settings.clone() };
         if self.effort != Effort::Full {
             let full_pixels = settings.tracking.max_pixels.min(calibration.depth.pixels());
             settings.tracking.max_pixels = (full_pixels / 4).max(MIN_TRACKED_PIXELS);

@@ -43,6 +43,8 @@ pub struct Tracker {
     solver: Solver,
     /// The pose from which the model was last raycast.
     world_from_model: Pose,
+    /// The camera that it was raycast with, which is the frame's unless that has changed its focus since.
+    model_camera: Intrinsics,
     colour_is_estimated: bool,
 }
 
@@ -57,6 +59,7 @@ impl Tracker {
         let pyramids = Pyramids::new(gpu, &program, camera, settings)?;
         let solver = Solver::new(gpu, &program, &pyramids, colour, settings)?;
         Ok(Self {
+            model_camera: pyramids.levels[0].camera,
             pyramids,
             solver,
             world_from_model: Pose::identity(),
@@ -69,15 +72,23 @@ impl Tracker {
         &self.pyramids.levels[0].camera
     }
 
+    /// Takes on the lens of a camera with the same image size.
+    pub fn refocus(&mut self, camera: &Intrinsics) {
+        self.pyramids.refocus(camera);
+        self.solver.refocus(&self.pyramids);
+    }
+
     /// Raycasts the model that the next frames are aligned to.
     pub fn look_from(&mut self, model: &mut impl Raycaster, world_from_camera: &Pose) -> Result<()> {
         self.world_from_model = *world_from_camera;
+        self.model_camera = *self.camera();
         model.raycast_maps(self.camera(), world_from_camera, None, &self.pyramids.maps)
     }
 
     /// Does what [`Self::look_from`] does, but faster. The pose must be that of the frame that was last taken.
     pub fn look_from_frame(&mut self, model: &mut impl Raycaster, world_from_camera: &Pose) -> Result<()> {
         self.world_from_model = *world_from_camera;
+        self.model_camera = *self.camera();
         model.raycast_maps(self.camera(), world_from_camera, Some(&self.pyramids.live), &self.pyramids.maps)
     }
 
@@ -89,7 +100,7 @@ impl Tracker {
     pub fn raycast(&self) -> Raycast<'_> {
         Raycast {
             maps: &self.pyramids.maps,
-            camera: *self.camera(),
+            camera: self.model_camera,
             world_from_camera: self.world_from_model,
         }
     }

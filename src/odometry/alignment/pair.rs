@@ -27,9 +27,9 @@ impl PairAligner {
         })
     }
 
-    /// Tells whether `live` is from the camera that the aligner was made for.
+    /// Tells whether `live` is from the camera that the aligner was made for, at any focus.
     pub fn suits(&self, live: &Thumbnail) -> bool {
-        *self.tracker.camera() == live.camera && self.colour_is_estimated == live.colour_is_estimated
+        self.tracker.camera().size() == live.camera.size() && self.colour_is_estimated == live.colour_is_estimated
     }
 
     /// Aligns `live` to `model`. The world of the guess and of the result is the camera of `model`.
@@ -40,6 +40,7 @@ impl PairAligner {
         guess: &Pose,
         starts: Starts,
     ) -> Result<Alignment> {
+        self.tracker.refocus(&live.camera);
         self.tracker.look_at_thumbnail(model, live.camera.size())?;
         self.shades.write(&live.pixels)?;
         self.tracker.take_shades(&self.shades, live.camera.width)?;

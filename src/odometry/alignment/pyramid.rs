@@ -75,6 +75,15 @@ impl Pyramids {
         })
     }
 
+    /// Takes on the lens of a camera with the same image size.
+    pub fn refocus(&mut self, camera: &Intrinsics) {
+        let mut camera = camera.shrunk(self.factor);
+        for level in &mut self.levels {
+            level.camera = camera;
+            camera = camera.shrunk(2);
+        }
+    }
+
     pub fn plane_length(&self) -> usize {
         self.live.len()
     }

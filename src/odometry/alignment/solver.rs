@@ -163,6 +163,16 @@ impl Solver {
         })
     }
 
+    /// Takes on the cameras that the levels have now.
+    pub fn refocus(&mut self, pyramids: &Pyramids) {
+        let Some((_closing, measuring)) = self.refine_passes.split_last_mut() else { return };
+        for pass in measuring.iter_mut().chain([&mut self.search_pass]) {
+            if let Some(level) = pyramids.levels.iter().find(|level| level.first as i32 == pass.level.first) {
+                pass.level = level.into();
+            }
+        }
+    }
+
     /// Returns `None` if the frame and the model do not overlap.
     pub fn solve(
         &mut self,

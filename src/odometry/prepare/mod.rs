@@ -110,8 +110,19 @@ impl Preparer {
         })
     }
 
-    pub fn calibration(&self) -> &Calibration {
-        &self.calibration
+    /// Takes on `calibration` if that needs no new buffers, and returns whether it did.
+    pub fn refocus(&mut self, calibration: &Calibration) -> bool {
+        if !self.calibration.is_refocused(calibration) {
+            return false;
+        }
+        if calibration.colour != self.calibration.colour
+            && let Some(colour) = calibration.colour
+        {
+            self.colour_camera = colour.into();
+        }
+        self.calibration = *calibration;
+        self.prepared.camera = calibration.depth;
+        true
     }
 
     /// From now on, drops depth beyond `range_m`, and outside `object` as a camera at `pose` sees it.
