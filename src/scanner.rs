@@ -333,6 +333,11 @@ impl Scanner {
         self.largest_fragment().map_or(Vec::new(), |fragment| self.map.atlas().trajectory(fragment))
     }
 
+    /// The given poses of the current fragment, carried into its world.
+    pub(crate) fn given_path(&self) -> Vec<Pose> {
+        self.map.given_path()
+    }
+
     /// The model as a mesh with shared vertices.
     pub fn mesh(&mut self) -> Result<Surface> {
         self.with_model_of(self.largest_fragment(), Model::mesh)
@@ -366,6 +371,7 @@ impl Scanner {
     /// What the user should know about the scan as it stands.
     pub(crate) fn warnings(&self) -> Vec<String> {
         let mut warnings = self.model.warnings();
+        warnings.extend(self.odometry.warnings());
         warnings.extend(self.map.warning());
         warnings.extend(self.store.trouble());
         warnings

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use crossbeam_channel::{Receiver, Sender, bounded};
 
 use super::graph::Graph;
+use super::gravity::Gravity;
 use super::linking::{Attachment, Linker, Outcome};
 use super::places::Places;
 use crate::config::Settings;
@@ -32,7 +33,7 @@ pub enum Wait {
 pub struct Backend {
     graph: Arc<Mutex<Graph>>,
     places: Arc<Mutex<Places>>,
-    keyframes: Sender<(Observation, Attachment)>,
+    keyframes: Sender<(Observation, Attachment, Option<Gravity>)>,
     outcomes: Receiver<Outcome>,
     /// Outcomes that were received early, and are handed over in their turn.
     early: VecDeque<Result<Outcome>>,
@@ -60,16 +61,17 @@ impl Backend {
         let mut linker = Linker::new(gpu.sibling()?, settings, store, places.clone());
         let thread_graph = graph.clone();
         let worker = Worker::spawn("mapping", move || {
-            for (observation, attachment) in inbox {
+            for (observation, attachment, gravity) in inbox {
                 let own = locked(&thread_graph).poses.len();
                 let linked = guarded("mapping thread", || {
                     let appearance = linker.appearance(&observation)?;
-                    linker.add(&mut locked(&thread_graph), &appearance, attachment)
+                    linker.add(&mut locked(&thread_graph), &appearance, &attachment)
                 });
                 let outcome = linked.unwrap_or_else(|error| {
-                    linker.add_unlinked(&mut locked(&thread_graph), own, &observation, attachment);
+                    linker.add_unlinked(&mut locked(&thread_graph), own, &observation, &attachment);
                     Outcome { failure: Some(error.to_string()), ..Outcome::default() }
                 });
+                locked(&thread_graph).gravity.extend(gravity);
                 if outbox.send(outcome).is_err() {
                     break;
                 }
@@ -101,8 +103,14 @@ impl Backend {
     }
 
     /// Hands over a keyframe, whose outcome is `due` at that frame.
-    pub fn add(&mut self, observation: Observation, attachment: Attachment, due: usize) -> Result<()> {
-        self.keyframes.send((observation, attachment)).map_err(|_| stopped())?;
+    pub fn add(
+        &mut self,
+        observation: Observation,
+        attachment: Attachment,
+        gravity: Option<Gravity>,
+        due: usize,
+    ) -> Result<()> {
+        self.keyframes.send((observation, attachment, gravity)).map_err(|_| stopped())?;
         self.due.push_back(due);
         Ok(())
     }

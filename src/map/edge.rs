@@ -5,7 +5,7 @@
 #[cfg(test)]
 mod tests;
 
-use nalgebra::{Matrix3, Matrix3x6, Vector3, Vector6};
+use nalgebra::{Matrix3, Matrix3x6, Matrix6, Vector3, Vector6};
 
 use super::sparse::Terms;
 use crate::geometry::Pose;
@@ -32,6 +32,8 @@ pub struct Edge {
     pub depth_m: f64,
     /// Multiplies the usual sigmas, for a measurement that is trusted less.
     pub sigma_scale: f64,
+    /// A covariance in the later keyframe's frame, on top of the usual sigmas.
+    pub covariance: Option<Box<Matrix6<f64>>>,
     /// Landmarks as each end saw them.
     pub landmarks: Vec<[[f32; 3]; 2]>,
 }
@@ -96,7 +98,7 @@ fn landmark_residual(motion: &Pose, seen: &[[f32; 3]; 2]) -> Option<Residual> {
             + ray * ray.transpose() * ALONG_SIGMA.powi(2)
     };
     let both = covariance(first) + covariance(motion.rotation * second);
-    Some(point_residual(motion, [first, second], both.cholesky()?.l().try_inverse()?))
+    Some(point_residual(motion, [first, second], whitening(both)?))
 }
 
 /// The Cauchy weight.
@@ -109,7 +111,25 @@ pub fn robust_cost(squared_sigmas: f64) -> f64 {
     -ROBUST_SIGMAS.powi(2) * robust_weight(squared_sigmas).ln()
 }
 
+/// The matrix that turns an error of this covariance into sigmas.
+fn whitening(covariance: Matrix3<f64>) -> Option<Matrix3<f64>> {
+    covariance.cholesky()?.l().try_inverse()
+}
+
 impl Edge {
+    /// An edge with the usual sigmas and no landmarks.
+    pub fn new(ends: [usize; 2], first_from_second: Pose, depth_m: f64) -> Self {
+        Self { ends, first_from_second, depth_m, sigma_scale: 1.0, covariance: None, landmarks: Vec::new() }
+    }
+
+    /// Whitens an error that has the usual `sigma`, and whose derivatives by the later keyframe are `jacobian`.
+    fn per_sigma(&self, sigma: f64, jacobian: Matrix3x6<f64>) -> Matrix3<f64> {
+        let sigma = self.sigma_scale * sigma;
+        let Some(covariance) = &self.covariance else { return Matrix3::from_diagonal_element(1.0 / sigma) };
+        let usual = Matrix3::from_diagonal_element(sigma * sigma);
+        whitening(usual + jacobian * **covariance * jacobian.transpose()).unwrap_or_default()
+    }
+
     /// The first end from the second, as `poses` have it.
     fn motion(&self, poses: &[Pose]) -> Pose {
         poses[self.ends[0]].inv_mul(&poses[self.ends[1]])
@@ -118,20 +138,22 @@ impl Edge {
     /// The shift is measured in the middle of the view, where it hardly depends on the turn.
     fn shift_residual(&self, motion: &Pose) -> Residual {
         let middle = Vector3::new(0.0, 0.0, self.depth_m);
-        let per_metre = 1.0 / (self.sigma_scale * (SHIFT_SIGMA_M + SHIFT_SIGMA_PER_M * self.depth_m));
+        let rotation = self.first_from_second.rotation.to_rotation_matrix().into_inner();
+        let by_second = side_by_side(rotation, -rotation * middle.cross_matrix());
+        let per_metre = self.per_sigma(SHIFT_SIGMA_M + SHIFT_SIGMA_PER_M * self.depth_m, by_second);
         let measured = self.first_from_second.transform_point(&middle.into()).coords;
-        point_residual(motion, [measured, middle], Matrix3::from_diagonal_element(per_metre))
+        point_residual(motion, [measured, middle], per_metre)
     }
 
     fn turn_residual(&self, motion: &Pose) -> Residual {
         let turn = (self.first_from_second.rotation.inverse() * motion.rotation).scaled_axis();
         let cross = turn.cross_matrix();
-        let per_radian = 1.0 / (self.sigma_scale * TURN_SIGMA);
+        let per_radian = self.per_sigma(TURN_SIGMA, side_by_side(Matrix3::zeros(), Matrix3::identity()));
         // This is the series of the inverse right Jacobian of a rotation.
-        let by_second = (Matrix3::identity() + cross / 2.0 + cross * cross / 12.0) * per_radian;
+        let by_second = per_radian * (Matrix3::identity() + cross / 2.0 + cross * cross / 12.0);
         let by_first = -by_second * motion.rotation.inverse().to_rotation_matrix();
         let jacobians = [by_first, by_second].map(|by_turn| side_by_side(Matrix3::zeros(), by_turn));
-        Residual { value: turn * per_radian, jacobians }
+        Residual { value: per_radian * turn, jacobians }
     }
 
     pub fn sigmas(&self, poses: &[Pose]) -> Sigmas {

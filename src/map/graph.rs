@@ -5,7 +5,10 @@ mod tests;
 
 use std::collections::HashSet;
 
+use nalgebra::{Matrix6, Vector6};
+
 use super::edge::{Edge, nudged, robust_cost, robust_weight};
+use super::gravity::{Gravity, all_but_tilt};
 use super::sparse::System;
 use crate::geometry::Pose;
 
@@ -20,18 +23,22 @@ const MAX_ITERATIONS: usize = 20;
 /// The solver stops when no unknown changes by this much, in metres or radians.
 const SETTLED: f64 = 1e-4;
 /// The weights that hold a keyframe where it is: all but fixed, and just enough to keep the system definite.
-const FIXED_PRIOR: f64 = 1e12;
+const FIXED_PRIOR: f64 = 1e10;
 const FREE_PRIOR: f64 = 1e-6;
 
 #[derive(Clone, Default)]
 pub struct Graph {
     pub poses: Vec<Pose>,
-    /// The fragment of each keyframe. The first keyframe of a fragment names it and does not move.
+    /// The fragment of each keyframe. The first keyframe of a fragment names it, and moves only to meet gravity.
     pub fragments: Vec<usize>,
     /// The edge from each keyframe's parent. These are never weighted down, since nothing else may hold the keyframe.
     pub tracked: Vec<Edge>,
     /// The edges between keyframes that were recognised as the same place.
     pub links: Vec<Edge>,
+    /// The steps between keyframes that given poses state.
+    pub given: Vec<Edge>,
+    /// In the order of their keyframes. They count only in a fragment whose first keyframe has one.
+    pub gravity: Vec<Gravity>,
     /// Links have been added since the poses were last solved for.
     pub is_unsettled: bool,
 }
@@ -133,7 +140,8 @@ impl Graph {
 
     fn cost(&self, poses: &[Pose]) -> f64 {
         let tracked = self.tracked.iter().map(|edge| edge.sigmas(poses).squared());
-        let links = self.links.iter().map(|edge| robust_cost(edge.sigmas(poses).squared()));
+        let links =
+            self.links.iter().chain(&self.given).map(|edge| robust_cost(edge.sigmas(poses).squared()));
         tracked.chain(links).sum()
     }
 
@@ -143,8 +151,30 @@ impl Graph {
         self.fragments.iter().zip(poses).map(|(&fragment, pose)| Solved { fragment, pose }).collect()
     }
 
-    fn is_fixed(&self, keyframe: usize) -> bool {
-        self.fragments[keyframe] == keyframe
+    /// Whether down is +y in the world of the keyframe's fragment.
+    fn is_upright(&self, keyframe: usize) -> bool {
+        self.gravity.binary_search_by_key(&self.fragments[keyframe], |gravity| gravity.keyframe).is_ok()
+    }
+
+    pub fn is_fixed(&self, keyframe: usize) -> bool {
+        self.fragments[keyframe] == keyframe && !self.is_upright(keyframe)
+    }
+
+    /// Adds what is known without the images: each fragment's origin, gravity and the given steps.
+    pub fn add_priors(&self, system: &mut System, poses: &[Pose]) {
+        for (keyframe, pose) in poses.iter().enumerate() {
+            if self.fragments[keyframe] == keyframe {
+                let held = if self.is_fixed(keyframe) { Matrix6::identity() } else { all_but_tilt(pose) };
+                system.add_single(keyframe, &(held * FIXED_PRIOR), &Vector6::zeros());
+            }
+        }
+        for gravity in self.gravity.iter().filter(|gravity| self.is_upright(gravity.keyframe)) {
+            let (matrix, right) = gravity.terms(&poses[gravity.keyframe]);
+            system.add_single(gravity.keyframe, &matrix, &right);
+        }
+        for edge in &self.given {
+            system.add(edge.ends, &edge.motion_terms(poses, robust_weight(edge.sigmas(poses).squared())));
+        }
     }
 
     /// Gauss-Newton from the present poses, with `extra` as one more edge that is not weighted down.
@@ -165,8 +195,8 @@ impl Graph {
     }
 
     fn system_at(&self, poses: &[Pose], extra: Option<&Edge>, measurements: Measurements) -> System {
-        let prior = |keyframe: usize| if self.is_fixed(keyframe) { FIXED_PRIOR } else { FREE_PRIOR };
-        let mut system = System::new((0..poses.len()).map(prior));
+        let mut system = System::new(poses.iter().map(|_| FREE_PRIOR));
+        self.add_priors(&mut system, poses);
         let mut add = |edge: &Edge, weight: f64| {
             let mut terms = edge.motion_terms(poses, weight);
             if measurements == Measurements::MotionsAndLandmarks {

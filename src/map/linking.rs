@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
+use nalgebra::Matrix6;
+
 use super::appearance::Appearance;
 use super::atlas::change_of_view;
 use super::edge::Edge;
@@ -10,8 +12,9 @@ use super::graph::{Graph, Linked, Solved};
 use super::places::{FEW_LANDMARKS, Places};
 use super::recognise::{Link, Recogniser};
 use crate::Result;
-use crate::config::Settings;
+use crate::config::{Settings, UsePoses};
 use crate::geometry::Pose;
+use crate::geometry::estimate::Estimate;
 use crate::gpu::Gpu;
 use crate::odometry::Observation;
 use crate::store::Store;
@@ -36,14 +39,27 @@ const JOINING_LANDMARKS: usize = 40;
 const JOINS_AGREE_SIGMAS: f64 = 4.0;
 /// An edge keeps about this many of its link's landmarks at most.
 const MAX_EDGE_LANDMARKS: usize = 40;
+/// A given step has its own covariance, so the usual sigmas are scaled down to a floor under that.
+const GIVEN_SIGMA_SCALE: f64 = 0.1;
+
+/// How the camera came from one keyframe to a new one.
+#[derive(Clone, Copy)]
+pub struct Arrival {
+    pub parent: usize,
+    /// The parent from the new keyframe.
+    pub motion: Pose,
+    /// How far the camera may have slid on the way, if any frame was uncertain.
+    pub slide: Option<Matrix6<f64>>,
+    /// The same motion by the given poses.
+    pub given: Option<Estimate>,
+}
 
 /// How a new keyframe is tied to the graph.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub enum Attachment {
     /// It starts a fragment at this pose.
     StartsFragment(Pose),
-    /// The camera was tracked to it from `parent`. The motion is the parent from the new keyframe.
-    Tracked { parent: usize, motion: Pose },
+    Tracked(Box<Arrival>),
 }
 
 /// What one keyframe added to the graph.
@@ -79,19 +95,28 @@ fn edge_of(ends: [usize; 2], link: &Link, second: &Appearance) -> Edge {
         }
     }
     let depth_m = second.thumbnail.usual_depth_m();
-    Edge { ends, first_from_second: link.key_from_view, depth_m, sigma_scale: 1.0, landmarks }
+    Edge { landmarks, ..Edge::new(ends, link.key_from_view, depth_m) }
 }
 
 /// The edge for a motion that only tracking has measured.
-fn unconfirmed_edge(ends: [usize; 2], motion: Pose, second: &Appearance) -> Edge {
-    let depth_m = second.thumbnail.usual_depth_m();
+fn unconfirmed_edge(own: usize, arrival: &Arrival, second: &Appearance) -> Edge {
     Edge {
-        ends,
-        first_from_second: motion,
-        depth_m,
         sigma_scale: UNCONFIRMED_SIGMA_SCALE,
-        landmarks: Vec::new(),
+        covariance: arrival.slide.map(Box::new),
+        ..Edge::new([arrival.parent, own], arrival.motion, second.thumbnail.usual_depth_m())
     }
+}
+
+/// Adds the keyframe at the end of the `tracked` edge, with the given step to it.
+fn extend(graph: &mut Graph, tracked: Edge, arrival: &Arrival) {
+    if let Some(given) = arrival.given {
+        graph.given.push(Edge {
+            sigma_scale: GIVEN_SIGMA_SCALE,
+            covariance: Some(Box::new(given.covariance)),
+            ..Edge::new(tracked.ends, given.pose, 0.0)
+        });
+    }
+    graph.extend(tracked);
 }
 
 /// Whether `edge` joins the same two fragments as `earlier`, and in about the same way.
@@ -111,7 +136,7 @@ impl Linker {
             recogniser: Recogniser::new(gpu, settings),
             places,
             store: store.clone(),
-            closes_loops: settings.mapping.loop_closure,
+            closes_loops: settings.mapping.loop_closure && settings.source.use_poses != UsePoses::Fixed,
             unconfirmed_join: None,
         }
     }
@@ -124,7 +149,7 @@ impl Linker {
         &mut self,
         graph: &mut Graph,
         appearance: &Appearance,
-        attachment: Attachment,
+        attachment: &Attachment,
     ) -> Result<Outcome> {
         let own = graph.poses.len();
         let is_featureless = appearance.landmarks.len() < FEW_LANDMARKS;
@@ -135,9 +160,9 @@ impl Linker {
         };
         locked(&self.places).add(appearance, self.store.put(appearance.to_bytes()));
         match attachment {
-            Attachment::StartsFragment(pose) => graph.start_fragment(pose),
-            Attachment::Tracked { parent, motion } => {
-                graph.extend(self.tracked_edge([parent, own], motion, appearance)?)
+            Attachment::StartsFragment(pose) => graph.start_fragment(*pose),
+            Attachment::Tracked(arrival) => {
+                extend(graph, self.tracked_edge(own, arrival, appearance)?, arrival)
             }
         }
 
@@ -179,7 +204,7 @@ impl Linker {
         graph: &mut Graph,
         own: usize,
         observation: &Observation,
-        attachment: Attachment,
+        attachment: &Attachment,
     ) {
         let appearance = Appearance { thumbnail: observation.thumbnail.clone(), landmarks: Vec::new() };
         let mut places = locked(&self.places);
@@ -188,9 +213,9 @@ impl Linker {
         }
         if graph.poses.len() == own {
             match attachment {
-                Attachment::StartsFragment(pose) => graph.start_fragment(pose),
-                Attachment::Tracked { parent, motion } => {
-                    graph.extend(unconfirmed_edge([parent, own], motion, &appearance))
+                Attachment::StartsFragment(pose) => graph.start_fragment(*pose),
+                Attachment::Tracked(arrival) => {
+                    extend(graph, unconfirmed_edge(own, arrival, &appearance), arrival)
                 }
             }
         }
@@ -206,17 +231,19 @@ impl Linker {
         Ok(self.recogniser.link(&key, appearance, guess)?.filter(Link::is_sound))
     }
 
-    /// The edge for a tracked `motion`, checked against the two keyframes' own images where that can be done.
-    fn tracked_edge(&mut self, ends: [usize; 2], motion: Pose, appearance: &Appearance) -> Result<Edge> {
+    /// The edge for a tracked motion, checked against the two keyframes' own images where that can be done.
+    fn tracked_edge(&mut self, own: usize, arrival: &Arrival, appearance: &Appearance) -> Result<Edge> {
+        let Arrival { parent, motion, .. } = *arrival;
         let depth_m = appearance.thumbnail.usual_depth_m();
         if self.closes_loops
-            && let Some(link) = self.sound_link(ends[0], appearance, Some(motion))?
+            && let Some(link) = self.sound_link(parent, appearance, Some(motion))?
         {
             let has_slipped = change_of_view(&motion.inv_mul(&link.key_from_view), depth_m) > SLIP;
-            let first_from_second = if has_slipped { link.key_from_view } else { motion };
-            return Ok(Edge { first_from_second, ..edge_of(ends, &link, appearance) });
+            let first_from_second =
+                if has_slipped && arrival.given.is_none() { link.key_from_view } else { motion };
+            return Ok(Edge { first_from_second, ..edge_of([parent, own], &link, appearance) });
         }
-        Ok(unconfirmed_edge(ends, motion, appearance))
+        Ok(unconfirmed_edge(own, arrival, appearance))
     }
 
     /// Of the keyframes that are `alike`: the best two far ones, the best `near` one, and the best two of other

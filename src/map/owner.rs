@@ -1,20 +1,22 @@
 //! The map as the rest of the program sees it: what to keep, and when a solution of the graph is worth a new model.
 
-use nalgebra::Point3;
+use nalgebra::{Point3, Vector3};
 
 use super::appearance::Appearance;
 use super::atlas::{Atlas, Correction, KeptFrame, Keyframe, Step, change_of_view};
 use super::backend::{Backend, Wait};
 use super::features::Options;
 use super::graph::{Graph, Solved};
+use super::gravity::Gravity;
 use super::inspect::{FeatureView, Inspector, Outline};
-use super::linking::Attachment;
+use super::journal::{Journal, Leg};
+use super::linking::{Arrival, Attachment};
 use super::places::Places;
 use super::recognise::Recogniser;
 use super::relocalise::candidates;
 use super::replay::Replay;
 use super::state::{Links, MapState, SavedMap};
-use crate::config::Settings;
+use crate::config::{Settings, UsePoses};
 use crate::geometry::Pose;
 use crate::gpu::Gpu;
 use crate::odometry::{Candidates, Continuity, Observation, Placed, Recall, Search, View};
@@ -26,6 +28,8 @@ use crate::{Error, Result};
 
 /// A frame becomes a keyframe after the view has changed by this many radians.
 const KEYFRAME_CHANGE: f64 = 0.2;
+/// Where only some frames have colour, one without becomes a keyframe only after this much.
+const COLOURLESS_KEYFRAME_CHANGE: f64 = 0.5;
 /// A frame is kept after the view has changed by this many radians.
 const KEPT_CHANGE: f64 = 0.03;
 /// A repeatable scan takes a keyframe's outcome this many frames later, by when it is ready even on a fast GPU.
@@ -46,6 +50,11 @@ pub struct Map {
     /// For the scanner thread's own questions. The back end has another.
     recogniser: Recogniser,
     inspector: Inspector,
+    leg: Leg,
+    /// The poses are given, and nothing may move them.
+    is_fixed: bool,
+    /// An object may be turned over, so gravity says nothing of it.
+    is_object: bool,
     /// Tracking was broken, so the next frame that is fused must be a keyframe.
     is_broken: bool,
     /// The state's solution has not been considered for a correction yet.
@@ -92,6 +101,9 @@ impl Map {
             packer: Packer::start(store)?,
             recogniser: Recogniser::new(gpu.clone(), settings),
             inspector: Inspector::default(),
+            leg: Leg::BROKEN,
+            is_fixed: settings.source.use_poses == UsePoses::Fixed,
+            is_object: settings.object.enabled,
             is_broken: false,
         })
     }
@@ -113,6 +125,25 @@ impl Map {
         &self.state.atlas
     }
 
+    pub fn journal(&self) -> &Journal {
+        &self.state.journal
+    }
+
+    /// The given poses of the current fragment's frames, in its world: the first lies on that frame's own pose.
+    pub fn given_path(&self) -> Vec<Pose> {
+        let MapState { atlas, journal, .. } = &self.state;
+        let mut path = Vec::new();
+        let mut world_from_given = None;
+        for entry in &journal.entries {
+            if let (Some(step), Some(given)) = (entry.step.map(|step| &atlas.path[step]), entry.given)
+                && Some(atlas.fragment_of(step)) == atlas.current_fragment()
+            {
+                path.push(*world_from_given.get_or_insert_with(|| step.pose * given.inverse()) * given);
+            }
+        }
+        path
+    }
+
     pub fn links(&self) -> &Links {
         &self.state.links
     }
@@ -120,10 +151,12 @@ impl Map {
     /// Adds what was placed to the path. If the view was fused, it may be kept, and may become a keyframe.
     pub fn remember(&mut self, view: &View, placed: &Placed) -> Result<()> {
         if placed.starts_fragment() {
-            return self.start_fragment(view, placed.world_from_camera);
+            self.start_fragment(view, placed.world_from_camera)?;
+        } else {
+            self.extend_path(placed);
         }
-        self.extend_path(placed);
-        if placed.is_fit_to_fuse() {
+        self.state.journal.add(view, placed, self.state.atlas.path.len());
+        if placed.is_fit_to_fuse() && !placed.starts_fragment() {
             self.keep_if_new(view)?;
         }
         Ok(())
@@ -148,7 +181,9 @@ impl Map {
             let fragment = atlas.fragment_of(last);
             keyframe = atlas.nearest_keyframe(fragment, &placed.world_from_camera).unwrap_or(keyframe);
             self.is_broken = true;
+            self.leg = Leg::BROKEN;
         }
+        self.leg.extend(placed);
         for pose in &placed.confirmed {
             atlas.path.push(Step { stamp_s: pose.stamp_s, pose: pose.world_from_camera, keyframe });
         }
@@ -160,7 +195,9 @@ impl Map {
         let (Some(&step), Some(last_kept)) = (atlas.path.last(), atlas.kept.last()) else { return Ok(()) };
         let keyframe = &atlas.keyframes[step.keyframe];
         let change_since = |pose: &Pose| change_of_view(&pose.inv_mul(&step.pose), keyframe.depth_m);
-        let wants_keyframe = self.is_broken || change_since(&keyframe.pose) > KEYFRAME_CHANGE;
+        let lacks_colour = view.frame.colour.is_none() && view.frame.calibration.colour.is_some();
+        let least_change = if lacks_colour { COLOURLESS_KEYFRAME_CHANGE } else { KEYFRAME_CHANGE };
+        let wants_keyframe = self.is_broken || change_since(&keyframe.pose) > least_change;
         let is_keyframe = wants_keyframe && self.backend.has_room();
         let has_moved = is_keyframe || change_since(&atlas.path[last_kept.step].pose) > KEPT_CHANGE;
         if let Some(repeats) = keeping.count(has_moved) {
@@ -181,22 +218,33 @@ impl Map {
         let own = keyframes.len();
         let attachment = match parent {
             Some(parent) => {
-                Attachment::Tracked { parent, motion: keyframes[parent].pose.inv_mul(&step.pose) }
+                let motion = keyframes[parent].pose.inv_mul(&step.pose);
+                Attachment::Tracked(Box::new(Arrival {
+                    parent,
+                    motion,
+                    slide: self.leg.slide,
+                    given: self.leg.given,
+                }))
             }
             None => Attachment::StartsFragment(step.pose),
         };
+        // Fixed poses keep their own world, whichever way is up in it.
+        let is_level = |down: Vector3<f64>| !self.is_fixed || (step.pose.rotation * down).y > 0.999;
+        let is_upright = observation.frame.down.is_some_and(is_level);
+        let gravity = Gravity::of(&observation.frame, own).filter(|_| !self.is_fixed && !self.is_object);
         keyframes.push(Keyframe {
             fragment: parent.map_or(own, |parent| keyframes[parent].fragment),
             pose: step.pose,
             parent,
             follows: parent.is_some() && !self.is_broken,
-            is_upright: observation.frame.down.is_some(),
+            is_upright,
             kept: kept.len() - 1,
             depth_m: observation.thumbnail.usual_depth_m(),
         });
         step.keyframe = own;
         self.is_broken = false;
-        self.backend.add(observation, attachment, number + REPLY_FRAMES)
+        self.leg = Leg::at_keyframe();
+        self.backend.add(observation, attachment, gravity, number + REPLY_FRAMES)
     }
 
     /// Takes in what the back end has found by the scan's frame `number`.
@@ -240,7 +288,17 @@ impl Map {
     pub fn take_last_correction(&mut self, voxel_m: f32) -> Result<Option<Replay>> {
         self.listen_to_the_end()?;
         self.state.solution = None;
-        let solution = locked(self.backend.graph()).bundle_adjusted();
+        let graph = locked(self.backend.graph());
+        let solution = graph.bundle_adjusted();
+        let atlas = &self.state.atlas;
+        // Gravity and given steps can straighten a path that has no link at all.
+        let has_priors = !graph.given.is_empty() || !graph.gravity.is_empty();
+        let moved_m = |own: usize| drift_m(atlas, &solution, [atlas.keyframes[own].fragment, own]);
+        if has_priors
+            && (0..solution.len()).any(|own| moved_m(own) > NOTICEABLE_DRIFT * drift_unit_m(voxel_m))
+        {
+            return Ok(Some(Replay::new(atlas.correction(&solution), atlas.path.len() - 1)));
+        }
         Ok(self.correction_past(FINAL_DRIFT, &solution, voxel_m))
     }
 
@@ -249,7 +307,7 @@ impl Map {
         let MapState { atlas, links, .. } = &self.state;
         let solved = links.all.iter().filter(|ends| ends[1] < solution.len());
         let worst_m = solved.map(|&ends| drift_m(atlas, solution, ends)).fold(0.0, f64::max);
-        if worst_m / f64::from(voxel_m).max(MIN_DRIFT_UNIT_M) <= least_voxels {
+        if worst_m / drift_unit_m(voxel_m) <= least_voxels {
             return None;
         }
         Some(Replay::new(atlas.correction(solution), atlas.path.len().checked_sub(1)?))
@@ -305,6 +363,10 @@ impl Recall for Map {
         let places = self.backend.places();
         candidates(&self.state.atlas, places, &mut self.recogniser, &appearance, search, view.number)
     }
+}
+
+fn drift_unit_m(voxel_m: f32) -> f64 {
+    f64::from(voxel_m).max(MIN_DRIFT_UNIT_M)
 }
 
 /// How far apart the model has put what `solution` says is the same surface, seen from the two ends of a link.

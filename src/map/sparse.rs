@@ -45,6 +45,12 @@ impl System {
         }
     }
 
+    /// Adds residuals that depend on one unknown alone.
+    pub fn add_single(&mut self, unknown: usize, matrix: &Matrix6<f64>, right: &Vector6<f64>) {
+        self.diagonal[unknown] += matrix;
+        self.right[unknown] += right;
+    }
+
     /// Returns `None` if the matrix is not positive definite.
     pub fn solve(self) -> Option<Vec<Vector6<f64>>> {
         let Self { mut diagonal, mut rows, mut right } = self;

@@ -2,6 +2,7 @@
 
 use super::atlas::{Atlas, MAX_REPEATS};
 use super::graph::{Graph, Solved};
+use super::journal::Journal;
 use super::linking::Outcome;
 use crate::store::Blob;
 
@@ -45,6 +46,7 @@ impl Keeping {
 #[derive(Clone, Default)]
 pub struct MapState {
     pub atlas: Atlas,
+    pub journal: Journal,
     pub links: Links,
     pub keeping: Keeping,
     /// The graph's newest solution, if the model was not fused with it.

@@ -59,7 +59,7 @@ impl Model {
         let ObjectSettings { enabled, ref size_m, distance_m, .. } = self.object_settings;
         if enabled && prior.is_first {
             let size_m = Vector3::from_row_slice(size_m);
-            self.object = ObjectBox::in_front_of(frame, &prior.world_from_camera, size_m, distance_m);
+            self.object = ObjectBox::in_front_of(frame, &prior.estimate.pose, size_m, distance_m);
         }
         Limits { range_m: self.volume.range_m(), object: self.object }
     }

@@ -5,6 +5,9 @@
 //! on are values: a [`Prior`], a [`View`] and a [`Placed`].
 
 mod alignment;
+mod finding;
+mod given;
+mod gyro;
 mod motion;
 mod owner;
 mod placed;
@@ -14,6 +17,7 @@ mod search;
 mod stages;
 mod track;
 mod view;
+mod weighing;
 
 pub use alignment::{Fit, Grade, MAX_THUMBNAIL_PIXELS, PairAligner, Raycast, Raycaster, Starts, Thumbnail};
 pub use owner::Odometry;

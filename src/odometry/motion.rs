@@ -36,9 +36,9 @@ impl Motion {
         self.pose * self.over(stamp_s - self.stamp_s)
     }
 
-    /// The motion after a frame at `pose`, whose view left `open_directions` of the six unmeasured.
-    pub fn moved_to(&self, pose: Pose, stamp_s: f64, open_directions: usize) -> Self {
-        let decay = if open_directions > 0 { COASTING_DECAY } else { 1.0 };
+    /// The motion after a frame at `pose`, whose step may have been unmeasured in some direction.
+    pub fn moved_to(&self, pose: Pose, stamp_s: f64, is_uncertain: bool) -> Self {
+        let decay = if is_uncertain { COASTING_DECAY } else { 1.0 };
         let step = scaled_motion(&(self.pose.inverse() * pose), decay);
         Self { pose, stamp_s, step, interval_s: stamp_s - self.stamp_s }
     }

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use super::alignment::{Fit, Grade, Raycaster};
+use super::finding::Finder;
 use super::placed::{Continuity, Placed};
-use super::prior::{Prior, upright};
-use super::search::{Recall, Search, Surroundings, first_convincing, without_what_moves};
+use super::prior::{Basis, Hints, Prior, later_from_now};
+use super::search::{Recall, Surroundings};
 use super::stages::{Effort, StageCache};
-use super::track::{Attempt, Track};
+use super::track::Track;
 use super::view::{Limits, Observation, View};
 use crate::Result;
 use crate::config::Settings;
@@ -20,10 +21,13 @@ const MIN_STARTING_SHARE: f64 = 0.05;
 
 pub struct Odometry {
     stages: StageCache,
+    hints: Hints,
     /// This is `None` until a frame has started the first fragment.
     track: Option<Track>,
     /// How well the last frame fitted the model.
     fit: Fit,
+    /// The last frame was tracked, but its step was not fixed in every direction.
+    is_uncertain: bool,
     /// What was moving in the last frame.
     moving: Option<Arc<Mask>>,
     /// How often tracking came back after being lost.
@@ -33,13 +37,23 @@ pub struct Odometry {
 impl Odometry {
     pub fn new(gpu: &Gpu, settings: &Settings) -> Self {
         let stages = StageCache::new(gpu, settings);
-        Self { stages, track: None, fit: Fit::default(), moving: None, recoveries: 0 }
+        Self {
+            stages,
+            hints: Hints::new(settings),
+            track: None,
+            fit: Fit::default(),
+            is_uncertain: false,
+            moving: None,
+            recoveries: 0,
+        }
     }
 
     /// Takes up a scan whose last pose was `last`, or starts anew. The camera is lost until a frame is recognised.
     pub fn resume(&mut self, last: Option<StampedPose>, recoveries: usize) {
         self.track = last.map(Track::lost_at);
+        self.hints = Hints::new(self.stages.settings());
         self.fit = Fit::default();
+        self.is_uncertain = false;
         self.moving = None;
         self.recoveries = recoveries;
     }
@@ -53,15 +67,15 @@ impl Odometry {
         Ok(())
     }
 
-    pub fn prior(&self, frame: &Frame) -> Prior {
-        Prior::new(frame, self.track.as_ref().map(Track::motion))
+    pub fn prior(&mut self, frame: &Frame) -> Prior {
+        self.hints.prior(frame, self.track.as_ref())
     }
 
     /// Uploads the scan's frame `number`, and keeps the depth that is within `limits`.
     pub fn prepare(&mut self, frame: &Frame, number: usize, prior: &Prior, limits: Limits) -> Result<View> {
         let sensor = self.stages.sensor();
         let stages = self.stages.for_frame(frame)?;
-        stages.preparer.limit(limits.range_m, limits.object.as_ref(), &prior.world_from_camera);
+        stages.preparer.limit(limits.range_m, limits.object.as_ref(), &prior.estimate.pose);
         stages.preparer.prepare(frame, &prior.later_from_now)?;
         Ok(View {
             frame: frame.clone(),
@@ -84,53 +98,55 @@ impl Odometry {
         map: &mut impl Recall,
         schedule: Schedule,
     ) -> Result<Placed> {
+        let mut placed = self.find_pose(view, prior, model, map, schedule)?;
+        placed.is_only_tracked = self.stages.effort() == Effort::Least && view.number % 2 == 1;
+        self.is_uncertain = placed.is_uncertain;
+        if placed.starts_fragment() || !placed.confirmed.is_empty() {
+            self.hints.tracked(&view.frame, placed.world_from_camera);
+        }
+        Ok(placed)
+    }
+
+    fn find_pose(
+        &mut self,
+        view: &mut View,
+        prior: &Prior,
+        model: &mut impl Surroundings,
+        map: &mut impl Recall,
+        schedule: Schedule,
+    ) -> Result<Placed> {
         let settings = self.stages.settings();
         let has_no_box = settings.object.enabled && prior.is_first && view.limits.object.is_none();
         let range_m = settings.sensor.min_depth_m..=settings.sensor.max_depth_m;
-        let can_start = |frame: &Frame| !has_no_box && has_enough_depth(frame, &range_m);
+        let can_start = !has_no_box && has_enough_depth(&view.frame, &range_m);
         let fragment_wait_s = settings.mapping.fragment_wait_s;
-        let is_only_tracked = self.stages.effort() == Effort::Least && view.number % 2 == 1;
         let was_moving = self.moving.take().is_some();
 
         let stages = self.stages.for_frame(&view.frame)?;
         stages.tracker.take_frame(&view.images)?;
-        let Some(track) = &mut self.track else {
-            if can_start(&view.frame) {
-                return Ok(self.start_fragment(&view.frame, is_only_tracked));
+        let lacks_its_pose = self.hints.are_fixed() && view.frame.given_pose.is_none();
+        let has_no_anchor = self.hints.are_fixed() && prior.basis != Basis::FixedPose;
+        let Some(track) = self.track.as_mut().filter(|_| !has_no_anchor) else {
+            if can_start && !lacks_its_pose {
+                return Ok(self.start_fragment(&view.frame));
             }
-            return Ok(Placed {
-                world_from_camera: prior.world_from_camera,
-                grade: Grade::Lost,
-                continuity: Continuity::Continues,
-                confirmed: Vec::new(),
-                is_only_tracked,
-            });
+            self.track = self.track.as_ref().map(|track| Track::lost_at(track.last_known()));
+            return Ok(Placed::at(prior.estimate.pose, Grade::Lost, Continuity::Continues));
         };
 
-        let whole = stages.tracker.align(&prior.world_from_camera)?;
-        let alignment = without_what_moves(stages, view, whole, was_moving, model)?;
-        self.moving = view.moving.clone();
-        let has_depth = alignment.fit.grade() == Grade::Good || can_start(&view.frame);
-        let mut attempt = Attempt { stamp_s: view.frame.stamp_s, alignment, is_recognised: false, has_depth };
-
         let was_lost = track.is_lost();
-        let mut is_elsewhere = false;
-        if has_depth && track.needs_second_opinion(&alignment.fit) {
-            let is_lost = was_lost || alignment.fit.grade() == Grade::Lost;
-            let search = if is_lost { Search::Everywhere } else { Search::LastKeyframe };
-            let candidates = map.candidates(view, search, schedule)?;
-            if let Some(better) = first_convincing(stages, view, &candidates.poses, &alignment, model)? {
-                attempt.alignment = better;
-                attempt.is_recognised = true;
-            }
-            is_elsewhere = candidates.is_elsewhere;
+        let finder = Finder { stages, view, prior, track, model, map, schedule };
+        let found = finder.find(was_moving, can_start)?;
+        self.moving = view.moving.clone();
+        self.fit = found.attempt.fit;
+        let verdict = track.judge(&found.attempt);
+        if let Some(seen) = &found.convincing {
+            self.hints.compare(&view.frame, prior, seen);
         }
 
-        let verdict = track.judge(&attempt);
-        self.fit = attempt.alignment.fit;
-        let gives_up = is_elsewhere || track.searched_s() >= fragment_wait_s;
-        if verdict.grade == Grade::Lost && gives_up && can_start(&view.frame) {
-            return Ok(self.start_fragment(&view.frame, is_only_tracked));
+        let gives_up = found.is_elsewhere || track.searched_s() >= fragment_wait_s;
+        if verdict.grade == Grade::Lost && gives_up && can_start {
+            return Ok(self.start_fragment(&view.frame));
         }
         let mut continuity = Continuity::Continues;
         if was_lost && !track.is_lost() {
@@ -138,24 +154,19 @@ impl Odometry {
             self.recoveries += 1;
         }
         Ok(Placed {
-            world_from_camera: track.motion().pose,
-            grade: verdict.grade,
-            continuity,
+            covariance: track.estimate().covariance,
+            is_uncertain: found.attempt.posterior.is_uncertain && verdict.grade != Grade::Lost,
+            given_step: (prior.basis == Basis::GivenStep).then_some(prior.step),
             confirmed: verdict.confirmed,
-            is_only_tracked,
+            ..Placed::at(track.motion().pose, verdict.grade, continuity)
         })
     }
 
-    fn start_fragment(&mut self, frame: &Frame, is_only_tracked: bool) -> Placed {
-        let world_from_camera = upright(frame);
+    fn start_fragment(&mut self, frame: &Frame) -> Placed {
+        let world_from_camera = self.hints.first_pose(frame);
+        self.hints.leave_world();
         self.track = Some(Track::starting_at(StampedPose { stamp_s: frame.stamp_s, world_from_camera }));
-        Placed {
-            world_from_camera,
-            grade: Grade::Good,
-            continuity: Continuity::StartsFragment,
-            confirmed: Vec::new(),
-            is_only_tracked,
-        }
+        Placed::at(world_from_camera, Grade::Good, Continuity::StartsFragment)
     }
 
     /// Moves the camera into a corrected world.
@@ -163,6 +174,7 @@ impl Odometry {
         if let Some(track) = &mut self.track {
             track.shift(new_from_old);
         }
+        self.hints.shift(new_from_old);
     }
 
     /// Raycasts the model that the next frame is aligned to, after the frame that was `placed`.
@@ -190,7 +202,7 @@ impl Odometry {
         frame: &Frame,
         moving: Option<Arc<Mask>>,
     ) -> Result<Option<Observation>> {
-        let later_from_now = self.prior(frame).later_from_now;
+        let later_from_now = later_from_now(frame, self.track.as_ref());
         let Some(stages) = self.stages.last_used() else { return Ok(None) };
         let thumbnail = stages.tracker.thumbnail_reader().read()?;
         Ok(Some(Observation { frame: frame.clone(), later_from_now, moving, thumbnail }))
@@ -214,6 +226,15 @@ impl Odometry {
 
     pub fn fit(&self) -> Fit {
         self.fit
+    }
+
+    pub fn is_uncertain(&self) -> bool {
+        self.is_uncertain
+    }
+
+    /// What the user should know about the given poses and the gyro.
+    pub fn warnings(&self) -> Vec<String> {
+        self.hints.warnings()
     }
 
     pub fn moving(&self) -> Option<&Arc<Mask>> {

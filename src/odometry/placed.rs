@@ -1,6 +1,9 @@
 //! What odometry has decided about one frame.
 
+use nalgebra::Matrix6;
+
 use super::alignment::Grade;
+use crate::geometry::estimate::Estimate;
 use crate::geometry::{Pose, StampedPose};
 
 /// How a frame follows from those before it.
@@ -18,6 +21,12 @@ pub enum Continuity {
 pub struct Placed {
     /// While the camera is lost, this is where it was last known to be.
     pub world_from_camera: Pose,
+    /// The pose's covariance against the model near the camera.
+    pub covariance: Matrix6<f64>,
+    /// Neither the images nor a prior fixed the step to this frame in every direction.
+    pub is_uncertain: bool,
+    /// The step from the last tracked frame by the given poses, if they are used as a prior.
+    pub given_step: Option<Estimate>,
     pub grade: Grade,
     pub continuity: Continuity,
     /// The poses that count as tracked from now on: usually this frame's, and at a recovery also those of the
@@ -28,6 +37,24 @@ pub struct Placed {
 }
 
 impl Placed {
+    /// A frame that is at `world_from_camera` with no doubt, or lost there.
+    pub(super) fn at(world_from_camera: Pose, grade: Grade, continuity: Continuity) -> Self {
+        Self {
+            world_from_camera,
+            covariance: Matrix6::zeros(),
+            is_uncertain: false,
+            given_step: None,
+            grade,
+            continuity,
+            confirmed: Vec::new(),
+            is_only_tracked: false,
+        }
+    }
+
+    pub fn estimate(&self) -> Estimate {
+        Estimate { pose: self.world_from_camera, covariance: self.covariance }
+    }
+
     pub fn starts_fragment(&self) -> bool {
         self.continuity == Continuity::StartsFragment
     }

@@ -37,7 +37,13 @@ pub struct StageCache {
 
 impl StageCache {
     pub fn new(gpu: &Gpu, settings: &Settings) -> Self {
-        Self { gpu: gpu.clone(), settings: settings.clone(), effort: Effort::Full, kind: SensorKind::default(), stages: None }
+        Self {
+            gpu: gpu.clone(),
+            settings: settings.clone(),
+            effort: Effort::Full,
+            kind: SensorKind::default(),
+            stages: None,
+        }
     }
 
     pub fn settings(&self) -> &Settings {

@@ -3,8 +3,12 @@
 #[cfg(test)]
 mod tests;
 
-use super::alignment::{Alignment, Fit, Grade};
+use nalgebra::Matrix6;
+
+use super::alignment::{Fit, Grade};
 use super::motion::Motion;
+use super::weighing::Posterior;
+use crate::geometry::estimate::Estimate;
 use crate::geometry::{Pose, StampedPose};
 
 /// After being lost, this many good frames must come in a row before the pose is believed and fusion resumes.
@@ -13,15 +17,27 @@ const PROBATION_FRAMES: usize = 5;
 const NEARBY_S: f64 = 0.5;
 /// A fall in agreement by this much from one frame to the next suggests a wrong alignment.
 const SUDDEN_FALL: f32 = 0.12;
+/// A camera that may have slid this far unseen is lost, however well its view fits.
+const MAX_POSITION_SIGMA_M: f64 = 0.4;
 
-/// The best alignment that was found for a frame, and what else bears on believing it.
+/// The best pose that was found for a frame, and what else bears on believing it.
 pub struct Attempt {
     pub stamp_s: f64,
-    pub alignment: Alignment,
+    pub posterior: Posterior,
+    pub fit: Fit,
+    /// A given pose holds the frame, whether or not it fits the model.
+    pub is_carried: bool,
     /// A keyframe led to the alignment.
     pub is_recognised: bool,
     /// The frame has enough depth to be tracked.
     pub has_depth: bool,
+}
+
+impl Attempt {
+    /// The view fits, but has left the position open for too long.
+    fn has_slid(&self) -> bool {
+        self.fit.grade() != Grade::Lost && self.posterior.estimate.position_sigma_m() > MAX_POSITION_SIGMA_M
+    }
 }
 
 pub struct Verdict {
@@ -33,6 +49,10 @@ pub struct Verdict {
 /// Where the camera is, and whether that is still known.
 pub struct Track {
     motion: Motion,
+    /// The covariance of the motion's pose.
+    covariance: Matrix6<f64>,
+    /// The time of the last frame that gave the motion a pose, on probation or not.
+    posed_at_s: f64,
     /// How long frames with depth have failed to fit, since the camera was lost.
     searched_s: f64,
     last_known: StampedPose,
@@ -47,6 +67,8 @@ impl Track {
     pub fn starting_at(start: StampedPose) -> Self {
         Self {
             motion: Motion::at_rest(start.world_from_camera, start.stamp_s),
+            covariance: Matrix6::zeros(),
+            posed_at_s: start.stamp_s,
             searched_s: 0.0,
             last_known: start,
             last_stamp_s: start.stamp_s,
@@ -64,6 +86,18 @@ impl Track {
         &self.motion
     }
 
+    pub fn estimate(&self) -> Estimate {
+        Estimate { pose: self.motion.pose, covariance: self.covariance }
+    }
+
+    pub fn posed_at_s(&self) -> f64 {
+        self.posed_at_s
+    }
+
+    pub fn last_stamp_s(&self) -> f64 {
+        self.last_stamp_s
+    }
+
     pub fn last_known(&self) -> StampedPose {
         self.last_known
     }
@@ -77,7 +111,7 @@ impl Track {
     }
 
     /// The camera is lost, and no frame is on probation.
-    fn is_searching(&self) -> bool {
+    pub fn is_searching(&self) -> bool {
         self.probation.as_ref().is_some_and(Vec::is_empty)
     }
 
@@ -97,7 +131,13 @@ impl Track {
 
     /// A lost camera needs more proof than one that was followed here.
     fn grade_of(&self, attempt: &Attempt) -> Grade {
-        let fit = &attempt.alignment.fit;
+        let fit = &attempt.fit;
+        if attempt.is_carried {
+            return if attempt.has_depth { Grade::Good } else { Grade::Poor };
+        }
+        if attempt.has_slid() {
+            return Grade::Lost;
+        }
         let is_nearby = (attempt.stamp_s - self.last_known.stamp_s).abs() < NEARBY_S;
         // One blank wall fits any other, so a view that leaves motion open proves nothing by itself.
         let is_placed = attempt.is_recognised || fit.open_directions == 0 || is_nearby;
@@ -106,7 +146,9 @@ impl Track {
 
     /// Takes the next frame, and says how far it is believed.
     pub fn judge(&mut self, attempt: &Attempt) -> Verdict {
-        let Attempt { stamp_s, alignment: Alignment { world_from_camera, fit }, .. } = *attempt;
+        let Attempt { stamp_s, posterior, fit, .. } = *attempt;
+        let world_from_camera = posterior.estimate.pose;
+        self.covariance = posterior.estimate.covariance;
         let grade = self.grade_of(attempt);
         let interval_s = (stamp_s - self.last_stamp_s).clamp(0.0, NEARBY_S);
         self.last_stamp_s = stamp_s;
@@ -115,7 +157,9 @@ impl Track {
         if grade == Grade::Lost || (self.is_lost() && grade != Grade::Good) {
             self.probation = Some(Vec::new());
             self.motion = Motion::at_rest(self.last_known.world_from_camera, stamp_s);
-            if attempt.has_depth {
+            self.posed_at_s = self.last_known.stamp_s;
+            // A new fragment of the same blank wall would know no more than this one.
+            if attempt.has_depth && !(attempt.has_slid() && fit.is_convincing()) {
                 self.searched_s += interval_s;
             }
             return Verdict { grade: Grade::Lost, confirmed: Vec::new() };
@@ -124,11 +168,13 @@ impl Track {
         self.motion = if self.is_searching() {
             Motion::at_rest(world_from_camera, stamp_s)
         } else {
-            self.motion.moved_to(world_from_camera, stamp_s, fit.open_directions)
+            self.motion.moved_to(world_from_camera, stamp_s, posterior.is_uncertain)
         };
+        self.posed_at_s = stamp_s;
         let pose = StampedPose { stamp_s, world_from_camera };
         if let Some(passed) = &mut self.probation
             && passed.len() + 1 < PROBATION_FRAMES
+            && !attempt.is_carried
         {
             passed.push(pose);
             return Verdict { grade: Grade::Poor, confirmed: Vec::new() };

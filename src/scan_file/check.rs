@@ -1,13 +1,17 @@
 //! Refusing any index or number that a scan cannot have, so that a wrong file cannot make the engine panic.
 
 use crate::geometry::{Calibration, Pose};
-use crate::map::{Atlas, MAX_REPEATS, SavedMap};
+use crate::map::{Atlas, Entry, MAX_REPEATS, SavedMap};
 
 /// No scan reaches further than this from its origin.
 const MAX_DISTANCE_M: f64 = 1e5;
 
+fn is_turned_rigidly(pose: &Pose) -> bool {
+    (pose.rotation.coords.norm() - 1.0).abs() < 1e-3
+}
+
 fn is_rigid(pose: &Pose) -> bool {
-    pose.translation.vector.norm() < MAX_DISTANCE_M && (pose.rotation.coords.norm() - 1.0).abs() < 1e-3
+    pose.translation.vector.norm() < MAX_DISTANCE_M && is_turned_rigidly(pose)
 }
 
 fn is_possible(calibration: &Calibration) -> bool {
@@ -54,7 +58,12 @@ fn graph_is_possible(SavedMap { state, graph, .. }: &SavedMap) -> bool {
     let mut solution = state.solution.as_deref().unwrap_or_default().iter().enumerate();
     (0..count).all(|index| is_placed(atlas, index, graph.fragments[index], &graph.poses[index]))
         && solution.all(|(index, solved)| is_placed(atlas, index, solved.fragment, &solved.pose))
-        && graph.edges().all(|edge| is_pair(&edge.ends) && is_rigid(&edge.first_from_second))
+        && graph
+            .edges()
+            .chain(&graph.given)
+            .all(|edge| is_pair(&edge.ends) && is_rigid(&edge.first_from_second))
+        && graph.gravity.is_sorted_by(|a, b| a.keyframe < b.keyframe)
+        && graph.gravity.iter().all(|gravity| gravity.keyframe < count && gravity.sigma > 0.0)
         && state.links.all.iter().all(is_pair)
         && state.links.loops.iter().all(is_pair)
 }
@@ -62,6 +71,13 @@ fn graph_is_possible(SavedMap { state, graph, .. }: &SavedMap) -> bool {
 /// The error says which part is wrong.
 pub fn check(map: &SavedMap) -> Result<(), &'static str> {
     check_atlas(&map.state.atlas)?;
+    let is_in_path = |step: usize| step < map.state.atlas.path.len();
+    let is_sound = |entry: &Entry| {
+        entry.step.is_none_or(is_in_path) && entry.given.as_ref().is_none_or(is_turned_rigidly)
+    };
+    if !map.state.journal.entries.iter().all(is_sound) {
+        return Err("its list of frames is impossible");
+    }
     if !graph_is_possible(map) {
         return Err("its pose graph is impossible");
     }

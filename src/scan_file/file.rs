@@ -27,13 +27,13 @@ pub fn write(path: &Path, scan: &SavedScan, model: Option<&mut Model>) -> Result
         manifest.blocks = Some(model.block_count(Layer::Voxels));
         manifest.evidence_blocks = model.block_count(Layer::Evidence);
     }
-    let sensors = v2::to_file(scan);
+    let additions = v2::to_file(scan);
     files::write_atomically(path, |out| {
-        write_header(out, if sensors.is_some() { 2 } else { 1 })?;
+        write_header(out, if additions.is_some() { 2 } else { 1 })?;
         write_record(out, &serde_json::to_vec(&manifest)?)?;
         write_record(out, &serde_json::to_vec(&mapping)?)?;
-        if let Some(sensors) = &sensors {
-            write_record(out, &serde_json::to_vec(sensors)?)?;
+        if let Some(additions) = &additions {
+            write_record(out, &serde_json::to_vec(additions)?)?;
         }
         let blobs = blobs(&scan.map);
         for (done, blob) in blobs.iter().enumerate() {
@@ -102,7 +102,7 @@ impl ScanFile {
     pub fn read_scan(&mut self, store: &Store, sensor: SensorSettings) -> Result<SavedScan> {
         let mut scan = v1::from_file(&self.manifest, self.records.read_json()?, sensor);
         if self.records.version() >= 2 {
-            v2::from_file(&self.records.read_json()?, &mut scan).map_err(|problem| self.damaged(problem))?;
+            v2::from_file(self.records.read_json()?, &mut scan).map_err(|problem| self.damaged(problem))?;
         }
         check(&scan.map).map_err(|problem| self.damaged(problem))?;
         let blobs = blobs(&scan.map);

@@ -7,8 +7,11 @@ fn jacobians_match_finite_differences() {
     for _ in 0..50 {
         let poses = [random_pose(&mut random, 3.0, 3.0), random_pose(&mut random, 3.0, 3.0)];
         let first_from_second = poses[0].inv_mul(&poses[1]) * random_pose(&mut random, 0.2, 0.2);
-        let edge =
-            Edge { ends: [0, 1], first_from_second, depth_m: 1.7, sigma_scale: 2.0, landmarks: Vec::new() };
+        let edge = Edge {
+            sigma_scale: 2.0,
+            covariance: Some(Box::new(Matrix6::repeat(1e-4))),
+            ..Edge::new([0, 1], first_from_second, 1.7)
+        };
         let pair = [[0.2, -0.3, 1.0].into(), [0.5, 0.1, 2.0].into()];
         let whiten = Matrix3::from_fn(|_, _| random.f64());
         let residuals = |poses: &[Pose]| {

@@ -9,7 +9,7 @@ fn truth(index: usize) -> Pose {
 
 fn edge(ends: [usize; 2], error: Pose) -> Edge {
     let first_from_second = truth(ends[0]).inv_mul(&truth(ends[1])) * error;
-    Edge { ends, first_from_second, depth_m: 1.0, sigma_scale: 1.0, landmarks: Vec::new() }
+    Edge::new(ends, first_from_second, 1.0)
 }
 
 fn ring(mut error: impl FnMut() -> Pose) -> Graph {

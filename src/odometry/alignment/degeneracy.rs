@@ -15,6 +15,8 @@ pub struct Held {
     pub live_from_model: Pose,
     /// The number of directions, out of six, that were taken from the prediction.
     pub open_directions: usize,
+    /// What the view says of a small motion of the live camera, where a pixel's error counts as 1.
+    pub shares: Matrix6<f64>,
 }
 
 /// Returns `solved` with its open directions set to those of `predicted`.
@@ -28,7 +30,7 @@ pub fn hold(sums: &Sums, solved: &Pose, predicted: &Pose) -> Held {
     twist_from_scaled.fixed_view_mut::<3, 3>(3, 3).copy_from(&(Matrix3::identity() / radius));
     let scaled = twist_from_scaled.transpose() * sums.information() * twist_from_scaled;
     let Some(eigen) = scaled.try_symmetric_eigen(1e-12, 1000) else {
-        return Held { live_from_model: *predicted, open_directions: 6 };
+        return Held { live_from_model: *predicted, open_directions: 6, shares: Matrix6::zeros() };
     };
 
     let correction = solved * predicted.inverse();
@@ -37,13 +39,19 @@ pub fn hold(sums: &Sums, solved: &Pose, predicted: &Pose) -> Held {
     let mut change = Vector6::new(shift.x, shift.y, shift.z, turn.x, turn.y, turn.z);
     let least_information = OPEN_SHARE * f64::from(sums.shape_weight);
     let mut open_directions = 0;
+    let mut scaled_shares = Matrix6::zeros();
     for (direction, &information) in eigen.eigenvectors.column_iter().zip(&eigen.eigenvalues) {
         if information <= least_information {
             change -= direction * direction.dot(&change);
             open_directions += 1;
+        } else {
+            let share = (information - least_information) / f64::from(sums.shape_weight).max(1.0);
+            scaled_shares += direction * direction.transpose() * share;
         }
     }
     let mut kept = Pose::new(Vector3::zeros(), change.fixed_rows::<3>(3) / radius);
     kept.translation.vector = centre + change.fixed_rows::<3>(0) - kept.rotation * centre;
-    Held { live_from_model: kept * predicted, open_directions }
+    let scaled_from_twist = twist_from_scaled.try_inverse().unwrap_or_default();
+    let shares = scaled_from_twist.transpose() * scaled_shares * scaled_from_twist;
+    Held { live_from_model: kept * predicted, open_directions, shares }
 }

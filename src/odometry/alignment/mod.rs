@@ -14,8 +14,11 @@ mod sums;
 mod tests;
 mod thumbnail;
 
+use nalgebra::Matrix6;
+
 use crate::Result;
 use crate::config::Settings;
+use crate::geometry::estimate::Measurement;
 use crate::geometry::{ColourCamera, Intrinsics, Pose};
 use crate::gpu::{Buffer, Gpu, Program};
 use crate::odometry::prepare::Prepared;
@@ -30,11 +33,22 @@ pub use thumbnail::{MAX_THUMBNAIL_PIXELS, Thumbnail, ThumbnailReader};
 const SOURCES: [&str; 2] =
     [include_str!("../../../kernels/pyramid.cl"), include_str!("../../../kernels/align.cl")];
 
+/// Errors of depth are shared by many pixels, so a whole view is only this many times as good as its usual pixel.
+const INDEPENDENT_PIXELS: f64 = 4.0;
+
 /// The outcome of aligning one frame.
 #[derive(Clone, Copy, Debug)]
 pub struct Alignment {
     pub world_from_camera: Pose,
+    /// The inverse of the pose's covariance. It is zero along what the view leaves open.
+    pub information: Matrix6<f64>,
     pub fit: Fit,
+}
+
+impl Alignment {
+    pub fn measurement(&self) -> Measurement {
+        Measurement { pose: self.world_from_camera, information: self.information }
+    }
 }
 
 /// Holds one raycast of the model and one frame, and aligns the frame to the raycast.
@@ -123,15 +137,21 @@ impl Tracker {
         self.align_from(predicted, Starts::Many)
     }
 
-    fn align_from(&mut self, predicted: &Pose, starts: Starts) -> Result<Alignment> {
+    pub fn align_from(&mut self, predicted: &Pose, starts: Starts) -> Result<Alignment> {
         let predicted_from_model = predicted.inverse() * self.world_from_model;
         let Some(solution) = self.solver.solve(&self.pyramids, &predicted_from_model, starts)? else {
-            return Ok(Alignment { world_from_camera: *predicted, fit: Fit::default() });
+            return Ok(Alignment {
+                world_from_camera: *predicted,
+                information: Matrix6::zeros(),
+                fit: Fit::default(),
+            });
         };
         let held = degeneracy::hold(&solution.coarse, &solution.live_from_model, &predicted_from_model);
         let mut world_from_camera = self.world_from_model * held.live_from_model.inverse();
         world_from_camera.rotation.renormalize();
         let fit = Fit::new(&solution.fine, self.camera().pixels(), held.open_directions);
-        Ok(Alignment { world_from_camera, fit })
+        let pixel_weight = f64::from(solution.fine.shape_weight / solution.fine.inliers);
+        let information = held.shares * (INDEPENDENT_PIXELS * pixel_weight);
+        Ok(Alignment { world_from_camera, information, fit })
     }
 }

@@ -29,7 +29,8 @@ impl PairAligner {
 
     /// Tells whether `live` is from the camera that the aligner was made for, at any focus.
     pub fn suits(&self, live: &Thumbnail) -> bool {
-        self.tracker.camera().size() == live.camera.size() && self.colour_is_estimated == live.colour_is_estimated
+        self.tracker.camera().size() == live.camera.size()
+            && self.colour_is_estimated == live.colour_is_estimated
     }
 
     /// Aligns `live` to `model`. The world of the guess and of the result is the camera of `model`.

@@ -15,8 +15,8 @@ fn origin() -> StampedPose {
 
 /// The camera has moved a metre along x for each second.
 fn attempt(stamp_s: f64, fit: Fit) -> Attempt {
-    let alignment = Alignment { world_from_camera: Pose::translation(stamp_s, 0.0, 0.0), fit };
-    Attempt { stamp_s, alignment, is_recognised: false, has_depth: true }
+    let posterior = Posterior::exact(Pose::translation(stamp_s, 0.0, 0.0));
+    Attempt { stamp_s, posterior, fit, is_carried: false, is_recognised: false, has_depth: true }
 }
 
 #[test]
@@ -52,4 +52,21 @@ fn only_frames_with_depth_count_as_searching() {
     track.judge(&attempt(0.5, Fit::default()));
     assert_eq!(track.searched_s(), 0.25);
     assert_eq!(track.motion().pose, Pose::identity());
+}
+
+#[test]
+fn a_camera_that_may_have_slid_far_is_lost_and_starts_no_fragment_of_the_same_wall() {
+    let mut track = Track::starting_at(origin());
+    let mut slid = attempt(0.25, Fit { open_directions: 3, ..GOOD });
+    slid.posterior.estimate.covariance = Matrix6::identity() * 0.1;
+    assert_eq!(track.judge(&slid).grade, Grade::Lost);
+    assert_eq!(track.searched_s(), 0.0);
+}
+
+#[test]
+fn a_given_pose_carries_a_frame_that_fits_nothing() {
+    let mut track = Track::starting_at(origin());
+    let verdict = track.judge(&Attempt { is_carried: true, ..attempt(0.25, Fit::default()) });
+    assert_eq!(verdict.grade, Grade::Good);
+    assert_eq!(verdict.confirmed.len(), 1);
 }

@@ -7,7 +7,9 @@ use nalgebra::{Quaternion, UnitQuaternion};
 use super::schema as file;
 use crate::config::SensorSettings;
 use crate::geometry::{Calibration, ColourCamera, Distortion, Intrinsics, Mask, ObjectBox, Pose};
-use crate::map::{Atlas, Edge, Graph, Keeping, KeptFrame, Keyframe, Links, MapState, SavedMap, Solved, Step};
+use crate::map::{
+    Atlas, Edge, Graph, Journal, Keeping, KeptFrame, Keyframe, Links, MapState, SavedMap, Solved, Step,
+};
 use crate::packed::PackedFrame;
 use crate::scan_file::saved::SavedScan;
 use crate::store::Blob;
@@ -21,7 +23,7 @@ pub fn to_file(scan: &SavedScan) -> (file::Manifest, file::Mapping) {
         blocks: None,
         evidence_blocks: 0,
     };
-    let MapState { atlas, links, keeping, solution, corrected_at } = &scan.map.state;
+    let MapState { atlas, links, keeping, solution, corrected_at, journal: _ } = &scan.map.state;
     let solved_to_file = |solved: &Solved| (solved.fragment, pose_to_file(&solved.pose));
     let record = file::Record {
         atlas: file::Atlas {
@@ -55,6 +57,7 @@ pub fn from_file(manifest: &file::Manifest, mapping: file::Mapping, sensor: Sens
             path: atlas.path.iter().map(step_from_file).collect(),
             kept: atlas.kept.into_iter().map(|kept| kept_from_file(kept, sensor)).collect(),
         },
+        journal: Journal::default(),
         links: Links { all: links, loops, rejected: refused },
         keeping: Keeping { unkept, still },
         solution: solution.map(|solution| solution.iter().map(solved_from_file).collect()),
@@ -73,12 +76,12 @@ pub fn from_file(manifest: &file::Manifest, mapping: file::Mapping, sensor: Sens
     }
 }
 
-fn pose_to_file(pose: &Pose) -> file::Pose {
+pub fn pose_to_file(pose: &Pose) -> file::Pose {
     file::Pose { rotation: pose.rotation.coords.into(), translation: pose.translation.vector.into() }
 }
 
 /// The rotation is taken bit for bit. Normalising it would change a resumed scan, and would hide damage.
-fn pose_from_file(pose: &file::Pose) -> Pose {
+pub fn pose_from_file(pose: &file::Pose) -> Pose {
     Pose::from_parts(pose.translation.into(), UnitQuaternion::new_unchecked(Quaternion::from(pose.rotation)))
 }
 
@@ -142,10 +145,11 @@ fn graph_from_file(graph: file::Graph) -> Graph {
         tracked: graph.tracked.into_iter().map(edge_from_file).collect(),
         links: graph.links.into_iter().map(edge_from_file).collect(),
         is_unsettled: graph.unsettled,
+        ..Graph::default()
     }
 }
 
-fn edge_to_file(edge: &Edge) -> file::Edge {
+pub fn edge_to_file(edge: &Edge) -> file::Edge {
     file::Edge {
         ends: edge.ends,
         first_from_second: pose_to_file(&edge.first_from_second),
@@ -155,12 +159,13 @@ fn edge_to_file(edge: &Edge) -> file::Edge {
     }
 }
 
-fn edge_from_file(edge: file::Edge) -> Edge {
+pub fn edge_from_file(edge: file::Edge) -> Edge {
     Edge {
         ends: edge.ends,
         first_from_second: pose_from_file(&edge.first_from_second),
         depth_m: edge.depth_m,
         sigma_scale: edge.doubt,
+        covariance: None,
         landmarks: edge.landmarks,
     }
 }

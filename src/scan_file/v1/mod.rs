@@ -3,5 +3,5 @@
 mod convert;
 mod schema;
 
-pub use convert::{from_file, to_file};
-pub use schema::{Manifest, Mapping};
+pub use convert::{edge_from_file, edge_to_file, from_file, pose_from_file, pose_to_file, to_file};
+pub use schema::{Edge, Manifest, Mapping, Pose};

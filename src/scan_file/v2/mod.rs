@@ -1,33 +1,68 @@
-//! Version 2 is version 1 with a third JSON record: the sensor's settings for each run of kept frames.
-//!
-//! A scan needs it only if it was resumed with other settings. In version 1, those in the manifest hold for all.
+//! Version 2 is version 1 with a third JSON record: the sensor's settings for each run of kept frames, what became
+//! of each frame, and the graph's priors.
 
 mod schema;
 
 use super::saved::SavedScan;
+use super::v1::{edge_from_file, edge_to_file, pose_from_file, pose_to_file};
 use crate::config::{SensorSettings, is_possible_sensor};
-use schema::Run;
-pub use schema::Sensors;
+use crate::map::{Edge, Entry, Gravity, KeptFrame};
+use crate::odometry::Grade;
+pub use schema::Additions;
+use schema::{self as file, Run};
 
 /// Returns `None` if version 1 can hold the scan.
-pub fn to_file(scan: &SavedScan) -> Option<Sensors> {
+pub fn to_file(scan: &SavedScan) -> Option<Additions> {
+    let graph = &scan.map.graph;
     let kept = &scan.map.state.atlas.kept;
-    if kept.iter().all(|kept| kept.frame.sensor == scan.sensor) {
-        return None;
-    }
-    let mut sensors = Vec::new();
-    for run in kept.chunk_by(|a, b| a.frame.sensor == b.frame.sensor) {
-        let SensorSettings { min_depth_m, max_depth_m, noise_m, noise_growth_per_m } = run[0].frame.sensor;
-        sensors.push(Run { kept_frames: run.len(), min_depth_m, max_depth_m, noise_m, noise_growth_per_m });
-    }
-    Some(Sensors { sensors })
+    let covariance = |edge: &Edge| edge.covariance.as_deref().map(|&matrix| matrix.into());
+    let gravity_to_file =
+        |&Gravity { keyframe, down, sigma }: &Gravity| file::Gravity { keyframe, down: down.into(), sigma };
+    let additions = Additions {
+        sensors: kept.chunk_by(|a, b| a.frame.sensor == b.frame.sensor).map(run_to_file).collect(),
+        frames: scan.map.state.journal.entries.iter().map(entry_to_file).collect(),
+        slides: graph
+            .tracked
+            .iter()
+            .enumerate()
+            .filter_map(|(index, edge)| Some((index, covariance(edge)?)))
+            .collect(),
+        given: graph.given.iter().map(|edge| (edge_to_file(edge), covariance(edge))).collect(),
+        gravity: graph.gravity.iter().map(gravity_to_file).collect(),
+    };
+    // The graph gains priors only through frames, and each of those has an entry.
+    let has_one_sensor = kept.iter().all(|kept| kept.frame.sensor == scan.sensor);
+    (!has_one_sensor || !additions.frames.is_empty()).then_some(additions)
 }
 
-/// Gives each kept frame its settings. The error says what is wrong with the record.
-pub fn from_file(record: &Sensors, scan: &mut SavedScan) -> Result<(), &'static str> {
+/// Adds the record to what version 1 holds of the scan. The error says what is wrong with it.
+pub fn from_file(record: Additions, scan: &mut SavedScan) -> Result<(), &'static str> {
+    sensors_from_file(&record.sensors, &mut scan.map.state.atlas.kept)?;
+    scan.map.state.journal.entries = record.frames.iter().map(entry_from_file).collect();
+    let graph = &mut scan.map.graph;
+    for (index, covariance) in record.slides {
+        let edge = graph.tracked.get_mut(index).ok_or("it has a covariance for no edge")?;
+        edge.covariance = Some(Box::new(covariance.into()));
+    }
+    for (edge, covariance) in record.given {
+        let covariance = covariance.map(|covariance| Box::new(covariance.into()));
+        graph.given.push(Edge { covariance, ..edge_from_file(edge) });
+    }
+    for file::Gravity { keyframe, down, sigma } in record.gravity {
+        graph.gravity.push(Gravity { keyframe, down: down.into(), sigma });
+    }
+    Ok(())
+}
+
+fn run_to_file(run: &[KeptFrame]) -> Run {
+    let SensorSettings { min_depth_m, max_depth_m, noise_m, noise_growth_per_m } = run[0].frame.sensor;
+    Run { kept_frames: run.len(), min_depth_m, max_depth_m, noise_m, noise_growth_per_m }
+}
+
+fn sensors_from_file(runs: &[Run], kept: &mut [KeptFrame]) -> Result<(), &'static str> {
     const WRONG_COUNT: &str = "its sensor settings are not for its kept frames";
-    let mut kept = scan.map.state.atlas.kept.iter_mut();
-    for &Run { kept_frames, min_depth_m, max_depth_m, noise_m, noise_growth_per_m } in &record.sensors {
+    let mut kept = kept.iter_mut();
+    for &Run { kept_frames, min_depth_m, max_depth_m, noise_m, noise_growth_per_m } in runs {
         let sensor = SensorSettings { min_depth_m, max_depth_m, noise_m, noise_growth_per_m };
         if !is_possible_sensor(&sensor) {
             return Err("a kept frame's sensor settings are impossible");
@@ -40,4 +75,36 @@ pub fn from_file(record: &Sensors, scan: &mut SavedScan) -> Result<(), &'static 
         return Err(WRONG_COUNT);
     }
     Ok(())
+}
+
+fn entry_to_file(entry: &Entry) -> file::Frame {
+    let grade = match entry.grade {
+        Grade::Good => file::Grade::Good,
+        Grade::Poor => file::Grade::Poor,
+        Grade::Lost => file::Grade::Lost,
+    };
+    file::Frame {
+        stamp_s: entry.stamp_s,
+        grade,
+        step: entry.step,
+        sigma_m: entry.sigma_m,
+        uncertain: entry.is_uncertain,
+        given: entry.given.as_ref().map(pose_to_file),
+    }
+}
+
+fn entry_from_file(frame: &file::Frame) -> Entry {
+    let grade = match frame.grade {
+        file::Grade::Good => Grade::Good,
+        file::Grade::Poor => Grade::Poor,
+        file::Grade::Lost => Grade::Lost,
+    };
+    Entry {
+        stamp_s: frame.stamp_s,
+        grade,
+        step: frame.step,
+        sigma_m: frame.sigma_m,
+        is_uncertain: frame.uncertain,
+        given: frame.given.as_ref().map(pose_from_file),
+    }
 }

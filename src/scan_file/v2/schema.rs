@@ -4,12 +4,23 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::scan_file::v1::{Edge, Pose};
+
 /// The third record.
-#[derive(Serialize, Deserialize)]
-pub struct Sensors {
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Additions {
     /// The runs cover all the kept frames, in their order.
     pub sensors: Vec<Run>,
+    pub frames: Vec<Frame>,
+    /// For some of the graph's tracked edges, the index and the covariance.
+    pub slides: Vec<(usize, Covariance)>,
+    pub given: Vec<(Edge, Option<Covariance>)>,
+    pub gravity: Vec<Gravity>,
 }
+
+/// A shift and then a turn, in the frame of an edge's later keyframe.
+pub type Covariance = [[f64; 6]; 6];
 
 #[derive(Serialize, Deserialize)]
 pub struct Run {
@@ -18,4 +29,30 @@ pub struct Run {
     pub max_depth_m: f32,
     pub noise_m: f32,
     pub noise_growth_per_m: f32,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Frame {
+    pub stamp_s: f64,
+    pub grade: Grade,
+    pub step: Option<usize>,
+    pub sigma_m: f32,
+    pub uncertain: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub given: Option<Pose>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Grade {
+    Good,
+    Poor,
+    Lost,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Gravity {
+    pub keyframe: usize,
+    pub down: [f64; 3],
+    pub sigma: f64,
 }

@@ -1,0 +1,119 @@
+//! Finding the best pose for one view: from its prior, from its features, or from a keyframe that looks like it.
+
+use super::alignment::{Alignment, Fit, Grade, Starts};
+use super::prior::{Basis, Prior};
+use super::search::{Recall, Search, Surroundings, first_convincing, without_what_moves};
+use super::stages::Stages;
+use super::track::{Attempt, Track};
+use super::view::View;
+use super::weighing::Posterior;
+use crate::Result;
+use crate::geometry::estimate::{Estimate, Measurement, variances};
+use crate::schedule::Schedule;
+
+/// A keyframe that was recognised places a view to within about this much, in metres and radians.
+const RECOGNISED_SIGMA: f64 = 0.05;
+
+pub struct Found {
+    pub attempt: Attempt,
+    /// What the view measured, if it followed from the last frame and convinced by itself.
+    pub convincing: Option<Measurement>,
+    /// The view was recognised as one of another fragment's.
+    pub is_elsewhere: bool,
+}
+
+/// All that has a say in one view's pose.
+pub struct Finder<'a, S, R> {
+    pub stages: &'a mut Stages,
+    pub view: &'a mut View,
+    pub prior: &'a Prior,
+    pub track: &'a Track,
+    pub model: &'a mut S,
+    pub map: &'a mut R,
+    pub schedule: Schedule,
+}
+
+impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
+    /// `was_moving` says that the frame before had a mask, and `has_depth` that this one has enough depth to track.
+    pub fn find(mut self, was_moving: bool, has_depth: bool) -> Result<Found> {
+        match self.prior.basis {
+            Basis::FixedPose => Ok(self.fixed(has_depth)),
+            Basis::GivenStep => self.after_given_step(was_moving, has_depth),
+            Basis::SteadyMotion | Basis::Gyro => self.tracked(was_moving, has_depth),
+        }
+    }
+
+    fn attempt(&self, posterior: Posterior, fit: Fit, has_depth: bool) -> Attempt {
+        Attempt {
+            stamp_s: self.view.frame.stamp_s,
+            posterior,
+            fit,
+            is_carried: matches!(self.prior.basis, Basis::FixedPose | Basis::GivenStep),
+            is_recognised: false,
+            has_depth: has_depth || fit.grade() == Grade::Good,
+        }
+    }
+
+    fn fixed(&self, has_depth: bool) -> Found {
+        let attempt = self.attempt(Posterior::exact(self.prior.estimate.pose), Fit::default(), has_depth);
+        Found { attempt, convincing: None, is_elsewhere: false }
+    }
+
+    /// The search starts from the given step alone, since another start could only find a look-alike.
+    fn after_given_step(&mut self, was_moving: bool, has_depth: bool) -> Result<Found> {
+        let mut whole = self.stages.tracker.align_from(&self.prior.estimate.pose, Starts::Given)?;
+        if whole.fit.grade() != Grade::Good {
+            // The given step may be wrong.
+            let unaided = self.stages.tracker.align(&self.track.motion().predict(self.view.frame.stamp_s))?;
+            if unaided.fit.is_convincing() && unaided.fit.open_directions == 0 {
+                whole = unaided;
+            }
+        }
+        let alignment = without_what_moves(self.stages, self.view, whole, was_moving, self.model)?;
+        let is_convincing = alignment.fit.is_convincing();
+        let measured = (alignment.fit.grade() == Grade::Good).then(|| alignment.measurement());
+        let posterior = Posterior::new(self.prior, measured.as_slice(), is_convincing);
+        Ok(Found {
+            attempt: self.attempt(posterior, alignment.fit, has_depth),
+            convincing: measured.filter(|_| is_convincing),
+            is_elsewhere: false,
+        })
+    }
+
+    fn tracked(&mut self, was_moving: bool, has_depth: bool) -> Result<Found> {
+        let whole = self.stages.tracker.align(&self.prior.estimate.pose)?;
+        let alignment = without_what_moves(self.stages, self.view, whole, was_moving, self.model)?;
+        let fit = alignment.fit;
+        let measured = (fit.grade() != Grade::Lost).then(|| alignment.measurement());
+        let posterior = Posterior::new(self.prior, measured.as_slice(), fit.is_convincing());
+        let mut found = Found {
+            attempt: self.attempt(posterior, fit, has_depth),
+            convincing: measured.filter(|_| fit.is_convincing() && !self.track.is_lost()),
+            is_elsewhere: false,
+        };
+        if found.attempt.has_depth && self.track.needs_second_opinion(&fit) {
+            self.ask_keyframes(&alignment, &mut found)?;
+        }
+        Ok(found)
+    }
+
+    /// Replaces what was `found` by tracking, if a keyframe leads to an alignment that is about as good or better.
+    fn ask_keyframes(&mut self, tracked: &Alignment, found: &mut Found) -> Result<()> {
+        let is_lost = self.track.is_lost() || tracked.fit.grade() == Grade::Lost;
+        let search = if is_lost { Search::Everywhere } else { Search::LastKeyframe };
+        let candidates = self.map.candidates(self.view, search, self.schedule)?;
+        found.is_elsewhere = candidates.is_elsewhere;
+        if let Some(better) =
+            first_convincing(self.stages, self.view, &candidates.poses, tracked, self.model)?
+        {
+            let covariance = variances(RECOGNISED_SIGMA.powi(2), RECOGNISED_SIGMA.powi(2));
+            let estimate =
+                Estimate { pose: better.world_from_camera, covariance }.updated(&better.measurement());
+            found.attempt.posterior = Posterior { estimate, is_uncertain: false };
+            found.attempt.fit = better.fit;
+            found.attempt.is_recognised = true;
+            found.convincing = None;
+        }
+        Ok(())
+    }
+}
