@@ -4,9 +4,10 @@
 mod tests;
 
 use bytemuck::{Pod, Zeroable};
-use nalgebra::{Point3, Vector2};
+use nalgebra::{Point3, Vector2, Vector3};
 
 use super::features::{Features, Keypoint};
+use super::two_views::Ray;
 use crate::geometry::{Frame, Intrinsics};
 use crate::odometry::{MAX_THUMBNAIL_PIXELS, Observation, Thumbnail};
 
@@ -59,9 +60,8 @@ fn depth_towards(frame: &Frame, point: &Point3<f64>) -> Option<f64> {
     is_smooth.then_some(f64::from(sum) / 9.0)
 }
 
-/// The point that a colour pixel shows. Each guess at its depth, from `first_guess_m` on, says where in the depth
-/// image to read a better one.
-fn point_at(observation: &Observation, keypoint: &Keypoint, first_guess_m: f64) -> Option<Point3<f64>> {
+/// The line of points that a colour pixel may show, in the depth camera's frame: its origin and its direction.
+fn line_through(observation: &Observation, keypoint: &Keypoint) -> Option<(Point3<f64>, Vector3<f64>)> {
     let camera = observation.frame.calibration.colour?;
     let distorted = camera.intrinsics.ray(f64::from(keypoint.x), f64::from(keypoint.y)).xy();
     let mut ray = distorted;
@@ -69,8 +69,22 @@ fn point_at(observation: &Observation, keypoint: &Keypoint, first_guess_m: f64) 
         ray = ray + distorted - Vector2::from(camera.distortion.apply(ray.into()));
     }
     let depth_from_colour = (camera.colour_from_depth * observation.later_from_now).inverse();
-    let origin = depth_from_colour * Point3::origin();
-    let direction = depth_from_colour * ray.push(1.0);
+    Some((depth_from_colour * Point3::origin(), depth_from_colour * ray.push(1.0)))
+}
+
+/// A feature as the depth camera would have seen it. Without a depth, it is taken to be far away.
+pub fn ray_of(observation: &Observation, keypoint: &Keypoint, usual_depth_m: f64) -> Option<Ray> {
+    if let Some(point) = point_at(observation, keypoint, usual_depth_m) {
+        return Some(Ray { direction: point.coords / point.z, depth_m: Some(point.z) });
+    }
+    let (_, direction) = line_through(observation, keypoint)?;
+    Some(Ray { direction: direction / direction.z, depth_m: None })
+}
+
+/// The point that a colour pixel shows. Each guess at its depth, from `first_guess_m` on, says where in the depth
+/// image to read a better one.
+fn point_at(observation: &Observation, keypoint: &Keypoint, first_guess_m: f64) -> Option<Point3<f64>> {
+    let (origin, direction) = line_through(observation, keypoint)?;
     let at_depth = |z: f64| origin + direction * ((z - origin.z) / direction.z);
     let mut guess_m = first_guess_m;
     for _ in 0..4 {

@@ -20,8 +20,10 @@ mod recognise;
 mod relocalise;
 mod replay;
 mod rigid;
+mod sighting;
 mod sparse;
 mod state;
+mod two_views;
 
 pub use atlas::{Atlas, KeptFrame, Keyframe, MAX_REPEATS, Step};
 pub use edge::Edge;

@@ -15,9 +15,11 @@ use super::places::Places;
 use super::recognise::Recogniser;
 use super::relocalise::candidates;
 use super::replay::Replay;
+use super::sighting::Sighter;
 use super::state::{Links, MapState, SavedMap};
 use crate::config::{Settings, UsePoses};
 use crate::geometry::Pose;
+use crate::geometry::estimate::Measurement;
 use crate::gpu::Gpu;
 use crate::odometry::{Candidates, Continuity, Observation, Placed, Recall, Search, View};
 use crate::packed::Packer;
@@ -50,6 +52,7 @@ pub struct Map {
     /// For the scanner thread's own questions. The back end has another.
     recogniser: Recogniser,
     inspector: Inspector,
+    sighter: Sighter,
     leg: Leg,
     /// The poses are given, and nothing may move them.
     is_fixed: bool,
@@ -101,6 +104,7 @@ impl Map {
             packer: Packer::start(store)?,
             recogniser: Recogniser::new(gpu.clone(), settings),
             inspector: Inspector::default(),
+            sighter: Sighter::default(),
             leg: Leg::BROKEN,
             is_fixed: settings.source.use_poses == UsePoses::Fixed,
             is_object: settings.object.enabled,
@@ -156,8 +160,11 @@ impl Map {
             self.extend_path(placed);
         }
         self.state.journal.add(view, placed, self.state.atlas.path.len());
-        if placed.is_fit_to_fuse() && !placed.starts_fragment() {
-            self.keep_if_new(view)?;
+        if placed.is_fit_to_fuse() {
+            self.sighter.offer(view, &self.state.atlas);
+            if !placed.starts_fragment() {
+                self.keep_if_new(view)?;
+            }
         }
         Ok(())
     }
@@ -362,6 +369,10 @@ impl Recall for Map {
         let appearance = self.recogniser.appearance(&observation)?;
         let places = self.backend.places();
         candidates(&self.state.atlas, places, &mut self.recogniser, &appearance, search, view.number)
+    }
+
+    fn sighting(&mut self, view: &View, guess: &Pose) -> Result<Option<Measurement>> {
+        self.sighter.measure(view, guess, &self.state.atlas, &mut self.recogniser)
     }
 }
 

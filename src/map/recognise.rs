@@ -90,29 +90,44 @@ impl Recogniser {
         surf.find(&colour.image, still.as_ref(), &Options { shrink, ..*options })
     }
 
-    pub fn appearance(&mut self, observation: &Observation) -> Result<Appearance> {
-        let options = Options { most: MAX_FEATURES, ..(&self.settings.features).into() };
-        Ok(Appearance::new(observation, &self.features(observation, &options)?))
+    pub fn strongest_features(&mut self, observation: &Observation) -> Result<Features> {
+        self.features(observation, &Options { most: MAX_FEATURES, ..(&self.settings.features).into() })
     }
 
-    /// Each of the keyframe's landmarks is matched once at most, by the strongest of the view's that chose it.
-    pub fn matches(&mut self, key: &Appearance, view: &Appearance) -> Result<Matches> {
-        let mut matches = Matches::default();
-        if key.landmarks.is_empty() || view.landmarks.is_empty() {
-            return Ok(matches);
+    pub fn appearance(&mut self, observation: &Observation) -> Result<Appearance> {
+        Ok(Appearance::new(observation, &self.strongest_features(observation)?))
+    }
+
+    /// The index of the view's feature and then the keyframe's, for each match. Each of the keyframe's is matched
+    /// once at most, by the strongest of the view's that chose it.
+    pub fn match_features(&mut self, key: &Features, view: &Features) -> Result<Vec<[usize; 2]>> {
+        if key.keypoints.is_empty() || view.keypoints.is_empty() {
+            return Ok(Vec::new());
         }
         let matcher = match &mut self.matcher {
             Some(matcher) => matcher,
             none => none.insert(Matcher::new(&self.gpu)?),
         };
-        let mut is_taken = vec![false; key.landmarks.len()];
-        for [in_view, in_key] in matcher.matches(&view.features(), &key.features())? {
+        let mut is_taken = vec![false; key.keypoints.len()];
+        let mut indices = Vec::new();
+        for [in_view, in_key] in matcher.matches(view, key)? {
             if !is_taken[in_key] {
                 is_taken[in_key] = true;
-                let points = [key.landmarks[in_key].point, view.landmarks[in_view].point];
-                matches.indices.push([in_view, in_key]);
-                matches.pairs.push(points.map(|point| Vector3::from(point).cast()));
+                indices.push([in_view, in_key]);
             }
+        }
+        Ok(indices)
+    }
+
+    pub fn matches(&mut self, key: &Appearance, view: &Appearance) -> Result<Matches> {
+        let mut matches = Matches::default();
+        if key.landmarks.is_empty() || view.landmarks.is_empty() {
+            return Ok(matches);
+        }
+        matches.indices = self.match_features(&key.features(), &view.features())?;
+        for &[in_view, in_key] in &matches.indices {
+            let points = [key.landmarks[in_key].point, view.landmarks[in_view].point];
+            matches.pairs.push(points.map(|point| Vector3::from(point).cast()));
         }
         matches.key_from_view = rigid::fit(&matches.pairs);
         Ok(matches)

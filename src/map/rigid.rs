@@ -62,7 +62,12 @@ fn inliers(motion: &BestMotion, pairs: &[Pair]) -> Vec<Pair> {
 
 /// The first camera from the second by RANSAC, if enough well-spread pairs agree on it. It repeats exactly.
 pub fn fit(pairs: &[Pair]) -> Option<Pose> {
-    if pairs.len() < MIN_INLIERS {
+    fit_by(pairs, MIN_INLIERS)
+}
+
+/// The same, where `least` pairs are enough.
+pub fn fit_by(pairs: &[Pair], least: usize) -> Option<Pose> {
+    if pairs.len() < least {
         return None;
     }
     let mut random = fastrand::Rng::with_seed(0);
@@ -86,5 +91,5 @@ pub fn fit(pairs: &[Pair]) -> Option<Pose> {
         best = inliers(&best_motion(&best)?, pairs);
     }
     let motion = best_motion(&best)?;
-    (best.len() >= MIN_INLIERS && motion.spread >= MIN_SPREAD).then_some(motion.first_from_second)
+    (best.len() >= least && motion.spread >= MIN_SPREAD).then_some(motion.first_from_second)
 }

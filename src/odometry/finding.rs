@@ -13,6 +13,15 @@ use crate::schedule::Schedule;
 
 /// A keyframe that was recognised places a view to within about this much, in metres and radians.
 const RECOGNISED_SIGMA: f64 = 0.05;
+/// Features are looked at if the view alone leaves the position less sure than this.
+const WEAK_SIGMA_M: f64 = 0.05;
+/// A step of this many metres and radians together, or of this long, may have led to a look-alike.
+const WIDE_STEP: f64 = 0.2;
+const WIDE_INTERVAL_S: f64 = 0.25;
+/// Features and depth agree if they are within this many sigmas.
+const AGREEING_SIGMAS: f64 = 3.0;
+/// An alignment from the features' pose needs only this share of the merit of one that they contradict.
+const MIN_SIGHTED_MERIT: f32 = 0.85;
 
 pub struct Found {
     pub attempt: Attempt,
@@ -82,10 +91,15 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
 
     fn tracked(&mut self, was_moving: bool, has_depth: bool) -> Result<Found> {
         let whole = self.stages.tracker.align(&self.prior.estimate.pose)?;
-        let alignment = without_what_moves(self.stages, self.view, whole, was_moving, self.model)?;
+        let mut alignment = without_what_moves(self.stages, self.view, whole, was_moving, self.model)?;
+        let mut sighting = None;
+        if has_depth && self.needs_features(&alignment) {
+            sighting = self.sight(&mut alignment)?;
+        }
         let fit = alignment.fit;
         let measured = (fit.grade() != Grade::Lost).then(|| alignment.measurement());
-        let posterior = Posterior::new(self.prior, measured.as_slice(), fit.is_convincing());
+        let both: Vec<Measurement> = measured.into_iter().chain(sighting).collect();
+        let posterior = Posterior::new(self.prior, &both, fit.is_convincing());
         let mut found = Found {
             attempt: self.attempt(posterior, fit, has_depth),
             convincing: measured.filter(|_| fit.is_convincing() && !self.track.is_lost()),
@@ -95,6 +109,37 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
             self.ask_keyframes(&alignment, &mut found)?;
         }
         Ok(found)
+    }
+
+    /// Whether the view is weak in some direction, fits badly, or is far from the last. In object mode, most features
+    /// are the background's.
+    fn needs_features(&self, alignment: &Alignment) -> bool {
+        let alone = Estimate { pose: alignment.world_from_camera, covariance: variances(1.0, 1.0) };
+        let is_weak = alone.updated(&alignment.measurement()).position_sigma_m() > WEAK_SIGMA_M;
+        let step = self.track.motion().pose.inv_mul(&alignment.world_from_camera);
+        let is_wide = step.translation.vector.norm() + step.rotation.angle() > WIDE_STEP
+            || self.view.frame.stamp_s - self.track.last_stamp_s() > WIDE_INTERVAL_S;
+        self.view.limits.object.is_none() && (is_weak || is_wide || alignment.fit.grade() != Grade::Good)
+    }
+
+    /// Measures the pose by features. Where they disagree with the `alignment`, the view is aligned again from
+    /// where they put it. Features that the depth then still contradicts are dropped.
+    fn sight(&mut self, alignment: &mut Alignment) -> Result<Option<Measurement>> {
+        let is_lost = alignment.fit.grade() == Grade::Lost;
+        let guess = if is_lost { self.prior.estimate.pose } else { alignment.world_from_camera };
+        let Some(sighting) = self.map.sighting(self.view, &guess)? else { return Ok(None) };
+        let by_features = Estimate { pose: guess, covariance: variances(1.0, 1.0) }.updated(&sighting);
+        if !is_lost && by_features.sigmas_to(&alignment.measurement()) < AGREEING_SIGMAS {
+            return Ok(Some(sighting));
+        }
+        let again = self.stages.tracker.align_from(&by_features.pose, Starts::Given)?;
+        let agrees = by_features.sigmas_to(&again.measurement()) < 2.0 * AGREEING_SIGMAS;
+        let fits_as_well = is_lost || again.fit.merit() > MIN_SIGHTED_MERIT * alignment.fit.merit();
+        if again.fit.grade() == Grade::Lost || !agrees || !fits_as_well {
+            return Ok(None);
+        }
+        *alignment = again;
+        Ok(Some(sighting))
     }
 
     /// Replaces what was `found` by tracking, if a keyframe leads to an alignment that is about as good or better.

@@ -6,6 +6,7 @@ use super::prepare::Prepared;
 use super::stages::Stages;
 use super::view::View;
 use crate::Result;
+use crate::geometry::estimate::Measurement;
 use crate::geometry::{Mask, Pose};
 use crate::schedule::Schedule;
 
@@ -28,6 +29,9 @@ pub trait Surroundings: Raycaster {
 pub trait Recall {
     /// Where the view might have been taken from, by the keyframes that look like it.
     fn candidates(&mut self, view: &View, search: Search, schedule: Schedule) -> Result<Candidates>;
+
+    /// The view's pose by the features that it shares with a recent frame, if enough of them agree.
+    fn sighting(&mut self, view: &View, guess: &Pose) -> Result<Option<Measurement>>;
 }
 
 /// Which keyframes a view is compared with.

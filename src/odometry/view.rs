@@ -42,11 +42,20 @@ pub struct Observation {
 impl View {
     /// Reads the thumbnail back from the device, so it is worth calling only for the few frames that need it.
     pub fn observation(&self) -> Result<Observation> {
-        Ok(Observation {
+        Ok(Observation { thumbnail: self.thumbnail.read()?, ..self.observation_without_thumbnail() })
+    }
+
+    /// This costs nothing. The thumbnail has no pixels.
+    pub fn observation_without_thumbnail(&self) -> Observation {
+        Observation {
             frame: self.frame.clone(),
             later_from_now: self.later_from_now,
             moving: self.moving.clone(),
-            thumbnail: self.thumbnail.read()?,
-        })
+            thumbnail: Thumbnail {
+                camera: self.images.camera,
+                pixels: Vec::new(),
+                colour_is_estimated: false,
+            },
+        }
     }
 }
