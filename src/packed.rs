@@ -2,6 +2,7 @@
 //!
 //! A saved scan holds these bytes as they are, so their layout is part of its format (`docs/files.md`).
 
+mod rectify;
 #[cfg(test)]
 mod tests;
 
@@ -10,6 +11,7 @@ use std::sync::Arc;
 use crossbeam_channel::{Receiver, Sender, bounded};
 
 use crate::config::SensorSettings;
+use crate::geometry::optics::{Exposure, Optics};
 use crate::geometry::{Calibration, Colour, Depth, Frame, Image, Mask, Pose};
 use crate::store::{Blob, Store};
 use crate::threads::{Worker, guarded, spare_cores};
@@ -26,6 +28,8 @@ pub struct PackedFrame {
     pub calibration: Arc<Calibration>,
     /// How the camera moved until the colour image was taken.
     pub later_from_now: Pose,
+    /// Until a refinement has estimated the optics, they are all zero.
+    pub exposure: Exposure,
     /// The range and the noise that it was taken with.
     pub sensor: SensorSettings,
     /// The part of the frame that was moving.
@@ -64,8 +68,16 @@ impl PackedFrame {
         }
     }
 
-    /// The frame's stamps are not kept, and come back as 0.
+    /// The frame, rectified if its optics have been estimated. Its stamps are not kept, and come back as 0.
     pub fn unpack(&self) -> Result<Frame> {
+        let frame = self.unpack_as_taken()?;
+        if self.exposure.optics == Optics::default() {
+            return Ok(frame);
+        }
+        Ok(rectify::rectified(&frame, &self.exposure, &self.later_from_now))
+    }
+
+    pub fn unpack_as_taken(&self) -> Result<Frame> {
         let packed = self.depth.bytes()?;
         let size = self.calibration.depth.size();
         let depth = if self.is_float {
@@ -170,7 +182,9 @@ impl Packer {
         later_from_now: Pose,
         moving: Option<Arc<Mask>>,
     ) -> Result<PackedFrame> {
+        let colour_after_s = frame.colour.as_ref().map_or(0.0, |colour| colour.stamp_s - frame.stamp_s);
         let packed = PackedFrame {
+            exposure: Exposure { colour_after_s, ..Exposure::default() },
             calibration: frame.calibration.clone(),
             later_from_now,
             sensor,

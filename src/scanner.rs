@@ -132,11 +132,19 @@ impl Scanner {
         Ok(placed.grade)
     }
 
-    /// Waits for loops that are still being looked for, and makes the correction that all of them call for.
+    /// Waits for loops that are still being looked for, refines the whole scan unless `refine.enabled` is off, and
+    /// fuses the model again if that has moved it.
     /// Call it before reading the results. Scanning can go on afterwards.
     pub fn finish(&mut self) -> Result<()> {
         self.advance_correction(Schedule::Repeatable)?;
-        if let Some(replay) = self.map.take_last_correction(self.voxel_m())? {
+        let mut replay = None;
+        if self.config.settings.refine.enabled {
+            replay = self.map.take_refinement(self.model.object().as_ref())?;
+        }
+        if replay.is_none() {
+            replay = self.map.take_last_correction(self.voxel_m())?;
+        }
+        if let Some(replay) = replay {
             self.rebuild(replay)?;
         }
         self.odometry.look_afresh(&mut self.model)

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{Builder, JoinHandle};
 
@@ -88,6 +89,32 @@ impl<T> Iterator for InOrder<T> {
         self.next += 1;
         Some(result)
     }
+}
+
+/// The results of `work` for the indices below `count`, in their order, worked out on every core.
+pub fn on_all_cores<T: Send>(count: usize, work: impl Fn(usize) -> Result<T> + Sync) -> Result<Vec<T>> {
+    let next = AtomicUsize::new(0);
+    let results = Mutex::new(Vec::with_capacity(count));
+    let take_turns = || {
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            if index >= count {
+                break;
+            }
+            let result = guarded("worker", || work(index));
+            locked(&results).push((index, result));
+        }
+    };
+    std::thread::scope(|scope| {
+        for _ in 0..spare_cores().min(count.saturating_sub(1)) {
+            // If a thread cannot be started, the others do its share.
+            let _ = Builder::new().name("worker".into()).spawn_scoped(scope, take_turns);
+        }
+        take_turns();
+    });
+    let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
+    results.sort_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
 }
 
 /// Locks, even after a panic: no lock here guards anything that a panic could leave half changed.

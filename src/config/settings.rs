@@ -15,6 +15,7 @@ pub struct Settings {
     pub tracking: TrackingSettings,
     pub features: FeatureSettings,
     pub mapping: MappingSettings,
+    pub refine: RefineSettings,
     pub evidence: EvidenceSettings,
     pub object: ObjectSettings,
     pub viewer: ViewerSettings,
@@ -148,6 +149,12 @@ pub struct MappingSettings {
     pub loop_closure: bool,
     pub fragment_wait_s: f64,
     pub memory_mb: usize,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RefineSettings {
+    pub enabled: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]

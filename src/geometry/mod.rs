@@ -13,6 +13,7 @@ mod frame;
 mod inertial;
 mod mask;
 mod object;
+pub mod optics;
 mod pose;
 mod sensor_kind;
 mod supplied;

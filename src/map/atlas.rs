@@ -9,6 +9,7 @@ mod tests;
 use std::collections::BTreeMap;
 
 use super::graph::Solved;
+use crate::geometry::estimate::{Twist, twist_of};
 use crate::geometry::{Pose, StampedPose};
 use crate::packed::PackedFrame;
 
@@ -144,6 +145,28 @@ impl Atlas {
             self.keyframes[index].pose = self.path[self.step_of(index)].pose;
             self.keyframes[index].fragment = self.shift(correction, index).fragment;
         }
+    }
+
+    /// Whether the camera was tracked without a break from step `first` to step `last`, which is near it.
+    pub fn is_unbroken(&self, first: usize, last: usize) -> bool {
+        let (Some(first), Some(last)) = (self.path.get(first), self.path.get(last)) else { return true };
+        first.keyframe == last.keyframe || (last.keyframe == first.keyframe + 1 && self.keyframes[last.keyframe].follows)
+    }
+
+    /// The camera's velocity in its own frame at the step at `index`, by the steps on either side.
+    pub fn velocity(&self, index: usize) -> Twist {
+        /// A step further away in time than this says nothing of the velocity here.
+        const MAX_INTERVAL_S: f64 = 0.25;
+        let own = &self.path[index];
+        let neighbour = |other: usize| {
+            let is_unbroken = self.is_unbroken(index.min(other), index.max(other));
+            let step = self.path.get(other).filter(|step| (step.stamp_s - own.stamp_s).abs() < MAX_INTERVAL_S);
+            step.filter(|_| is_unbroken).unwrap_or(own)
+        };
+        let before = neighbour(index.saturating_sub(1));
+        let after = neighbour(index + 1);
+        let motion = twist_of(&own.pose.inv_mul(&after.pose)) - twist_of(&own.pose.inv_mul(&before.pose));
+        motion / (after.stamp_s - before.stamp_s).max(1e-3)
     }
 
     pub fn fragment_of(&self, step: &Step) -> usize {

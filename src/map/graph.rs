@@ -151,6 +151,16 @@ impl Graph {
         self.fragments.iter().zip(poses).map(|(&fragment, pose)| Solved { fragment, pose }).collect()
     }
 
+    /// Takes `poses` as the solution, and as what the images measured, so that no later loop undoes them.
+    pub fn settle_at(&mut self, poses: Vec<Pose>) {
+        for edge in self.tracked.iter_mut().chain(&mut self.links) {
+            edge.first_from_second = poses[edge.ends[0]].inv_mul(&poses[edge.ends[1]]);
+            edge.landmarks.clear();
+        }
+        self.poses = poses;
+        self.is_unsettled = false;
+    }
+
     /// Whether down is +y in the world of the keyframe's fragment.
     fn is_upright(&self, keyframe: usize) -> bool {
         self.gravity.binary_search_by_key(&self.fragments[keyframe], |gravity| gravity.keyframe).is_ok()

@@ -17,6 +17,7 @@ mod linking;
 mod owner;
 mod places;
 mod recognise;
+mod refine;
 mod relocalise;
 mod replay;
 mod rigid;

@@ -13,12 +13,13 @@ use super::journal::{Journal, Leg};
 use super::linking::{Arrival, Attachment};
 use super::places::Places;
 use super::recognise::Recogniser;
+use super::refine::refined;
 use super::relocalise::candidates;
 use super::replay::Replay;
 use super::sighting::Sighter;
 use super::state::{Links, MapState, SavedMap};
 use crate::config::{Settings, UsePoses};
-use crate::geometry::Pose;
+use crate::geometry::{ObjectBox, Pose};
 use crate::geometry::estimate::Measurement;
 use crate::gpu::Gpu;
 use crate::odometry::{Candidates, Continuity, Observation, Placed, Recall, Search, View};
@@ -58,6 +59,8 @@ pub struct Map {
     is_fixed: bool,
     /// An object may be turned over, so gravity says nothing of it.
     is_object: bool,
+    /// Frames have been kept since a refinement was last tried, or since the scan was opened.
+    has_new_frames: bool,
     /// Tracking was broken, so the next frame that is fused must be a keyframe.
     is_broken: bool,
     /// The state's solution has not been considered for a correction yet.
@@ -108,6 +111,7 @@ impl Map {
             leg: Leg::BROKEN,
             is_fixed: settings.source.use_poses == UsePoses::Fixed,
             is_object: settings.object.enabled,
+            has_new_frames: false,
             is_broken: false,
         })
     }
@@ -211,6 +215,7 @@ impl Map {
             let frame =
                 self.packer.pack(&view.frame, view.sensor, view.later_from_now, view.moving.clone())?;
             atlas.kept.push(KeptFrame { step: atlas.path.len() - 1, repeats, frame });
+            self.has_new_frames = true;
         }
         if is_keyframe {
             self.add_keyframe(view.observation()?, Some(step.keyframe), view.number)?;
@@ -309,6 +314,26 @@ impl Map {
         Ok(self.correction_past(FINAL_DRIFT, &solution, voxel_m))
     }
 
+    /// Refines the whole map, if frames were kept since that was last tried. Returns the replay of the result, if
+    /// that fits the images better.
+    pub fn take_refinement(&mut self, object: Option<&ObjectBox>) -> Result<Option<Replay>> {
+        self.listen_to_the_end()?;
+        let has_new_frames = std::mem::take(&mut self.has_new_frames);
+        if !has_new_frames || self.is_fixed || self.state.atlas.keyframes.len() < 2 {
+            return Ok(None);
+        }
+        let graph = locked(self.backend.graph()).clone();
+        let mut atlas = self.state.atlas.clone();
+        atlas.apply(&atlas.correction(&graph.bundle_adjusted()));
+        let mut landmarks = Vec::new();
+        for keyframe in 0..atlas.keyframes.len() {
+            landmarks.push(locked(self.backend.places()).appearance(keyframe)?.landmarks.clone());
+        }
+        let Some(refined) = refined(&atlas, &graph, &landmarks, object)? else { return Ok(None) };
+        self.state.solution = None;
+        Ok(Some(Replay::of_refined(refined)))
+    }
+
     /// The correction to `solution`, if the drift at any link is over `least_voxels`.
     fn correction_past(&self, least_voxels: f64, solution: &[Solved], voxel_m: f32) -> Option<Replay> {
         let MapState { atlas, links, .. } = &self.state;
@@ -332,7 +357,13 @@ impl Map {
         let MapState { atlas, corrected_at, .. } = &mut self.state;
         let last_pose = |atlas: &Atlas| atlas.path.last().map_or(Pose::identity(), |step| step.pose);
         let before = last_pose(atlas);
-        atlas.apply(&replay.correction);
+        match replay.refined {
+            Some(refined) => {
+                locked(self.backend.graph()).settle_at(refined.keyframes.iter().map(|keyframe| keyframe.pose).collect());
+                *atlas = refined;
+            }
+            None => atlas.apply(&replay.correction),
+        }
         *corrected_at = atlas.path.len();
         last_pose(atlas) * before.inverse()
     }

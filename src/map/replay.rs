@@ -6,6 +6,8 @@ use crate::packed::PosedFrame;
 /// A correction that is under way. The map's own poses stay as they are until it is applied.
 pub struct Replay {
     pub(super) correction: Correction,
+    /// An atlas to take the place of the map's. No frame may be added while this is under way.
+    pub(super) refined: Option<Atlas>,
     /// A step of the fragment. It names the fragment even if the correction joins that to another.
     step: usize,
     /// The kept frames before this one have been looked at.
@@ -14,11 +16,18 @@ pub struct Replay {
 
 impl Replay {
     pub(super) fn new(correction: Correction, step: usize) -> Self {
-        Self { correction, step, next: 0 }
+        Self { correction, refined: None, step, next: 0 }
+    }
+
+    /// A replay of the fragment that the camera was last in.
+    pub(super) fn of_refined(atlas: Atlas) -> Self {
+        let step = atlas.path.len().saturating_sub(1);
+        Self { refined: Some(atlas), ..Self::new(Correction::default(), step) }
     }
 
     /// The fragment's frames that have not been handed out yet. A live scan keeps more while it is corrected.
     pub fn take_frames(&mut self, atlas: &Atlas) -> Vec<PosedFrame> {
+        let atlas = self.refined.as_ref().unwrap_or(atlas);
         let fragment = atlas.corrected_fragment(&self.correction, self.step);
         let mut frames = Vec::new();
         for kept in &atlas.kept[self.next..] {

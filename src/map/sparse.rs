@@ -51,6 +51,26 @@ impl System {
         self.right[unknown] += right;
     }
 
+    /// Adds the block in the first unknown's row and the second's column, and its mirror image.
+    pub fn add_between(&mut self, [first, second]: [usize; 2], block: &Matrix6<f64>) {
+        *self.rows[first].entry(second).or_default() += block;
+        *self.rows[second].entry(first).or_default() += block.transpose();
+    }
+
+    pub fn diagonal(&self) -> &[Matrix6<f64>] {
+        &self.diagonal
+    }
+
+    pub fn right(&self) -> &[Vector6<f64>] {
+        &self.right
+    }
+
+    /// One row of the matrix times the vector whose blocks `block_of` gives.
+    pub fn row_times(&self, row: usize, block_of: impl Fn(usize) -> Vector6<f64>) -> Vector6<f64> {
+        let others: Vector6<f64> = self.rows[row].iter().map(|(&column, block)| block * block_of(column)).sum();
+        others + self.diagonal[row] * block_of(row)
+    }
+
     /// Returns `None` if the matrix is not positive definite.
     pub fn solve(self) -> Option<Vec<Vector6<f64>>> {
         let Self { mut diagonal, mut rows, mut right } = self;

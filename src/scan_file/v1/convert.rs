@@ -6,6 +6,7 @@ use nalgebra::{Quaternion, UnitQuaternion};
 
 use super::schema as file;
 use crate::config::SensorSettings;
+use crate::geometry::optics::Exposure;
 use crate::geometry::{Calibration, ColourCamera, Distortion, Intrinsics, Mask, ObjectBox, Pose};
 use crate::map::{
     Atlas, Edge, Graph, Journal, Keeping, KeptFrame, Keyframe, Links, MapState, SavedMap, Solved, Step,
@@ -120,6 +121,7 @@ fn kept_from_file(kept: file::KeptFrame, sensor: SensorSettings) -> KeptFrame {
         calibration: Arc::new(calibration_from_file(&kept.calibration)),
         later_from_now: pose_from_file(&kept.later_from_now),
         moving: kept.moving.map(|mask| Arc::new(Mask::of_runs(mask.runs, mask.spacing))),
+        exposure: Exposure::default(),
         sensor,
         is_float: kept.is_float,
         depth: Blob::default(),

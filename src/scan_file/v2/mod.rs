@@ -6,6 +6,7 @@ mod schema;
 use super::saved::SavedScan;
 use super::v1::{edge_from_file, edge_to_file, pose_from_file, pose_to_file};
 use crate::config::{SensorSettings, is_possible_sensor};
+use crate::geometry::optics::Exposure;
 use crate::map::{Edge, Entry, Gravity, KeptFrame};
 use crate::odometry::Grade;
 pub use schema::Additions;
@@ -20,6 +21,11 @@ pub fn to_file(scan: &SavedScan) -> Option<Additions> {
         |&Gravity { keyframe, down, sigma }: &Gravity| file::Gravity { keyframe, down: down.into(), sigma };
     let additions = Additions {
         sensors: kept.chunk_by(|a, b| a.frame.sensor == b.frame.sensor).map(run_to_file).collect(),
+        exposures: kept.iter().map(exposure_to_file).collect(),
+        optics: kept
+            .chunk_by(|a, b| a.frame.exposure.optics == b.frame.exposure.optics)
+            .map(|run| (run.len(), run[0].frame.exposure.optics))
+            .collect(),
         frames: scan.map.state.journal.entries.iter().map(entry_to_file).collect(),
         slides: graph
             .tracked
@@ -38,6 +44,7 @@ pub fn to_file(scan: &SavedScan) -> Option<Additions> {
 /// Adds the record to what version 1 holds of the scan. The error says what is wrong with it.
 pub fn from_file(record: Additions, scan: &mut SavedScan) -> Result<(), &'static str> {
     sensors_from_file(&record.sensors, &mut scan.map.state.atlas.kept)?;
+    exposures_from_file(&record, &mut scan.map.state.atlas.kept)?;
     scan.map.state.journal.entries = record.frames.iter().map(entry_from_file).collect();
     let graph = &mut scan.map.graph;
     for (index, covariance) in record.slides {
@@ -72,6 +79,27 @@ fn sensors_from_file(runs: &[Run], kept: &mut [KeptFrame]) -> Result<(), &'stati
         }
     }
     if kept.next().is_some() {
+        return Err(WRONG_COUNT);
+    }
+    Ok(())
+}
+
+fn exposure_to_file(kept: &KeptFrame) -> file::Exposure {
+    let Exposure { velocity, colour_after_s, .. } = kept.frame.exposure;
+    file::Exposure { velocity: velocity.into(), colour_after_s }
+}
+
+fn exposures_from_file(record: &Additions, kept: &mut [KeptFrame]) -> Result<(), &'static str> {
+    const WRONG_COUNT: &str = "its exposures are not for its kept frames";
+    if record.exposures.len() != kept.len() {
+        return Err(WRONG_COUNT);
+    }
+    let mut all_optics = record.optics.iter().flat_map(|&(count, optics)| std::iter::repeat_n(optics, count));
+    for (kept, &file::Exposure { velocity, colour_after_s }) in kept.iter_mut().zip(&record.exposures) {
+        let optics = all_optics.next().ok_or(WRONG_COUNT)?;
+        kept.frame.exposure = Exposure { optics, velocity: velocity.into(), colour_after_s };
+    }
+    if all_optics.next().is_some() {
         return Err(WRONG_COUNT);
     }
     Ok(())

@@ -12,6 +12,10 @@ use crate::scan_file::v1::{Edge, Pose};
 pub struct Additions {
     /// The runs cover all the kept frames, in their order.
     pub sensors: Vec<Run>,
+    /// One for each kept frame.
+    pub exposures: Vec<Exposure>,
+    /// Each holds for a run of kept frames: how many, and the parameters in the order of `docs/files.md`.
+    pub optics: Vec<(usize, [f64; 18])>,
     pub frames: Vec<Frame>,
     /// For some of the graph's tracked edges, the index and the covariance.
     pub slides: Vec<(usize, Covariance)>,
@@ -29,6 +33,12 @@ pub struct Run {
     pub max_depth_m: f32,
     pub noise_m: f32,
     pub noise_growth_per_m: f32,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Exposure {
+    pub velocity: [f64; 6],
+    pub colour_after_s: f64,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,0 +1,128 @@
+//! The refinement that ends a scan; `docs/architecture.md` has the method.
+//!
+//! A bundle adjustment moves the keyframes and estimates the camera's optics. Then every kept frame is placed
+//! against the keyframes near it. It all runs on the host, in a fixed order, so the result repeats exactly.
+
+mod bundle;
+mod dense;
+mod equations;
+mod landmarks;
+mod pairs;
+mod placing;
+mod shot;
+
+use super::appearance::Landmark;
+use super::atlas::{Atlas, KeptFrame};
+use super::graph::{Graph, Solved};
+use crate::geometry::estimate::{Twist, motion_of};
+use crate::geometry::optics::{COLOUR_DELAY, Exposure, Optics};
+use crate::geometry::{ObjectBox, Pose};
+use crate::threads::on_all_cores;
+use crate::{Result, progress};
+use bundle::Bundle;
+use shot::{Posed, Shot};
+
+/// The reach of each step of the bundle adjustment. Its pairs and landmarks are found anew for each round.
+const ROUNDS_M: [&[f64]; 2] = [&[0.04, 0.02, 0.01, 0.005], &[0.01, 0.005, 0.0, 0.0, 0.0]];
+/// With fewer keyframes than this, the optics cannot be told from the motion.
+const MIN_KEYFRAMES_FOR_OPTICS: usize = 8;
+/// A refinement is kept if it raises the score by this factor. A smaller gain is not worth fusing again.
+const MIN_GAIN: f64 = 1.001;
+/// Frames are decoded this many at a time, and the work can be cancelled between two batches.
+const BATCH: usize = 64;
+
+/// `work` for each index below `count`, which takes the progress from the first of `percent` to the second.
+fn in_batches<T: Send>(count: usize, percent: [usize; 2], work: impl Fn(usize) -> Result<T> + Sync) -> Result<Vec<T>> {
+    let mut results = Vec::with_capacity(count);
+    for first in (0..count).step_by(BATCH) {
+        progress::reached(percent[0] + (percent[1] - percent[0]) * first / count, 100)?;
+        results.extend(on_all_cores(BATCH.min(count - first), |index| work(first + index))?);
+    }
+    Ok(results)
+}
+
+fn exposure_of(atlas: &Atlas, kept: &KeptFrame, optics: Optics) -> Exposure {
+    Exposure { optics, velocity: atlas.velocity(kept.step), ..kept.frame.exposure }
+}
+
+/// Whether all the frames can share one estimate of the optics.
+fn is_of_one_camera(atlas: &Atlas) -> bool {
+    let form = |kept: &KeptFrame| (kept.frame.calibration.depth.size(), kept.frame.sensor.noise_growth_per_m);
+    atlas.kept.windows(2).all(|pair| form(&pair[0]) == form(&pair[1]))
+}
+
+/// The atlas with better poses and rectified frames, or `None` if none fit the images better than its own do.
+/// `landmarks` are each keyframe's.
+pub fn refined(
+    atlas: &Atlas,
+    graph: &Graph,
+    landmarks: &[Vec<Landmark>],
+    object: Option<&ObjectBox>,
+) -> Result<Option<Atlas>> {
+    let kept_of = |keyframe: usize| &atlas.kept[atlas.keyframes[keyframe].kept];
+    let shots = in_batches(atlas.keyframes.len(), [0, 10], |keyframe| {
+        let kept = kept_of(keyframe);
+        let shot = Shot::new(&kept.frame, object, &atlas.keyframes[keyframe].pose)?;
+        Ok(shot.with_samples(&exposure_of(atlas, kept, Optics::default())))
+    })?;
+    let mut before = Vec::new();
+    for (keyframe, shot) in shots.iter().enumerate() {
+        let exposure = exposure_of(atlas, kept_of(keyframe), Optics::default());
+        before.push(Posed { shot, pose: atlas.keyframes[keyframe].pose, exposure });
+    }
+
+    let mut bundle = Bundle::new(before.clone(), graph);
+    let frees_optics = shots.len() >= MIN_KEYFRAMES_FOR_OPTICS && is_of_one_camera(atlas);
+    let steps: usize = ROUNDS_M.iter().map(|round| round.len()).sum();
+    let mut done = 0;
+    for round in ROUNDS_M {
+        bundle.connect(landmarks)?;
+        for &reach_m in round {
+            progress::reached(10 + 50 * done / steps, 100)?;
+            bundle.step(reach_m, frees_optics && done > 0)?;
+            done += 1;
+        }
+    }
+    for (keyframe, posed) in before.iter_mut().enumerate() {
+        posed.exposure.optics = kept_of(keyframe).frame.exposure.optics;
+    }
+    let gain = bundle.score(&bundle.keyframes)? / bundle.score(&before)?;
+    if gain.is_nan() || gain < MIN_GAIN {
+        return Ok(None);
+    }
+
+    let mut refined = atlas.clone();
+    let solved = |(posed, &fragment): (&Posed, &usize)| Solved { fragment, pose: posed.pose };
+    let solution: Vec<Solved> = bundle.keyframes.iter().zip(&graph.fragments).map(solved).collect();
+    refined.apply(&atlas.correction(&solution));
+    rectify(&mut refined, bundle.optics());
+    let poses = placed_frames(&refined, &bundle.keyframes, object)?;
+    placing::move_path(&mut refined, &poses);
+    Ok(Some(refined))
+}
+
+/// Gives every kept frame the `optics`, and its motion by the path as it is now.
+fn rectify(atlas: &mut Atlas, optics: Optics) {
+    for index in 0..atlas.kept.len() {
+        let exposure = exposure_of(atlas, &atlas.kept[index], optics);
+        let frame = &mut atlas.kept[index].frame;
+        frame.exposure = exposure;
+        if exposure.velocity != Twist::zeros() {
+            frame.later_from_now = motion_of(&(-exposure.velocity * (exposure.colour_after_s + optics[COLOUR_DELAY])));
+        }
+    }
+}
+
+/// The pose of each kept frame against the `keyframes`.
+fn placed_frames(atlas: &Atlas, keyframes: &[Posed], object: Option<&ObjectBox>) -> Result<Vec<Pose>> {
+    let near = on_all_cores(keyframes.len(), |own| Ok(placing::near_keyframes(atlas, keyframes, own)))?;
+    in_batches(atlas.kept.len(), [60, 100], |index| {
+        let KeptFrame { step, ref frame, .. } = atlas.kept[index];
+        let step = atlas.path[step];
+        if atlas.keyframes[step.keyframe].kept == index {
+            return Ok(step.pose);
+        }
+        let shot = Shot::new(frame, object, &step.pose)?;
+        Ok(placing::place(Posed { shot: &shot, pose: step.pose, exposure: frame.exposure }, keyframes, &near[step.keyframe]))
+    })
+}
