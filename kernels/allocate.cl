@@ -36,7 +36,7 @@ kernel void request_blocks(global const int2 *samples, int stride, Camera camera
     if (y >= camera.height) return;
     x = min(x + phase % spacing, camera.width - 1), y = min(y + phase / spacing, camera.height - 1);
     float z = as_float(samples[y * stride + x].x & SAMPLE_DEPTH_BITS);
-    if (z == 0.0f || z > sensor.max_m) return;
+    if (z <= 0.0f || z > sensor.max_m) return;
 
     float3 ray = turn(world_from_camera, ray_through(camera, x, y));
     float3 surface = (origin_of(world_from_camera) + ray * z) / grid.voxel_m + 0.5f;

@@ -50,8 +50,8 @@ INLINE Vec vec_ray_through(Camera camera, vfloat x, vfloat y) {
 #define NO_INTENSITY (-1.0f)
 
 // What fusion needs of a pixel is a pair of words, a "sample":
-//   x  the bits of the depth in metres, 0 if there is none. The low byte is replaced by the cosine, from 0
-//      to 255, between the ray and the surface's normal, which moves the depth by 0.003% at most.
+//   x  the bits of the depth in metres, 0 if there is none, and negated beyond the range. The low byte is replaced
+//      by the cosine, from 0 to 255, between the ray and the surface's normal, which moves the depth by 0.003% at most.
 //   y  red, green, blue and weight, from the low byte up. Black means no colour; true black is stored as 1.
 #define SAMPLE_DEPTH_BITS ((int)0xffffff00)
 #define RGB_BITS 0x00ffffff

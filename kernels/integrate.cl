@@ -49,7 +49,7 @@ INLINE vint is_clear_around(global const float2 *samples, int stride, Camera cam
     for (int tap = 0; tap < 4; tap++) {
         vfloat x = column + camera.fx * ((tap & 1) ? CLEAR_ANGLE : -CLEAR_ANGLE), y = row + camera.fy * ((tap & 2) ? CLEAR_ANGLE : -CLEAR_ANGLE);
         gather_pair(samples, TO_INT(CLAMP(y, 0.0f, camera.height - 1.0f)) * stride + TO_INT(CLAMP(x, 0.0f, camera.width - 1.0f)), &depth, &colour);
-        least = MIN(depth, least);
+        least = MIN(fabs(depth), least);
     }
     return least > z;
 }
@@ -79,8 +79,10 @@ kernel void integrate(global const float2 *samples, int stride, Camera camera, S
             vfloat depth_word, colour_word;
             gather_pair(samples, seen ? TO_INT(row) * stride + TO_INT(column) : 0, &depth_word, &colour_word);
             vfloat depth = AS_FLOAT(AS_INT(depth_word) & SAMPLE_DEPTH_BITS);
+            vint is_far = depth < 0.0f;
+            depth = fabs(depth);
             vfloat along_ray = (depth - p.z) * native_sqrt(1.0f + right * right + down * down) * (1.0f / grid.voxel_m);
-            vfloat band = TRUNCATION_VOXELS(grid, sensor, depth);
+            vfloat band = TRUNCATION_VOXELS(grid, sensor, is_far ? (vfloat)(sensor.max_m) : depth);
             seen = seen && depth > 0.0f && along_ray > -band;
             if (!ANY(seen)) continue;
 
@@ -96,6 +98,7 @@ kernel void integrate(global const float2 *samples, int stride, Camera camera, S
                 weight = gone ? TO_INT(carving * repeats * FULL_WEIGHT * MIN(trust * trust, 1.0f)) + 1 : weight;
                 distance = gone ? band : distance;
             }
+            seen = seen && (!is_far || (carving > 0.0f ? gone : (vint)(0)));
             vint total = WEIGHT_OF(old) + weight;
             vfloat before = TO_FLOAT(old >> 16);
             vfloat mean = before + (distance * DISTANCE_STEPS - before) * TO_FLOAT(weight) / TO_FLOAT(MAX(total, 1));

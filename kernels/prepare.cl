@@ -45,6 +45,7 @@ INLINE vint cell_from_colour_camera(Vec point, float2 aside, Camera camera, Colo
 
 // `raw` holds floats or 16-bit units. If the lens distorts, `sources` has each pixel's place in it, or -1.
 // Depth is kept only where `box_from_camera` puts it within -1 and 1 on every axis.
+// Depth beyond the range is negated: it is no surface, but shows that the space before it is empty.
 // `nearest` gets the least depth in each cell of the colour camera's view, as the bits of a float.
 kernel void to_metres(global const ushort *raw, int is_float, global const int *sources, int is_distorted, float unit_m,
                       Camera camera, Sensor sensor, int stride, ColourCamera colour, Pose box_from_camera,
@@ -63,10 +64,11 @@ kernel void to_metres(global const ushort *raw, int is_float, global const int *
     // Infinity and NaN are told by their bits.
     valid = valid && (is_float ? words < 0x7f800000 && words > 0 : words != 0xffff);
     vfloat z = (is_float ? AS_FLOAT(words) : TO_FLOAT(words)) * unit_m;
+    vfloat far = valid && z > sensor.max_m ? -z : 0.0f;
     z = valid && z >= sensor.min_m && z <= sensor.max_m ? z : 0.0f;
     Vec point = vec_scale(vec_ray_through(camera, TO_FLOAT(here.x + IOTA), (float)here.y), z), boxed = vec_move(box_from_camera, point);
     // What is outside the box still hides things from the colour camera.
-    STORE(fabs(boxed.x) <= 1.0f && fabs(boxed.y) <= 1.0f && fabs(boxed.z) <= 1.0f ? z : 0.0f, metres + here.at);
+    STORE(fabs(boxed.x) <= 1.0f && fabs(boxed.y) <= 1.0f && fabs(boxed.z) <= 1.0f ? z + far : far, metres + here.at);
     if (!colour.occludes) return;
 
     int cells[LANES], depths[LANES];
@@ -193,7 +195,7 @@ kernel void weigh(global const float *metres, global const float *smooth, global
     vint depth_word = (AS_INT(measured) & SAMPLE_DEPTH_BITS) | TO_INT(cosine * 255.0f + 0.5f);
     vint colour_word = colour | TO_INT(MAX(weight + 0.5f, 1.0f)) << 24;
     int at = here.y * stride + here.x;
-    store_pairs(AS_FLOAT(valid ? depth_word : 0), AS_FLOAT(colour_word), samples + at);
+    store_pairs(AS_FLOAT(valid || measured < 0.0f ? depth_word : 0), AS_FLOAT(colour_word), samples + at);
 
     vfloat intensity = INTENSITY(TO_FLOAT(colour & 255), TO_FLOAT(colour >> 8 & 255), TO_FLOAT(colour >> 16));
     store_pairs(valid ? z : 0.0f, colour != 0 ? intensity : NO_INTENSITY, shades + at);

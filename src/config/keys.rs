@@ -7,8 +7,15 @@ use super::check;
 pub const DEFAULTS: &str = include_str!("../../config.toml");
 
 /// Settings whose names start with one of these act on a scan under way, or do not concern it.
-const LIVE: [&str; 7] =
-    ["tracking.", "refine.", "camera.", "viewer.", "kiosk.", "evidence.ignore_moving", "mapping.fragment_wait_s"];
+const LIVE: [&str; 7] = [
+    "tracking.",
+    "refine.",
+    "camera.",
+    "viewer.",
+    "kiosk.",
+    "evidence.ignore_moving",
+    "mapping.fragment_wait_s",
+];
 
 /// A value for a key, which has not been checked yet.
 pub struct Assignment {

@@ -115,7 +115,8 @@ impl Exposure {
         direction: &Vector3<f64>,
     ) -> [f64; DEPTH_PARAMETERS] {
         let point = Vector3::new(ray.x, ray.y, 1.0) * depth_m;
-        let [a, b, c, d, e] = lens_slopes(ray).map(|slope| depth_m * (direction.x * slope.x + direction.y * slope.y));
+        let [a, b, c, d, e] =
+            lens_slopes(ray).map(|slope| depth_m * (direction.x * slope.x + direction.y * slope.y));
         let by_readout = direction.dot(&self.flow(&point)) * row_of(camera, ray.y);
         let by_bend = depth_m * direction.dot(&point);
         let [f, g, h, i] = bend_slopes(ray).map(|slope| slope * by_bend);
@@ -125,7 +126,8 @@ impl Exposure {
     /// The calibrated ray at which the depth image shows a point, to first order. The point must be in front.
     #[inline]
     pub fn depth_ray(&self, camera: &Intrinsics, point: &Vector3<f64>) -> Vector2<f64> {
-        let then = point - self.flow(point) * (self.optics[DEPTH_READOUT] * row_of(camera, point.y / point.z));
+        let then =
+            point - self.flow(point) * (self.optics[DEPTH_READOUT] * row_of(camera, point.y / point.z));
         let ray = Vector2::new(then.x, then.y) / then.z;
         ray - lens_shift(&self.optics[DEPTH_LENS..], &ray)
     }
@@ -149,7 +151,8 @@ impl Exposure {
         let fourth_power = ray * (self.optics[COLOUR_RADIAL] * ray.norm_squared().powi(2));
         let true_ray = ray + lens_shift(&self.optics[COLOUR_LENS..], &ray) + fourth_power;
         let focal = Vector2::new(camera.fx, camera.fy);
-        let by_seen = Matrix2x3::new(focal.x, 0.0, -focal.x * pinhole.x, 0.0, focal.y, -focal.y * pinhole.y) / seen.z;
+        let by_seen =
+            Matrix2x3::new(focal.x, 0.0, -focal.x * pinhole.x, 0.0, focal.y, -focal.y * pinhole.y) / seen.z;
         Some(ColourSight {
             pixel: true_ray.component_mul(&focal) + Vector2::new(camera.cx, camera.cy),
             by_point: by_seen * rotation,

@@ -150,7 +150,8 @@ impl Atlas {
     /// Whether the camera was tracked without a break from step `first` to step `last`, which is near it.
     pub fn is_unbroken(&self, first: usize, last: usize) -> bool {
         let (Some(first), Some(last)) = (self.path.get(first), self.path.get(last)) else { return true };
-        first.keyframe == last.keyframe || (last.keyframe == first.keyframe + 1 && self.keyframes[last.keyframe].follows)
+        first.keyframe == last.keyframe
+            || (last.keyframe == first.keyframe + 1 && self.keyframes[last.keyframe].follows)
     }
 
     /// The camera's velocity in its own frame at the step at `index`, by the steps on either side.
@@ -160,7 +161,8 @@ impl Atlas {
         let own = &self.path[index];
         let neighbour = |other: usize| {
             let is_unbroken = self.is_unbroken(index.min(other), index.max(other));
-            let step = self.path.get(other).filter(|step| (step.stamp_s - own.stamp_s).abs() < MAX_INTERVAL_S);
+            let step =
+                self.path.get(other).filter(|step| (step.stamp_s - own.stamp_s).abs() < MAX_INTERVAL_S);
             step.filter(|_| is_unbroken).unwrap_or(own)
         };
         let before = neighbour(index.saturating_sub(1));

@@ -19,8 +19,8 @@ use super::replay::Replay;
 use super::sighting::Sighter;
 use super::state::{Links, MapState, SavedMap};
 use crate::config::{Settings, UsePoses};
-use crate::geometry::{ObjectBox, Pose};
 use crate::geometry::estimate::Measurement;
+use crate::geometry::{ObjectBox, Pose};
 use crate::gpu::Gpu;
 use crate::odometry::{Candidates, Continuity, Observation, Placed, Recall, Search, View};
 use crate::packed::Packer;
@@ -359,7 +359,8 @@ impl Map {
         let before = last_pose(atlas);
         match replay.refined {
             Some(refined) => {
-                locked(self.backend.graph()).settle_at(refined.keyframes.iter().map(|keyframe| keyframe.pose).collect());
+                locked(self.backend.graph())
+                    .settle_at(refined.keyframes.iter().map(|keyframe| keyframe.pose).collect());
                 *atlas = refined;
             }
             None => atlas.apply(&replay.correction),

@@ -67,7 +67,8 @@ impl System {
 
     /// One row of the matrix times the vector whose blocks `block_of` gives.
     pub fn row_times(&self, row: usize, block_of: impl Fn(usize) -> Vector6<f64>) -> Vector6<f64> {
-        let others: Vector6<f64> = self.rows[row].iter().map(|(&column, block)| block * block_of(column)).sum();
+        let others: Vector6<f64> =
+            self.rows[row].iter().map(|(&column, block)| block * block_of(column)).sum();
         others + self.diagonal[row] * block_of(row)
     }
 

@@ -21,13 +21,15 @@ fn warped<T: Copy, F: Fn(T) -> T>(
     let mut pixels = image.pixels.clone();
     for top in (0..height).step_by(CELL) {
         for left in (0..width).step_by(CELL) {
-            let (offset, change) = cell_at([(left + CELL / 2).min(width - 1), (top + CELL / 2).min(height - 1)]);
+            let (offset, change) =
+                cell_at([(left + CELL / 2).min(width - 1), (top + CELL / 2).min(height - 1)]);
             let [right, down] = offset.map(|pixels| pixels.round() as i16 as isize);
             for y in top..height.min(top + CELL) {
                 for x in left..width.min(left + CELL) {
                     let from_x = x.saturating_add_signed(right).min(width - 1);
                     let from_y = y.saturating_add_signed(down).min(height - 1);
-                    let is_inside = from_x as isize == x as isize + right && from_y as isize == y as isize + down;
+                    let is_inside =
+                        from_x as isize == x as isize + right && from_y as isize == y as isize + down;
                     pixels[y * width + x] = match outside {
                         Some(outside) if !is_inside => outside,
                         _ => change(image.pixels[from_y * width + from_x]),
@@ -40,7 +42,11 @@ fn warped<T: Copy, F: Fn(T) -> T>(
 }
 
 /// The offset of a depth cell, and the function that corrects a depth there, in the image's own units.
-fn depth_cell(frame: &Frame, exposure: &Exposure, [x, y]: [usize; 2]) -> ([f64; 2], impl Fn(f32) -> f32 + use<>) {
+fn depth_cell(
+    frame: &Frame,
+    exposure: &Exposure,
+    [x, y]: [usize; 2],
+) -> ([f64; 2], impl Fn(f32) -> f32 + use<>) {
     let Calibration { depth: camera, depth_unit_m, .. } = *frame.calibration;
     let depth_m = frame.depth_m(y * camera.width + x).map_or(USUAL_DEPTH_M, f64::from);
     let ray = exposure.depth_ray(&camera, &(camera.ray(x as f64, y as f64) * depth_m));
@@ -48,7 +54,8 @@ fn depth_cell(frame: &Frame, exposure: &Exposure, [x, y]: [usize; 2]) -> ([f64; 
     // The true depth is a quadratic of the measured one, so three values give it.
     let [at_0, at_1, at_2] = [0.0, 1.0, 2.0].map(|depth_m| exposure.point(&camera, &ray, depth_m).z);
     let square = (at_2 - 2.0 * at_1 + at_0) / 2.0;
-    let [a, b, c] = [at_0 / depth_unit_m, at_1 - at_0 - square, square * depth_unit_m].map(|term| term as f32);
+    let [a, b, c] =
+        [at_0 / depth_unit_m, at_1 - at_0 - square, square * depth_unit_m].map(|term| term as f32);
     ([from_x - x as f64, from_y - y as f64], move |units: f32| a + units * (b + units * c))
 }
 
@@ -57,7 +64,10 @@ fn rectified_depth(frame: &Frame, exposure: &Exposure) -> Depth {
         Depth::Units(image) => Depth::Units(warped(image, Some(0), |middle| {
             let (offset, correct) = depth_cell(frame, exposure, middle);
             let is_measured = |units: u16| units != 0 && units != u16::MAX;
-            (offset, move |units| if is_measured(units) { (correct(f32::from(units)) + 0.5) as u16 } else { 0 })
+            (
+                offset,
+                move |units| if is_measured(units) { (correct(f32::from(units)) + 0.5) as u16 } else { 0 },
+            )
         })),
         Depth::Floats(image) => Depth::Floats(warped(image, Some(0.0), |middle| {
             let (offset, correct) = depth_cell(frame, exposure, middle);

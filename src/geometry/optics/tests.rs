@@ -27,7 +27,8 @@ fn the_slopes_are_those_of_finite_differences() {
         let depth_m = 0.5 + 3.0 * random.f64();
         let direction = Vector3::from_fn(|_, _| random.f64() - 0.5);
         let point = exposure.point(camera, &ray, depth_m);
-        for (parameter, slope) in exposure.point_slopes(camera, &ray, depth_m, &direction).iter().enumerate() {
+        for (parameter, slope) in exposure.point_slopes(camera, &ray, depth_m, &direction).iter().enumerate()
+        {
             let moved = changed(&exposure, parameter).point(camera, &ray, depth_m) - point;
             assert!((direction.dot(&moved) / STEP - slope).abs() < 1e-4, "parameter {parameter}");
         }

@@ -5,17 +5,18 @@ use super::equations::Equations;
 use super::landmarks::{self, Track};
 use super::pairs::neighbours;
 use super::shot::Posed;
+use crate::Result;
 use crate::geometry::Pose;
 use crate::geometry::optics::Optics;
 use crate::map::appearance::Landmark;
 use crate::map::edge::{nudged, robust_weight};
 use crate::map::graph::Graph;
 use crate::threads::on_all_cores;
-use crate::Result;
 
 /// One sigma of each parameter of the optics before anything is known, in the order of `geometry::optics`.
 const OPTICS_SIGMAS: Optics = [
-    0.01, 0.003, 0.01, 0.01, 0.03, 0.02, 0.005, 0.005, 0.005, 0.01, 0.01, 0.003, 0.01, 0.01, 0.05, 0.05, 0.02, 0.02,
+    0.01, 0.003, 0.01, 0.01, 0.03, 0.02, 0.005, 0.005, 0.005, 0.01, 0.01, 0.003, 0.01, 0.01, 0.05, 0.05,
+    0.02, 0.02,
 ];
 /// One sigma that holds a parameter where it is.
 const HELD_SIGMA: f64 = 1e-6;
@@ -43,7 +44,8 @@ impl<'a> Bundle<'a> {
     pub fn connect(&mut self, landmarks: &[Vec<Landmark>]) -> Result<()> {
         let Self { keyframes, graph, .. } = &*self;
         let chosen = on_all_cores(keyframes.len(), |own| {
-            let is_candidate = |&other: &usize| other != own && graph.fragments[other] == graph.fragments[own];
+            let is_candidate =
+                |&other: &usize| other != own && graph.fragments[other] == graph.fragments[own];
             Ok(neighbours(&keyframes[own], keyframes, (0..keyframes.len()).filter(is_candidate), NEIGHBOURS))
         })?;
         let mut pairs = Vec::new();

@@ -132,7 +132,8 @@ pub fn pair_sums<const N: usize>(source: &Posed, target: &Posed, reach_m: f64) -
         }
         let mut slopes = motion_slopes(&point, &normal);
         if N > POSE_UNKNOWNS {
-            let by_source = source.exposure.point_slopes(source_camera, &sample.ray, sample.depth_m, &sample.normal);
+            let by_source =
+                source.exposure.point_slopes(source_camera, &sample.ray, sample.depth_m, &sample.normal);
             let by_target = target.exposure.point_slopes(target_camera, &ray, depth_m, &normal);
             for index in 0..DEPTH_PARAMETERS {
                 slopes[POSE_UNKNOWNS + index] = by_source[index] - by_target[index];
@@ -147,7 +148,8 @@ pub fn pair_sums<const N: usize>(source: &Posed, target: &Posed, reach_m: f64) -
         }
     }
 
-    let (Some((gain, offset)), Some(colour)) = (matching_light(&shared), &target.shot.calibration.colour) else {
+    let (Some((gain, offset)), Some(colour)) = (matching_light(&shared), &target.shot.calibration.colour)
+    else {
         return sums;
     };
     let misregistration = MISREGISTRATION * colour.intrinsics.fx;
@@ -160,8 +162,12 @@ pub fn pair_sums<const N: usize>(source: &Posed, target: &Posed, reach_m: f64) -
         if N > POSE_UNKNOWNS {
             let source_slopes = in_source.slopes * gain;
             let net_pull = rotation.tr_mul(&pull) - in_source.sight.by_point.tr_mul(&source_slopes);
-            slopes[POSE_UNKNOWNS..FIRST_COLOUR]
-                .copy_from_slice(&source.exposure.point_slopes(source_camera, &sample.ray, sample.depth_m, &net_pull));
+            slopes[POSE_UNKNOWNS..FIRST_COLOUR].copy_from_slice(&source.exposure.point_slopes(
+                source_camera,
+                &sample.ray,
+                sample.depth_m,
+                &net_pull,
+            ));
             let by_optics = in_target.sight.by_optics().into_iter().zip(in_source.sight.by_optics());
             for (slope, (by_target, by_source)) in slopes[FIRST_COLOUR..].iter_mut().zip(by_optics) {
                 *slope = in_target.slopes.dot(&by_target) - source_slopes.dot(&by_source);

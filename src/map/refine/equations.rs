@@ -36,10 +36,16 @@ impl Equations {
     }
 
     /// Adds the dense terms of the source's samples in the target.
-    pub fn add_pair(&mut self, [source, target]: [usize; 2], target_from_source: &Pose, sums: &Sums<ALL_UNKNOWNS>) {
+    pub fn add_pair(
+        &mut self,
+        [source, target]: [usize; 2],
+        target_from_source: &Pose,
+        sums: &Sums<ALL_UNKNOWNS>,
+    ) {
         let at = |row: usize, column: usize| f64::from(sums.matrix[row][column]);
         let motion = Matrix6::from_fn(at);
-        let motion_with_optics = SMatrix::<f64, 6, PARAMETERS>::from_fn(|row, column| at(row, POSE_UNKNOWNS + column));
+        let motion_with_optics =
+            SMatrix::<f64, 6, PARAMETERS>::from_fn(|row, column| at(row, POSE_UNKNOWNS + column));
         let right = Vector6::from_fn(|row, _| f64::from(sums.right[row]));
         // The samples move with the source, and against the target.
         let by_source = adjoint(target_from_source);
@@ -48,7 +54,9 @@ impl Equations {
         self.poses.add_between([source, target], &-by_source.tr_mul(&motion));
         self.pose_with_optics[source] += by_source.tr_mul(&motion_with_optics);
         self.pose_with_optics[target] -= motion_with_optics;
-        self.optics_matrix += SMatrix::<f64, PARAMETERS, PARAMETERS>::from_fn(|row, column| at(POSE_UNKNOWNS + row, POSE_UNKNOWNS + column));
+        self.optics_matrix += SMatrix::<f64, PARAMETERS, PARAMETERS>::from_fn(|row, column| {
+            at(POSE_UNKNOWNS + row, POSE_UNKNOWNS + column)
+        });
         self.optics_right += OpticsVector::from_fn(|row, _| f64::from(sums.right[POSE_UNKNOWNS + row]));
     }
 
@@ -71,13 +79,19 @@ impl Equations {
     /// The change of each pose and of the optics, or `None` if the equations are not made of numbers.
     pub fn solve(&self) -> Option<(Vec<Vector6<f64>>, OpticsVector)> {
         let count = self.pose_with_optics.len();
-        let inverses: Vec<Matrix6<f64>> =
-            self.poses.diagonal().iter().map(|block| Some(block.cholesky()?.inverse())).collect::<Option<_>>()?;
+        let inverses: Vec<Matrix6<f64>> = self
+            .poses
+            .diagonal()
+            .iter()
+            .map(|block| Some(block.cholesky()?.inverse()))
+            .collect::<Option<_>>()?;
         let optics_inverse = self.optics_matrix.cholesky()?.inverse();
         let precondition = |residual: &DVector<f64>| {
             let mut result = DVector::zeros(residual.len());
             for (keyframe, inverse) in inverses.iter().enumerate() {
-                result.fixed_rows_mut::<6>(6 * keyframe).copy_from(&(inverse * residual.fixed_rows::<6>(6 * keyframe)));
+                result
+                    .fixed_rows_mut::<6>(6 * keyframe)
+                    .copy_from(&(inverse * residual.fixed_rows::<6>(6 * keyframe)));
             }
             let of_optics = optics_inverse * residual.fixed_rows::<PARAMETERS>(6 * count);
             result.fixed_rows_mut::<PARAMETERS>(6 * count).copy_from(&of_optics);

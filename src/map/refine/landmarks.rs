@@ -54,7 +54,9 @@ pub fn matches([first, second]: [&Posed; 2], landmarks: [&[Landmark]; 2]) -> Vec
         let mut next = f32::MAX;
         for (index, other) in landmarks[1].iter().enumerate() {
             let [other_x, other_y, other_z] = other.point;
-            let is_near = (other_x - x).abs() < reach_m && (other_y - y).abs() < reach_m && (other_z - z).abs() < reach_m;
+            let is_near = (other_x - x).abs() < reach_m
+                && (other_y - y).abs() < reach_m
+                && (other_z - z).abs() < reach_m;
             if is_near && other.laplacian == landmark.laplacian {
                 let distance = distance(landmark, other);
                 next = next.min(distance.max(best.0));
@@ -122,7 +124,8 @@ impl Sighting {
         let sight = posed.exposure.colour_sight(calibration, &point)?;
         let per_pixel = 1.0 / (DIRECTION_SIGMA * calibration.colour?.intrinsics.fx);
         let per_metre = 1.0 / (posed.shot.noise_m(self.point.z) + DEPTH_SIGMA * self.point.z);
-        let value = ((sight.pixel - self.pixel) * per_pixel).push((point.z - self.measured(posed).z) * per_metre);
+        let value =
+            ((sight.pixel - self.pixel) * per_pixel).push((point.z - self.measured(posed).z) * per_metre);
         let root_weight = 1.0 / (1.0 + value.norm_squared() / (ROBUST_SIGMAS + reach).powi(2));
 
         let mut by_point = (sight.by_point * per_pixel).insert_row(2, 0.0);
@@ -133,7 +136,12 @@ impl Sighting {
         by_pose.fixed_rows_mut::<3>(3).copy_from(&(by_point * point.cross_matrix()).transpose());
         let mut by_optics = SMatrix::zeros();
         let ray = self.point.xy() / self.point.z;
-        for (index, slope) in posed.exposure.point_slopes(&calibration.depth, &ray, self.point.z, &Vector3::z()).iter().enumerate() {
+        for (index, slope) in posed
+            .exposure
+            .point_slopes(&calibration.depth, &ray, self.point.z, &Vector3::z())
+            .iter()
+            .enumerate()
+        {
             by_optics[(index, 2)] = -slope * per_metre * root_weight;
         }
         for (index, slope) in (DEPTH_PARAMETERS..).zip(sight.by_optics()) {
@@ -141,7 +149,13 @@ impl Sighting {
             by_optics[(index, 1)] = slope.y * per_pixel * root_weight;
         }
         let by_landmark = by_point * posed.pose.rotation.inverse().to_rotation_matrix();
-        Some(Residual { keyframe: self.keyframe, value: value * root_weight, by_landmark, by_pose, by_optics })
+        Some(Residual {
+            keyframe: self.keyframe,
+            value: value * root_weight,
+            by_landmark,
+            by_pose,
+            by_optics,
+        })
     }
 }
 
@@ -160,24 +174,30 @@ pub fn add_terms(equations: &mut Equations, tracks: &[Track], keyframes: &[Posed
             posed.pose.transform_point(&sighting.measured(posed).into()).coords
         };
         let residuals_at = |landmark: &Point3<f64>| -> Vec<Residual> {
-            track.iter().filter_map(|sighting| sighting.residual(&keyframes[sighting.keyframe], landmark, reach)).collect()
+            track
+                .iter()
+                .filter_map(|sighting| sighting.residual(&keyframes[sighting.keyframe], landmark, reach))
+                .collect()
         };
         let mean = Point3::from(track.iter().map(in_world).sum::<Vector3<f64>>() / track.len() as f64);
         let Some((inverse, right)) = own_block(&residuals_at(&mean)) else { continue };
         let residuals = residuals_at(&(mean + inverse * right));
         let Some((inverse, right)) = own_block(&residuals) else { continue };
 
-        let optics_with_landmark: SMatrix<f64, PARAMETERS, 3> = residuals.iter().map(|r| r.by_optics * r.by_landmark).sum();
+        let optics_with_landmark: SMatrix<f64, PARAMETERS, 3> =
+            residuals.iter().map(|r| r.by_optics * r.by_landmark).sum();
         let mut optics_matrix = -optics_with_landmark * inverse * optics_with_landmark.transpose();
         let mut optics_right: SVector<f64, PARAMETERS> = -optics_with_landmark * (inverse * right);
         for (index, own) in residuals.iter().enumerate() {
             optics_matrix += own.by_optics * own.by_optics.transpose();
             optics_right -= own.by_optics * own.value;
             let eliminating = own.by_pose * own.by_landmark * inverse;
-            let matrix = own.by_pose * own.by_pose.transpose() - eliminating * (own.by_pose * own.by_landmark).transpose();
+            let matrix = own.by_pose * own.by_pose.transpose()
+                - eliminating * (own.by_pose * own.by_landmark).transpose();
             let own_right = -own.by_pose * own.value - eliminating * right;
             equations.poses.add_single(own.keyframe, &(matrix * SIGHTING_SHARE), &(own_right * SIGHTING_SHARE));
-            let with_optics = own.by_pose * own.by_optics.transpose() - eliminating * optics_with_landmark.transpose();
+            let with_optics =
+                own.by_pose * own.by_optics.transpose() - eliminating * optics_with_landmark.transpose();
             equations.pose_with_optics[own.keyframe] += with_optics * SIGHTING_SHARE;
             for other in &residuals[..index] {
                 let block = -eliminating * (other.by_pose * other.by_landmark).transpose();

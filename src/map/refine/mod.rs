@@ -32,7 +32,11 @@ const MIN_GAIN: f64 = 1.001;
 const BATCH: usize = 64;
 
 /// `work` for each index below `count`, which takes the progress from the first of `percent` to the second.
-fn in_batches<T: Send>(count: usize, percent: [usize; 2], work: impl Fn(usize) -> Result<T> + Sync) -> Result<Vec<T>> {
+fn in_batches<T: Send>(
+    count: usize,
+    percent: [usize; 2],
+    work: impl Fn(usize) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
     let mut results = Vec::with_capacity(count);
     for first in (0..count).step_by(BATCH) {
         progress::reached(percent[0] + (percent[1] - percent[0]) * first / count, 100)?;
@@ -108,7 +112,8 @@ fn rectify(atlas: &mut Atlas, optics: Optics) {
         let frame = &mut atlas.kept[index].frame;
         frame.exposure = exposure;
         if exposure.velocity != Twist::zeros() {
-            frame.later_from_now = motion_of(&(-exposure.velocity * (exposure.colour_after_s + optics[COLOUR_DELAY])));
+            frame.later_from_now =
+                motion_of(&(-exposure.velocity * (exposure.colour_after_s + optics[COLOUR_DELAY])));
         }
     }
 }
@@ -123,6 +128,10 @@ fn placed_frames(atlas: &Atlas, keyframes: &[Posed], object: Option<&ObjectBox>)
             return Ok(step.pose);
         }
         let shot = Shot::new(frame, object, &step.pose)?;
-        Ok(placing::place(Posed { shot: &shot, pose: step.pose, exposure: frame.exposure }, keyframes, &near[step.keyframe]))
+        Ok(placing::place(
+            Posed { shot: &shot, pose: step.pose, exposure: frame.exposure },
+            keyframes,
+            &near[step.keyframe],
+        ))
     })
 }

@@ -34,7 +34,12 @@ fn overlap(source: &Posed, target: &Posed) -> f64 {
 
 /// Up to `most` of the `candidates`, which are indices into `all`: those that share the most with `own`, but
 /// from as many different passes of the camera as there are. `own` must have its samples.
-pub fn neighbours(own: &Posed, all: &[Posed], candidates: impl Iterator<Item = usize>, most: usize) -> Vec<usize> {
+pub fn neighbours(
+    own: &Posed,
+    all: &[Posed],
+    candidates: impl Iterator<Item = usize>,
+    most: usize,
+) -> Vec<usize> {
     let rated = candidates.map(|other| (other, overlap(own, &all[other])));
     let mut rated: Vec<(usize, f64)> = rated.filter(|&(_, overlap)| overlap >= MIN_OVERLAP).collect();
     let mut chosen = Vec::new();

@@ -18,7 +18,8 @@ const START_SIGMA: f64 = 0.01;
 
 /// The pose at which a frame agrees best with the keyframes that are `near` it.
 pub fn place(mut frame: Posed, keyframes: &[Posed], near: &[usize]) -> Pose {
-    let start = Estimate { pose: frame.pose, covariance: variances(START_SIGMA.powi(2), START_SIGMA.powi(2)) };
+    let start =
+        Estimate { pose: frame.pose, covariance: variances(START_SIGMA.powi(2), START_SIGMA.powi(2)) };
     for reach_m in REACHES_M {
         let mut information = Matrix6::zeros();
         let mut right = Vector6::zeros();
@@ -41,15 +42,26 @@ pub fn near_keyframes(atlas: &Atlas, keyframes: &[Posed], own: usize) -> Vec<usi
     if atlas.keyframes.get(own + 1).is_some_and(|next| next.follows) {
         near.push(own + 1);
     }
-    let is_candidate = |other: &usize| !near.contains(other) && atlas.keyframes[*other].fragment == atlas.keyframes[own].fragment;
-    let others = neighbours(&keyframes[own], keyframes, (0..keyframes.len()).filter(is_candidate), OTHER_KEYFRAMES);
+    let is_candidate = |other: &usize| {
+        !near.contains(other) && atlas.keyframes[*other].fragment == atlas.keyframes[own].fragment
+    };
+    let others = neighbours(
+        &keyframes[own],
+        keyframes,
+        (0..keyframes.len()).filter(is_candidate),
+        OTHER_KEYFRAMES,
+    );
     [near, others].concat()
 }
 
 /// Gives the kept frames' steps their new `poses`. Each other step moves as the kept frames on either side of it do.
 pub fn move_path(atlas: &mut Atlas, poses: &[Pose]) {
-    let shifts: Vec<(usize, Pose)> =
-        atlas.kept.iter().zip(poses).map(|(kept, pose)| (kept.step, pose * atlas.path[kept.step].pose.inverse())).collect();
+    let shifts: Vec<(usize, Pose)> = atlas
+        .kept
+        .iter()
+        .zip(poses)
+        .map(|(kept, pose)| (kept.step, pose * atlas.path[kept.step].pose.inverse()))
+        .collect();
     for (index, &(first, shift)) in shifts.iter().enumerate() {
         let (end, next_shift) = shifts.get(index + 1).copied().unwrap_or((atlas.path.len(), shift));
         let is_unbroken = atlas.is_unbroken(first, end);

@@ -51,7 +51,12 @@ fn least_factor(size: [usize; 2], max_pixels: usize) -> usize {
 
 /// The four pixels around a place, and how far across and down between them it is.
 #[inline]
-fn around<T: Copy + Into<f64>>(pixels: &[T], [width, height]: [usize; 2], x: f64, y: f64) -> Option<([f64; 4], f64, f64)> {
+fn around<T: Copy + Into<f64>>(
+    pixels: &[T],
+    [width, height]: [usize; 2],
+    x: f64,
+    y: f64,
+) -> Option<([f64; 4], f64, f64)> {
     if !(x >= 0.0 && y >= 0.0 && x < width as f64 - 1.0 && y < height as f64 - 1.0) {
         return None;
     }
@@ -79,7 +84,8 @@ fn small_grey(image: &Image<[u8; 3]>, factor: usize) -> Image<u16> {
     for step in [1, width] {
         let sharp = pixels.clone();
         for index in step..pixels.len().saturating_sub(step) {
-            let sum = u32::from(sharp[index - step]) + 2 * u32::from(sharp[index]) + u32::from(sharp[index + step]);
+            let sum =
+                u32::from(sharp[index - step]) + 2 * u32::from(sharp[index]) + u32::from(sharp[index + step]);
             pixels[index] = (sum / 4) as u16;
         }
     }
@@ -93,10 +99,14 @@ fn usable_depth(packed: &PackedFrame, frame: &Frame) -> Vec<f32> {
     let read = |index: usize| frame.depth_m(index).filter(|z| range_m.contains(z)).unwrap_or(0.0);
     let mut depth: Vec<f32> = match frame.calibration.depth_distortion {
         Distortion::None => (0..camera.pixels()).map(read).collect(),
-        lens => lens.sources(camera).into_iter().map(|source| usize::try_from(source).map_or(0.0, read)).collect(),
+        lens => {
+            lens.sources(camera).into_iter().map(|source| usize::try_from(source).map_or(0.0, read)).collect()
+        }
     };
     if let Some(mask) = &packed.moving {
-        for (depth_m, moves) in depth.iter_mut().zip(mask.squares(camera.size()).stretched(camera.size()).pixels) {
+        for (depth_m, moves) in
+            depth.iter_mut().zip(mask.squares(camera.size()).stretched(camera.size()).pixels)
+        {
             if moves {
                 *depth_m = 0.0;
             }
@@ -128,7 +138,8 @@ impl Shot {
             for x in 0..shot.camera.width {
                 let depth_m = shot.mean_depth(&depth[(y * full.width + x) * factor..], full.width, factor);
                 let is_outside = object.is_some_and(|object| {
-                    let point = pose.transform_point(&(shot.camera.ray(x as f64, y as f64) * f64::from(depth_m)).into());
+                    let point = pose
+                        .transform_point(&(shot.camera.ray(x as f64, y as f64) * f64::from(depth_m)).into());
                     (point.coords - object.centre).component_div(&object.size_m).amax() > 0.5
                 });
                 shot.depth.push(if is_outside { 0.0 } else { depth_m });
@@ -151,7 +162,8 @@ impl Shot {
                 count += 1;
             }
         }
-        let is_sound = 4 * count >= 3 * side * side && f64::from(most - least) < self.max_step_m(f64::from(least));
+        let is_sound =
+            4 * count >= 3 * side * side && f64::from(most - least) < self.max_step_m(f64::from(least));
         if is_sound { sum / count as f32 } else { 0.0 }
     }
 
@@ -180,8 +192,12 @@ impl Shot {
     #[inline]
     pub fn intensity_at(&self, pixel: &Vector2<f64>) -> Option<(f64, Vector2<f64>)> {
         let (image, factor) = self.grey.as_ref()?;
-        let ([a, b, c, d], x, y) =
-            around(&image.pixels, image.size, (pixel.x + 0.5) / factor - 0.5, (pixel.y + 0.5) / factor - 0.5)?;
+        let ([a, b, c, d], x, y) = around(
+            &image.pixels,
+            image.size,
+            (pixel.x + 0.5) / factor - 0.5,
+            (pixel.y + 0.5) / factor - 0.5,
+        )?;
         let top = a + (b - a) * x;
         let bottom = c + (d - c) * x;
         let slopes = Vector2::new((b - a) + (d - c - b + a) * y, bottom - top) / (WHITE * factor);
@@ -193,9 +209,15 @@ impl Shot {
             self.camera.ray(x as f64, y as f64) * f64::from(self.depth[y * self.camera.width + x])
         };
         let centre = point(x, y);
-        let sides = [point(x + NORMAL_REACH, y), point(x - NORMAL_REACH, y), point(x, y + NORMAL_REACH), point(x, y - NORMAL_REACH)];
+        let sides = [
+            point(x + NORMAL_REACH, y),
+            point(x - NORMAL_REACH, y),
+            point(x, y + NORMAL_REACH),
+            point(x, y - NORMAL_REACH),
+        ];
         let max_step_m = NORMAL_REACH as f64 * self.max_step_m(centre.z);
-        if centre.z == 0.0 || sides.iter().any(|side| side.z == 0.0 || (side.z - centre.z).abs() > max_step_m) {
+        if centre.z == 0.0 || sides.iter().any(|side| side.z == 0.0 || (side.z - centre.z).abs() > max_step_m)
+        {
             return None;
         }
         let normal = (sides[2] - sides[3]).cross(&(sides[0] - sides[1])).try_normalize(0.0)?;
@@ -213,8 +235,11 @@ impl Shot {
         let mut samples = Vec::new();
         for top in (NORMAL_REACH..height).step_by(side) {
             for left in (NORMAL_REACH..width).step_by(side) {
-                let cell = (top..height.min(top + side)).flat_map(|y| (left..width.min(left + side)).map(move |x| (x, y)));
-                let rated = cell.filter_map(|(x, y)| self.sample_at(x, y)).map(|sample| (steepness(&sample).unwrap_or(0.0), sample));
+                let cell = (top..height.min(top + side))
+                    .flat_map(|y| (left..width.min(left + side)).map(move |x| (x, y)));
+                let rated = cell
+                    .filter_map(|(x, y)| self.sample_at(x, y))
+                    .map(|sample| (steepness(&sample).unwrap_or(0.0), sample));
                 samples.extend(rated.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, sample)| sample));
             }
         }
