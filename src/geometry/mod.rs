@@ -18,6 +18,7 @@ mod pose;
 mod sensor_kind;
 mod supplied;
 mod surface;
+mod table;
 mod trajectory;
 
 pub use calibration::{Calibration, ColourCamera};
@@ -32,4 +33,5 @@ pub use pose::{GRAVITY_M_S2, Pose, body_from_optical, down_from, pose_from_colum
 pub use sensor_kind::SensorKind;
 pub use supplied::Pinhole;
 pub use surface::{Surface, SurfacePoint};
+pub use table::Table;
 pub use trajectory::{StampedPose, encode_trajectory};

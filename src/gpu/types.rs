@@ -4,7 +4,7 @@
 mod tests;
 
 use bytemuck::{Pod, Zeroable};
-use nalgebra::{Matrix3, Rotation3, Translation3, UnitQuaternion};
+use nalgebra::{Matrix3, Matrix3x4, Rotation3, Translation3, UnitQuaternion};
 
 use super::device_struct;
 use crate::config::SensorSettings;
@@ -24,9 +24,9 @@ impl From<&Pose> for DevicePose {
 }
 
 impl DevicePose {
-    /// Returns this transform followed by a scaling along each axis.
-    pub fn scaled(self, factors: [f64; 3]) -> Self {
-        Self([0, 1, 2].map(|row| self.0[row].map(|value| value * factors[row] as f32)))
+    /// Takes any affine map, rigid or not.
+    pub fn affine(matrix: &Matrix3x4<f64>) -> Self {
+        Self(matrix.transpose().cast().into())
     }
 
     /// Returns the pose, made rigid again after the device's rounding, or `None` if it is not finite.

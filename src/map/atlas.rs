@@ -180,14 +180,18 @@ impl Atlas {
         self.path.last().map(|step| self.fragment_of(step))
     }
 
-    /// The fragments, those with the most tracked frames first.
+    /// The fragments, those that have seen the most surface first.
+    ///
+    /// A keyframe is made for each new part of the view, whose area goes with the square of its depth. So a camera
+    /// that lies before a cover for minutes has seen little. Further than a few metres, little is seen well.
     pub fn fragments(&self) -> Vec<usize> {
-        let mut sizes = BTreeMap::<usize, usize>::new();
-        for step in &self.path {
-            *sizes.entry(self.fragment_of(step)).or_default() += 1;
+        const WELL_SEEN_M: f64 = 2.0;
+        let mut areas = BTreeMap::<usize, f64>::new();
+        for keyframe in &self.keyframes {
+            *areas.entry(keyframe.fragment).or_default() += keyframe.depth_m.min(WELL_SEEN_M).powi(2);
         }
-        let mut fragments: Vec<usize> = sizes.keys().copied().collect();
-        fragments.sort_by_key(|fragment| std::cmp::Reverse(sizes[fragment]));
+        let mut fragments: Vec<usize> = areas.keys().copied().collect();
+        fragments.sort_by(|a, b| areas[b].total_cmp(&areas[a]));
         fragments
     }
 

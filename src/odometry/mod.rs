@@ -15,6 +15,7 @@ pub mod prepare;
 mod prior;
 mod search;
 mod stages;
+mod starting;
 mod track;
 mod view;
 mod weighing;

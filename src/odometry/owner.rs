@@ -8,6 +8,7 @@ use super::placed::{Continuity, Placed};
 use super::prior::{Basis, Hints, Prior, later_from_now};
 use super::search::{Recall, Surroundings};
 use super::stages::{Effort, StageCache};
+use super::starting::Sight;
 use super::track::Track;
 use super::view::{Limits, Observation, View};
 use crate::Result;
@@ -16,8 +17,8 @@ use crate::geometry::{Frame, Mask, Pose, StampedPose};
 use crate::gpu::Gpu;
 use crate::schedule::Schedule;
 
-/// A fragment is started only from a frame with depth in this share of its pixels, so that it can be tracked.
-const MIN_STARTING_SHARE: f64 = 0.05;
+/// Each tracked frame moves the usual depth by this share of the way to its own.
+const USUAL_DEPTH_GAIN: f32 = 0.1;
 
 pub struct Odometry {
     stages: StageCache,
@@ -28,6 +29,8 @@ pub struct Odometry {
     fit: Fit,
     /// The last frame was tracked, but its step was not fixed in every direction.
     is_uncertain: bool,
+    /// How far away the scene has lately been, or 0 before any frame.
+    usual_depth_m: f32,
     /// What was moving in the last frame.
     moving: Option<Arc<Mask>>,
     /// How often tracking came back after being lost.
@@ -42,7 +45,7 @@ impl Odometry {
             hints: Hints::new(settings),
             track: None,
             fit: Fit::default(),
-            is_uncertain: false,
+            is_uncertain: false, usual_depth_m: 0.0,
             moving: None,
             recoveries: 0,
         }
@@ -54,6 +57,7 @@ impl Odometry {
         self.hints = Hints::new(self.stages.settings());
         self.fit = Fit::default();
         self.is_uncertain = false;
+        self.usual_depth_m = 0.0;
         self.moving = None;
         self.recoveries = recoveries;
     }
@@ -117,8 +121,8 @@ impl Odometry {
     ) -> Result<Placed> {
         let settings = self.stages.settings();
         let has_no_box = settings.object.enabled && prior.is_first && view.limits.object.is_none();
-        let range_m = settings.sensor.min_depth_m..=settings.sensor.max_depth_m;
-        let can_start = !has_no_box && has_enough_depth(&view.frame, &range_m);
+        let sight = Sight::of(view, &prior.estimate.pose);
+        let can_start = !has_no_box && sight.has_depth && !sight.is_blocked(self.usual_depth_m);
         let fragment_wait_s = settings.mapping.fragment_wait_s;
         let was_moving = self.moving.take().is_some();
 
@@ -128,6 +132,7 @@ impl Odometry {
         let has_no_anchor = self.hints.are_fixed() && prior.basis != Basis::FixedPose;
         let Some(track) = self.track.as_mut().filter(|_| !has_no_anchor) else {
             if can_start && !lacks_its_pose {
+                self.usual_depth_m = sight.depth_m;
                 return Ok(self.start_fragment(&view.frame));
             }
             self.track = self.track.as_ref().map(|track| Track::lost_at(track.last_known()));
@@ -142,6 +147,10 @@ impl Odometry {
         let verdict = track.judge(&found.attempt);
         if let Some(seen) = &found.convincing {
             self.hints.compare(&view.frame, prior, seen);
+        }
+
+        if verdict.grade == Grade::Good {
+            self.usual_depth_m += USUAL_DEPTH_GAIN * (sight.depth_m - self.usual_depth_m);
         }
 
         let gives_up = found.is_elsewhere || track.searched_s() >= fragment_wait_s;
@@ -262,11 +271,4 @@ impl Odometry {
     pub fn tracked_width(&mut self) -> Option<usize> {
         Some(self.stages.last_used()?.tracker.camera().width)
     }
-}
-
-/// Looks at every seventh pixel.
-fn has_enough_depth(frame: &Frame, range_m: &std::ops::RangeInclusive<f32>) -> bool {
-    let sample = (0..frame.calibration.depth.pixels()).step_by(7);
-    let usable = sample.clone().filter_map(|index| frame.depth_m(index)).filter(|z| range_m.contains(z));
-    usable.count() as f64 >= MIN_STARTING_SHARE * sample.len() as f64
 }

@@ -140,7 +140,7 @@ impl Shot {
                 let is_outside = object.is_some_and(|object| {
                     let point = pose
                         .transform_point(&(shot.camera.ray(x as f64, y as f64) * f64::from(depth_m)).into());
-                    (point.coords - object.centre).component_div(&object.size_m).amax() > 0.5
+                    !object.holds(&point)
                 });
                 shot.depth.push(if is_outside { 0.0 } else { depth_m });
             }
@@ -185,7 +185,7 @@ impl Shot {
             around(&self.depth, camera.size(), ray.x * camera.fx + camera.cx, ray.y * camera.fy + camera.cy)?;
         let least = a.min(b).min(c.min(d));
         let is_smooth = least > 0.0 && a.max(b).max(c.max(d)) - least < self.max_step_m(least);
-        is_smooth.then(|| (a + (b - a) * x) * (1.0 - y) + (c + (d - c) * x) * y)
+        is_smooth.then_some((a + (b - a) * x) * (1.0 - y) + (c + (d - c) * x) * y)
     }
 
     /// The intensity from 0 to 1 at a pixel of the full colour image, and its slopes for each such pixel.

@@ -5,7 +5,6 @@ mod colour_camera;
 mod tests;
 
 use bytemuck::Zeroable;
-use nalgebra::Translation3;
 
 use crate::Result;
 use crate::config::SensorSettings;
@@ -129,10 +128,7 @@ impl Preparer {
     pub fn limit(&mut self, range_m: f32, object: Option<&ObjectBox>, pose: &Pose) {
         self.sensor.max_depth_m = range_m;
         self.box_from_camera = match object {
-            Some(ObjectBox { centre, size_m }) => {
-                let centred = DevicePose::from(&(Translation3::from(-centre) * pose));
-                centred.scaled(size_m.map(|side| 2.0 / side).into())
-            }
+            Some(object) => DevicePose::affine(&(object.unit_from_world() * pose.to_homogeneous())),
             None => DevicePose::zeroed(),
         };
     }

@@ -6,6 +6,7 @@ mod schema;
 use super::saved::SavedScan;
 use super::v1::{edge_from_file, edge_to_file, pose_from_file, pose_to_file};
 use crate::config::{SensorSettings, is_possible_sensor};
+use crate::geometry::Table;
 use crate::geometry::optics::Exposure;
 use crate::map::{Edge, Entry, Gravity, KeptFrame};
 use crate::odometry::Grade;
@@ -35,6 +36,7 @@ pub fn to_file(scan: &SavedScan) -> Option<Additions> {
             .collect(),
         given: graph.given.iter().map(|edge| (edge_to_file(edge), covariance(edge))).collect(),
         gravity: graph.gravity.iter().map(gravity_to_file).collect(),
+        table: scan.object.and_then(|object| object.table).map(|table| (table.up.into(), table.level_m)),
     };
     // The graph gains priors only through frames, and each of those has an entry.
     let has_one_sensor = kept.iter().all(|kept| kept.frame.sensor == scan.sensor);
@@ -46,6 +48,9 @@ pub fn from_file(record: Additions, scan: &mut SavedScan) -> Result<(), &'static
     sensors_from_file(&record.sensors, &mut scan.map.state.atlas.kept)?;
     exposures_from_file(&record, &mut scan.map.state.atlas.kept)?;
     scan.map.state.journal.entries = record.frames.iter().map(entry_from_file).collect();
+    if let Some(object) = &mut scan.object {
+        object.table = record.table.map(|(up, level_m)| Table { up: up.into(), level_m });
+    }
     let graph = &mut scan.map.graph;
     for (index, covariance) in record.slides {
         let edge = graph.tracked.get_mut(index).ok_or("it has a covariance for no edge")?;

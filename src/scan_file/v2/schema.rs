@@ -21,6 +21,8 @@ pub struct Additions {
     pub slides: Vec<(usize, Covariance)>,
     pub given: Vec<(Edge, Option<Covariance>)>,
     pub gravity: Vec<Gravity>,
+    /// Under the object: the direction up from it, and how far along that it ends.
+    pub table: Option<([f64; 3], f64)>,
 }
 
 /// A shift and then a turn, in the frame of an edge's later keyframe.
