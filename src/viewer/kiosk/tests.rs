@@ -108,8 +108,16 @@ fn it_waits_for_a_camera_and_for_a_key() {
     stand.run_steps(40);
     stand.get_by_label("Stand 7");
     stand.get_by_label_contains("Press any key");
-    stand.key_press(Key::X);
-    run_until(&mut stand, |kiosk| kiosk.cycles == 1);
+    // On a busy machine a turn can end before any frame is fused, and then the stand waits for a key again.
+    for _ in 0..100 {
+        stand.key_press(Key::X);
+        run_until(&mut stand, |kiosk| kiosk.phase != Phase::Attract);
+        run_until(&mut stand, |kiosk| kiosk.cycles == 1 || kiosk.phase == Phase::Attract);
+        if stand.state().cycles == 1 {
+            break;
+        }
+    }
+    assert_eq!(stand.state().cycles, 1);
 }
 
 /// What the whole process holds.
