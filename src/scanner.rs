@@ -4,6 +4,7 @@
 
 mod correction;
 pub mod finishing;
+mod frames_table;
 pub mod results;
 #[cfg(test)]
 mod tests;
@@ -374,6 +375,19 @@ impl Scanner {
             return read(other.model());
         }
         read(&mut self.model)
+    }
+
+    /// Says how many frames were uncertain, if more than a stray few were.
+    pub(crate) fn uncertainty_warning(&self) -> Option<String> {
+        let uncertain = self.map.journal().uncertain();
+        let tracked = self.map.atlas().path.len();
+        (100 * uncertain > tracked).then(|| {
+            format!(
+                "{uncertain} of {tracked} tracked frames are uncertain: their view was too plain to fix the motion \
+                 in every direction, so the model may be stretched or bent there. Keep corners or patterned \
+                 things in view, or give poses with --poses"
+            )
+        })
     }
 
     /// What the user should know about the scan as it stands.

@@ -101,6 +101,9 @@ pub struct Options {
     /// Begin at the source's N-th frame, counting from 0
     #[arg(long, global = true, value_name = "N")]
     start: Option<u32>,
+    /// Skip the refinement that ends a scan
+    #[arg(long, global = true)]
+    no_refine: bool,
     /// Stop after N frames
     #[arg(long, global = true, value_name = "N")]
     frames: Option<u32>,
@@ -177,6 +180,7 @@ impl Options {
             self.voxel.map(|metres| format!("volume.voxel_m={metres:?}")),
             self.depth_only.then(|| "source.colour=false".into()),
             self.start.map(|index| format!("source.start={index}")),
+            self.no_refine.then(|| "refine.enabled=false".into()),
             self.frames.map(|count| format!("source.frames={count}")),
             self.stride.map(|step| format!("source.stride={step}")),
             self.intrinsics.as_ref().map(|numbers| format!("source.intrinsics={numbers}")),

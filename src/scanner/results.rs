@@ -1,4 +1,4 @@
-//! The files that a scan leaves: `trajectory.txt`, `mesh.ply`, `cloud.ply` and `report.json`.
+//! The files that a scan leaves: `trajectory.txt`, `mesh.ply`, `cloud.ply`, `frames.csv` and `report.json`.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use super::Scanner;
+use super::frames_table::{self, FRAMES_FILE};
 use super::timing::Spread;
 use crate::export::Format;
 use crate::files::Drafts;
@@ -53,6 +54,7 @@ pub struct Report {
     pub device: String,
     pub frames: usize,
     pub tracked: usize,
+    pub uncertain: usize,
     pub skipped: usize,
     pub dropped: usize,
     pub relocalised: usize,
@@ -125,6 +127,7 @@ impl FragmentFiles {
 pub fn result_files(folder: &Path, fragments: usize) -> Vec<PathBuf> {
     let mut paths: Vec<_> =
         (1..=fragments.max(1)).flat_map(|number| FragmentFiles::new(folder, number).all()).collect();
+    paths.push(folder.join(FRAMES_FILE));
     paths.push(folder.join(REPORT_FILE));
     paths
 }
@@ -200,6 +203,7 @@ fn warnings(scanner: &Scanner, run: &Run, largest: &Written) -> Vec<String> {
     } else if atlas.path.len() < frames {
         warnings.push(format!("{} of {frames} frames could not be tracked", frames - atlas.path.len()));
     }
+    warnings.extend(scanner.uncertainty_warning());
     if run.dropped > 0 {
         warnings.push(format!("{} of the camera's frames were dropped. Try --preset fast", run.dropped));
     }
@@ -215,6 +219,7 @@ fn report_of(scanner: &Scanner, run: Run, beginning: &Beginning, largest: &Writt
         device: scanner.gpu().device.name.clone(),
         frames: scanner.frames(),
         tracked: largest.tracked,
+        uncertain: scanner.map().journal().uncertain(),
         skipped: run.skipped,
         dropped: run.dropped,
         relocalised: scanner.odometry().recoveries(),
@@ -265,6 +270,9 @@ pub fn write_results(scanner: &mut Scanner, folder: &Path, run: Run) -> Result<R
             drafts.remove(path);
         }
     }
+
+    let map = scanner.map();
+    drafts.add(&folder.join(FRAMES_FILE), |out| frames_table::encode(map.atlas(), map.journal(), out))?;
 
     let report = report_of(scanner, run, &beginning, &largest);
     drafts.add(&folder.join(REPORT_FILE), |out| {

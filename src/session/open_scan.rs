@@ -26,6 +26,8 @@ pub struct Moment {
     pub index: usize,
     pub grade: Grade,
     pub fit: Fit,
+    /// It was tracked, but nothing fixed its step in every direction.
+    pub is_uncertain: bool,
     /// The length of the path after it.
     pub steps: usize,
     pub frame_ms: f32,
@@ -117,6 +119,7 @@ impl OpenScan {
             index,
             grade,
             fit: self.scanner.odometry().fit(),
+            is_uncertain: self.scanner.odometry().is_uncertain(),
             steps: self.scanner.map().atlas().path.len(),
             frame_ms: stopwatch.frames_ms().last().copied().unwrap_or_default(),
             stages_ms: stopwatch.stages().map(|stages| STAGES.map(|name| stage_ms(stages, name))),

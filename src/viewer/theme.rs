@@ -5,6 +5,7 @@ use egui::{
 };
 
 use crate::Grade;
+use crate::session::Moment;
 use crate::render::COLOUR_MAP;
 
 pub const ACCENT: Color32 = Color32::from_rgb(36, 104, 214);
@@ -62,8 +63,9 @@ pub fn legible(ui: &Ui, colour: Color32) -> Color32 {
     if ui.visuals().dark_mode { colour } else { colour.lerp_to_gamma(Color32::BLACK, 0.42) }
 }
 
-pub fn grade_colour(ui: &Ui, grade: Grade) -> Color32 {
-    match grade {
+pub fn tracking_colour(ui: &Ui, moment: &Moment) -> Color32 {
+    match moment.grade {
+        Grade::Good if moment.is_uncertain => legible(ui, Color32::from_rgb(110, 160, 255)),
         Grade::Good => legible(ui, Color32::from_rgb(80, 205, 150)),
         Grade::Poor => ui.visuals().warn_fg_color,
         Grade::Lost => ui.visuals().error_fg_color,

@@ -7,7 +7,7 @@ use egui::{Align, Color32, Label, Layout, RichText, Sense, Ui, vec2};
 use crate::Grade;
 use crate::odometry::Effort;
 use crate::session::{Playback, Snapshot};
-use crate::viewer::theme::grade_colour;
+use crate::viewer::theme::tracking_colour;
 
 /// The state of the scan in a word or two, with the colour of the dot beside it.
 struct State {
@@ -50,11 +50,12 @@ fn state(ui: &Ui, snapshot: &Snapshot) -> State {
         return State { name: "Waiting for depth", colour: ui.visuals().warn_fg_color };
     }
     let name = match moment.grade {
+        Grade::Good if moment.is_uncertain => "Tracking uncertain",
         Grade::Good => "Tracking good",
         Grade::Poor => "Tracking poor",
         Grade::Lost => "Tracking lost",
     };
-    State { name, colour: grade_colour(ui, moment.grade) }
+    State { name, colour: tracking_colour(ui, &moment) }
 }
 
 fn facts(snapshot: &Snapshot) -> Vec<String> {

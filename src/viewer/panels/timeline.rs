@@ -81,11 +81,11 @@ impl Track {
         let painter = ui.painter();
         let bar = self.rect.shrink2(vec2(0.0, 10.0));
         painter.rect_filled(bar, 2.0, ui.visuals().widgets.inactive.bg_fill);
-        for run in history.chunk_by(|a, b| a.grade == b.grade) {
+        for run in history.chunk_by(|a, b| a.grade == b.grade && a.is_uncertain == b.is_uncertain) {
             let left = self.x_of(run[0].index);
             let right = self.x_of(run[run.len() - 1].index + 1).max(left + 1.5);
             let stretch = Rect::from_x_y_ranges(left..=right, bar.y_range());
-            painter.rect_filled(stretch, 0.0, theme::grade_colour(ui, run[0].grade));
+            painter.rect_filled(stretch, 0.0, theme::tracking_colour(ui, &run[0]));
         }
         let tick = Stroke::new(1.0, ui.visuals().weak_text_color());
         for x in outline.keyframe_steps.iter().filter_map(|&step| self.x_of_step(history, step)) {
@@ -129,7 +129,8 @@ fn scrubber(ui: &mut Ui, snapshot: &Snapshot) -> Option<usize> {
         _ => seek_by_key(ui, &response, current, frames),
     };
     response.on_hover_text(
-        "Green, amber, red: tracking was good, poor, lost. Ticks are keyframes, and pink marks are loops",
+        "Green, blue, amber, red: tracking was good, uncertain, poor, lost. Ticks are keyframes, and pink marks \
+         are loops",
     );
     wanted.filter(|&index| index != current)
 }

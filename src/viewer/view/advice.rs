@@ -71,7 +71,7 @@ fn about_tracking(scan: &ScanState) -> Option<&'static str> {
         scan.way_back.is_some().then_some("Lost: go back to the view shown")
     } else if moment.grade == Grade::Poor || scan.turn_rate > FAST_TURN {
         Some("Slow down")
-    } else if moment.fit.open_directions > 0 {
+    } else if moment.is_uncertain {
         Some("Point at something with more shape")
     } else {
         None

@@ -9,6 +9,7 @@ fn scanning(frame: &Frame) -> Snapshot {
         index: 0,
         grade: Grade::Good,
         fit: Fit::default(),
+        is_uncertain: false,
         steps: 1,
         frame_ms: 1.0,
         stages_ms: None,
@@ -32,7 +33,7 @@ fn each_trouble_has_its_words() {
     assert_eq!(advice_for(&turning), Some("Slow down"));
 
     let mut sliding = scanning(&frame);
-    sliding.scan.moment.as_mut().unwrap().fit.open_directions = 2;
+    sliding.scan.moment.as_mut().unwrap().is_uncertain = true;
     assert_eq!(advice_for(&sliding), Some("Point at something with more shape"));
 
     let near = with_depth(&frame, |x, _, _| if x < 60 { 300 } else { 0 });
