@@ -20,7 +20,8 @@ pub const PARAMETERS: usize = DEPTH_PARAMETERS + COLOUR_PARAMETERS;
 pub const DEPTH_LENS: usize = 0;
 /// The time from the first row to the last, in seconds.
 pub const DEPTH_READOUT: usize = 5;
-/// Depth z is longer by z squared times these four, which go with 1, the ray's x and y, and its radius squared.
+/// Depth z is longer by z squared times these four, which go with 1, the ray's x and y, and its radius squared
+/// less the image's mean of that. Only the first changes the scene's size.
 pub const DEPTH_BEND: usize = 6;
 pub const COLOUR_LENS: usize = 10;
 /// The radial term of the fourth power.
@@ -40,6 +41,8 @@ pub struct Exposure {
     pub velocity: Twist,
     /// The colour image's stamp less the depth image's.
     pub colour_after_s: f64,
+    /// How long before the frame's stamp the middle row of depth was taken.
+    pub lag_s: f64,
 }
 
 /// Where a point is in the colour image.
@@ -74,8 +77,10 @@ fn lens_shift(lens: &[f64], ray: &Vector2<f64>) -> Vector2<f64> {
 }
 
 #[inline]
-fn bend_slopes(ray: &Vector2<f64>) -> [f64; 4] {
-    [1.0, ray.x, ray.y, ray.x * ray.x + ray.y * ray.y]
+fn bend_slopes(camera: &Intrinsics, ray: &Vector2<f64>) -> [f64; 4] {
+    let diagonal_squared = (camera.width * camera.width + camera.height * camera.height) as f64;
+    let mean_square = diagonal_squared / (12.0 * camera.fx * camera.fy);
+    [1.0, ray.x, ray.y, ray.x * ray.x + ray.y * ray.y - mean_square]
 }
 
 /// How far down the image a ray is: 0 in the middle, and a half at the bottom.
@@ -96,13 +101,24 @@ impl Exposure {
         )
     }
 
-    /// The point that the depth image shows at a calibrated `ray`, as the camera is at the time of its middle row.
+    /// How long after the frame's stamp the depth along a ray was taken.
+    #[inline]
+    fn depth_after_s(&self, camera: &Intrinsics, ray_y: f64) -> f64 {
+        self.optics[DEPTH_READOUT] * row_of(camera, ray_y) - self.lag_s
+    }
+
+    /// How long after the frame's stamp the middle row of colour was taken.
+    pub fn colour_later_s(&self) -> f64 {
+        self.colour_after_s + self.optics[COLOUR_DELAY] - self.lag_s
+    }
+
+    /// The point that the depth image shows at a calibrated `ray`, as the camera is at the frame's stamp.
     #[inline]
     pub fn point(&self, camera: &Intrinsics, ray: &Vector2<f64>, depth_m: f64) -> Vector3<f64> {
-        let bend: f64 = bend_slopes(ray).iter().zip(&self.optics[DEPTH_BEND..]).map(|(a, b)| a * b).sum();
+        let bend: f64 = bend_slopes(camera, ray).iter().zip(&self.optics[DEPTH_BEND..]).map(|(a, b)| a * b).sum();
         let true_ray = ray + lens_shift(&self.optics[DEPTH_LENS..], ray);
         let point = Vector3::new(true_ray.x, true_ray.y, 1.0) * (depth_m * (1.0 + bend * depth_m));
-        point + self.flow(&point) * (self.optics[DEPTH_READOUT] * row_of(camera, ray.y))
+        point + self.flow(&point) * self.depth_after_s(camera, ray.y)
     }
 
     /// The slopes of that point along `direction`, by the depth camera's parameters, to first order in those.
@@ -119,7 +135,7 @@ impl Exposure {
             lens_slopes(ray).map(|slope| depth_m * (direction.x * slope.x + direction.y * slope.y));
         let by_readout = direction.dot(&self.flow(&point)) * row_of(camera, ray.y);
         let by_bend = depth_m * direction.dot(&point);
-        let [f, g, h, i] = bend_slopes(ray).map(|slope| slope * by_bend);
+        let [f, g, h, i] = bend_slopes(camera, ray).map(|slope| slope * by_bend);
         [a, b, c, d, e, by_readout, f, g, h, i]
     }
 
@@ -127,7 +143,7 @@ impl Exposure {
     #[inline]
     pub fn depth_ray(&self, camera: &Intrinsics, point: &Vector3<f64>) -> Vector2<f64> {
         let then =
-            point - self.flow(point) * (self.optics[DEPTH_READOUT] * row_of(camera, point.y / point.z));
+            point - self.flow(point) * self.depth_after_s(camera, point.y / point.z);
         let ray = Vector2::new(then.x, then.y) / then.z;
         ray - lens_shift(&self.optics[DEPTH_LENS..], &ray)
     }
@@ -141,7 +157,7 @@ impl Exposure {
         let at_stamp = rotation * point + colour.colour_from_depth.translation.vector;
         let row = row_of(camera, at_stamp.y / at_stamp.z);
         let drift = -(rotation * self.flow(point));
-        let after_s = self.colour_after_s + self.optics[COLOUR_DELAY] + self.optics[COLOUR_READOUT] * row;
+        let after_s = self.colour_later_s() + self.optics[COLOUR_READOUT] * row;
         let seen = at_stamp + drift * after_s;
         let pinhole = Vector2::new(seen.x, seen.y) / seen.z;
         if !(seen.z > 0.01 && row.abs() < 1.0 && (pinhole.x * camera.fx).abs() < camera.width as f64) {

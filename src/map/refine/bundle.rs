@@ -5,6 +5,7 @@ use super::equations::Equations;
 use super::landmarks::{self, Track};
 use super::pairs::neighbours;
 use super::shot::Posed;
+use super::trust::Trust;
 use crate::Result;
 use crate::geometry::Pose;
 use crate::geometry::optics::Optics;
@@ -13,13 +14,6 @@ use crate::map::edge::{nudged, robust_weight};
 use crate::map::graph::Graph;
 use crate::threads::on_all_cores;
 
-/// One sigma of each parameter of the optics before anything is known, in the order of `geometry::optics`.
-const OPTICS_SIGMAS: Optics = [
-    0.01, 0.003, 0.01, 0.01, 0.03, 0.02, 0.005, 0.005, 0.005, 0.01, 0.01, 0.003, 0.01, 0.01, 0.05, 0.05,
-    0.02, 0.02,
-];
-/// One sigma that holds a parameter where it is.
-const HELD_SIGMA: f64 = 1e-6;
 /// Each keyframe's samples are compared with this many other keyframes.
 const NEIGHBOURS: usize = 6;
 /// The graph's edges come from the same images as the dense terms, so they count only this much beside those.
@@ -75,7 +69,7 @@ impl<'a> Bundle<'a> {
     }
 
     /// Takes one Gauss-Newton step, in which a residual of up to about `reach_m` beyond the noise still pulls.
-    pub fn step(&mut self, reach_m: f64, frees_optics: bool) -> Result<()> {
+    pub fn step(&mut self, reach_m: f64, trust: Trust) -> Result<()> {
         let keyframes = &self.keyframes;
         let poses: Vec<Pose> = keyframes.iter().map(|posed| posed.pose).collect();
         let mut equations = Equations::new(poses.len());
@@ -93,14 +87,14 @@ impl<'a> Bundle<'a> {
             equations.poses.add(edge.ends, &edge.motion_terms(&poses, weight));
         }
         let mut optics = self.optics();
-        for (index, (value, sigma)) in optics.iter().zip(OPTICS_SIGMAS).enumerate() {
-            let weight = if frees_optics { sigma } else { HELD_SIGMA }.powi(-2);
+        for (index, (value, sigma)) in optics.iter().zip(trust.sigmas()).enumerate() {
+            let weight = sigma.powi(-2);
             equations.optics_matrix[(index, index)] += weight;
             equations.optics_right[index] -= weight * value;
         }
 
         let Some((changes, optics_change)) = equations.solve() else { return Ok(()) };
-        if frees_optics {
+        if trust != Trust::Wholly {
             for (value, change) in optics.iter_mut().zip(&optics_change) {
                 *value += change;
             }

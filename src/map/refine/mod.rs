@@ -10,6 +10,7 @@ mod landmarks;
 mod pairs;
 mod placing;
 mod shot;
+mod trust;
 
 use super::appearance::Landmark;
 use super::atlas::{Atlas, KeptFrame};
@@ -17,10 +18,12 @@ use super::graph::{Graph, Solved};
 use crate::geometry::estimate::{Twist, motion_of};
 use crate::geometry::optics::{COLOUR_DELAY, Exposure, Optics};
 use crate::geometry::{ObjectBox, Pose};
+use crate::packed::PackedFrame;
 use crate::threads::on_all_cores;
 use crate::{Result, progress};
 use bundle::Bundle;
 use shot::{Posed, Shot};
+use trust::Trust;
 
 /// The reach of each step of the bundle adjustment. Its pairs and landmarks are found anew for each round.
 const ROUNDS_M: [&[f64]; 2] = [&[0.04, 0.02, 0.01, 0.005], &[0.01, 0.005, 0.0, 0.0, 0.0]];
@@ -77,15 +80,17 @@ pub fn refined(
 
     let mut bundle = Bundle::new(before.clone(), graph);
     let frees_optics = shots.len() >= MIN_KEYFRAMES_FOR_OPTICS && is_of_one_camera(atlas);
+    let mut trust = if frees_optics { Trust::TestingFocus } else { Trust::Wholly };
     let steps: usize = ROUNDS_M.iter().map(|round| round.len()).sum();
     let mut done = 0;
     for round in ROUNDS_M {
         bundle.connect(landmarks)?;
         for &reach_m in round {
             progress::reached(10 + 50 * done / steps, 100)?;
-            bundle.step(reach_m, frees_optics && done > 0)?;
+            bundle.step(reach_m, if done == 0 { Trust::Wholly } else { trust })?;
             done += 1;
         }
+        trust = trust.after_test(&bundle.optics());
     }
     for (keyframe, posed) in before.iter_mut().enumerate() {
         posed.exposure.optics = kept_of(keyframe).frame.exposure.optics;
@@ -99,22 +104,26 @@ pub fn refined(
     let solved = |(posed, &fragment): (&Posed, &usize)| Solved { fragment, pose: posed.pose };
     let solution: Vec<Solved> = bundle.keyframes.iter().zip(&graph.fragments).map(solved).collect();
     refined.apply(&atlas.correction(&solution));
-    rectify(&mut refined, bundle.optics());
-    let poses = placed_frames(&refined, &bundle.keyframes, object)?;
+    for index in 0..refined.kept.len() {
+        refined.kept[index].frame.exposure = exposure_of(&refined, &refined.kept[index], bundle.optics());
+    }
+    let mut poses = placed_frames(&refined, &bundle.keyframes, object)?;
+    for (kept, pose) in refined.kept.iter_mut().zip(&mut poses) {
+        move_to_stamp(&mut kept.frame, pose);
+    }
     placing::move_path(&mut refined, &poses);
     Ok(Some(refined))
 }
 
-/// Gives every kept frame the `optics`, and its motion by the path as it is now.
-fn rectify(atlas: &mut Atlas, optics: Optics) {
-    for index in 0..atlas.kept.len() {
-        let exposure = exposure_of(atlas, &atlas.kept[index], optics);
-        let frame = &mut atlas.kept[index].frame;
-        frame.exposure = exposure;
-        if exposure.velocity != Twist::zeros() {
-            frame.later_from_now =
-                motion_of(&(-exposure.velocity * (exposure.colour_after_s + optics[COLOUR_DELAY])));
-        }
+/// A stamp can be late, but never early. So where colour seems to have been taken after its stamp, it is the depth
+/// that was taken before its own, and the camera had moved on by then.
+fn move_to_stamp(frame: &mut PackedFrame, pose: &mut Pose) {
+    let exposure = &mut frame.exposure;
+    let lag_s = exposure.optics[COLOUR_DELAY].max(0.0);
+    *pose *= motion_of(&(exposure.velocity * (lag_s - exposure.lag_s)));
+    exposure.lag_s = lag_s;
+    if exposure.velocity != Twist::zeros() {
+        frame.later_from_now = motion_of(&(-exposure.velocity * exposure.colour_later_s()));
     }
 }
 

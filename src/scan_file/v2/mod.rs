@@ -90,8 +90,8 @@ fn sensors_from_file(runs: &[Run], kept: &mut [KeptFrame]) -> Result<(), &'stati
 }
 
 fn exposure_to_file(kept: &KeptFrame) -> file::Exposure {
-    let Exposure { velocity, colour_after_s, .. } = kept.frame.exposure;
-    file::Exposure { velocity: velocity.into(), colour_after_s }
+    let Exposure { velocity, colour_after_s, lag_s, .. } = kept.frame.exposure;
+    file::Exposure { velocity: velocity.into(), colour_after_s, lag_s }
 }
 
 fn exposures_from_file(record: &Additions, kept: &mut [KeptFrame]) -> Result<(), &'static str> {
@@ -100,9 +100,9 @@ fn exposures_from_file(record: &Additions, kept: &mut [KeptFrame]) -> Result<(),
         return Err(WRONG_COUNT);
     }
     let mut all_optics = record.optics.iter().flat_map(|&(count, optics)| std::iter::repeat_n(optics, count));
-    for (kept, &file::Exposure { velocity, colour_after_s }) in kept.iter_mut().zip(&record.exposures) {
+    for (kept, &file::Exposure { velocity, colour_after_s, lag_s }) in kept.iter_mut().zip(&record.exposures) {
         let optics = all_optics.next().ok_or(WRONG_COUNT)?;
-        kept.frame.exposure = Exposure { optics, velocity: velocity.into(), colour_after_s };
+        kept.frame.exposure = Exposure { optics, velocity: velocity.into(), colour_after_s, lag_s };
     }
     if all_optics.next().is_some() {
         return Err(WRONG_COUNT);

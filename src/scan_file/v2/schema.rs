@@ -41,6 +41,8 @@ pub struct Run {
 pub struct Exposure {
     pub velocity: [f64; 6],
     pub colour_after_s: f64,
+    #[serde(default)]
+    pub lag_s: f64,
 }
 
 #[derive(Serialize, Deserialize)]
