@@ -59,6 +59,7 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
             fit,
             is_carried: matches!(self.prior.basis, Basis::FixedPose | Basis::GivenStep),
             is_recognised: false,
+            is_doubted: false,
             has_depth: has_depth || fit.grade() == Grade::Good,
         }
     }
@@ -74,12 +75,13 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
         if whole.fit.grade() != Grade::Good {
             // The given step may be wrong.
             let unaided = self.stages.tracker.align(&self.track.motion().predict(self.view.frame.stamp_s))?;
-            if unaided.fit.is_convincing() && unaided.fit.open_directions == 0 {
+            if unaided.fit.is_convincing() && unaided.is_firm {
                 whole = unaided;
             }
         }
         let alignment = without_what_moves(self.stages, self.view, whole, was_moving, self.model)?;
-        let is_convincing = alignment.fit.is_convincing();
+        // A weak view can slide a long way and still fit, so only a firm one may contradict the step.
+        let is_convincing = alignment.fit.is_convincing() && alignment.is_firm;
         let measured = (alignment.fit.grade() == Grade::Good).then(|| alignment.measurement());
         let posterior = Posterior::new(self.prior, measured.as_slice(), is_convincing);
         Ok(Found {
@@ -99,16 +101,23 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
         let fit = alignment.fit;
         let measured = (fit.grade() != Grade::Lost).then(|| alignment.measurement());
         let both: Vec<Measurement> = measured.into_iter().chain(sighting).collect();
-        let posterior = Posterior::new(self.prior, &both, fit.is_convincing());
+        let posterior = Posterior::new(self.prior, &both, fit.is_convincing() || self.prior.basis == Basis::SteadyMotion);
         let mut found = Found {
             attempt: self.attempt(posterior, fit, has_depth),
             convincing: measured.filter(|_| fit.is_convincing() && !self.track.is_lost()),
             is_elsewhere: false,
         };
-        if found.attempt.has_depth && self.track.needs_second_opinion(&fit) {
+        let is_proven = sighting.is_some() || (whole.fit.proves_a_leap() && !posterior.is_uncertain);
+        found.attempt.is_doubted = self.is_leap() && !is_proven;
+        if found.attempt.has_depth && (found.attempt.is_doubted || self.track.needs_second_opinion(&fit)) {
             self.ask_keyframes(&alignment, &mut found)?;
         }
         Ok(found)
+    }
+
+    /// So long has passed since the last frame that the camera may be anywhere near, facing a look-alike.
+    fn is_leap(&self) -> bool {
+        self.view.frame.stamp_s - self.track.last_stamp_s() > WIDE_INTERVAL_S && self.view.limits.object.is_none()
     }
 
     /// Whether the view is weak in some direction, fits badly, or is far from the last. In object mode, most features
@@ -117,8 +126,7 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
         let alone = Estimate { pose: alignment.world_from_camera, covariance: variances(1.0, 1.0) };
         let is_weak = alone.updated(&alignment.measurement()).position_sigma_m() > WEAK_SIGMA_M;
         let step = self.track.motion().pose.inv_mul(&alignment.world_from_camera);
-        let is_wide = step.translation.vector.norm() + step.rotation.angle() > WIDE_STEP
-            || self.view.frame.stamp_s - self.track.last_stamp_s() > WIDE_INTERVAL_S;
+        let is_wide = step.translation.vector.norm() + step.rotation.angle() > WIDE_STEP || self.is_leap();
         self.view.limits.object.is_none() && (is_weak || is_wide || alignment.fit.grade() != Grade::Good)
     }
 
@@ -146,7 +154,8 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
     fn ask_keyframes(&mut self, tracked: &Alignment, found: &mut Found) -> Result<()> {
         let is_lost = self.track.is_lost() || tracked.fit.grade() == Grade::Lost;
         let search = if is_lost { Search::Everywhere } else { Search::LastKeyframe };
-        let candidates = self.map.candidates(self.view, search, self.schedule)?;
+        let mut candidates = self.map.candidates(self.view, search, self.schedule)?;
+        candidates.poses.retain(|pose| self.track.could_reach(pose, self.view.frame.stamp_s));
         found.is_elsewhere = candidates.is_elsewhere;
         if let Some(better) =
             first_convincing(self.stages, self.view, &candidates.poses, tracked, self.model)?
@@ -157,6 +166,7 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
             found.attempt.posterior = Posterior { estimate, is_uncertain: false };
             found.attempt.fit = better.fit;
             found.attempt.is_recognised = true;
+            found.attempt.is_doubted &= !better.fit.proves_a_leap();
             found.convincing = None;
         }
         Ok(())

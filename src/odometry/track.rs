@@ -17,6 +17,9 @@ const PROBATION_FRAMES: usize = 5;
 const NEARBY_S: f64 = 0.5;
 /// A fall in agreement by this much from one frame to the next suggests a wrong alignment.
 const SUDDEN_FALL: f32 = 0.12;
+/// No camera is carried faster than this. A pose may be off by the slack on top.
+const MAX_SPEED_M_S: f64 = 2.0;
+const SLACK_M: f64 = 0.3;
 /// A camera that may have slid this far unseen is lost, however well its view fits.
 const MAX_POSITION_SIGMA_M: f64 = 0.4;
 
@@ -29,6 +32,8 @@ pub struct Attempt {
     pub is_carried: bool,
     /// A keyframe led to the alignment.
     pub is_recognised: bool,
+    /// It follows a wide step, and nothing rules out a look-alike.
+    pub is_doubted: bool,
     /// The frame has enough depth to be tracked.
     pub has_depth: bool,
 }
@@ -58,6 +63,8 @@ pub struct Track {
     last_known: StampedPose,
     last_stamp_s: f64,
     last_agreement: f32,
+    /// No frame has been tracked since the scan was taken up again, after who knows how long.
+    is_resumed: bool,
     /// This is `Some` while the camera is lost. It holds the frames that have fitted since, which count only if
     /// enough follow.
     probation: Option<Vec<StampedPose>>,
@@ -73,13 +80,14 @@ impl Track {
             last_known: start,
             last_stamp_s: start.stamp_s,
             last_agreement: 1.0,
+            is_resumed: false,
             probation: None,
         }
     }
 
     /// The track of a scan that is taken up again, wherever the camera now is.
     pub fn lost_at(last: StampedPose) -> Self {
-        Self { probation: Some(Vec::new()), ..Self::starting_at(last) }
+        Self { probation: Some(Vec::new()), is_resumed: true, ..Self::starting_at(last) }
     }
 
     pub fn motion(&self) -> &Motion {
@@ -120,6 +128,13 @@ impl Track {
         self.is_searching() || fit.grade() == Grade::Lost || fit.agreement < self.last_agreement - SUDDEN_FALL
     }
 
+    /// Whether the camera could have come to `pose` in the time since it was last known.
+    pub fn could_reach(&self, pose: &Pose, stamp_s: f64) -> bool {
+        let elapsed_s = stamp_s - self.last_known.stamp_s;
+        let distance_m = (pose.translation.vector - self.last_known.world_from_camera.translation.vector).norm();
+        self.is_resumed || elapsed_s < 0.0 || distance_m <= SLACK_M + MAX_SPEED_M_S * elapsed_s
+    }
+
     /// Moves into a corrected world.
     pub fn shift(&mut self, new_from_old: &Pose) {
         for passed in self.probation.iter_mut().flatten() {
@@ -135,7 +150,7 @@ impl Track {
         if attempt.is_carried {
             return if attempt.has_depth { Grade::Good } else { Grade::Poor };
         }
-        if attempt.has_slid() {
+        if attempt.has_slid() || attempt.is_doubted {
             return Grade::Lost;
         }
         let is_nearby = (attempt.stamp_s - self.last_known.stamp_s).abs() < NEARBY_S;
@@ -182,6 +197,7 @@ impl Track {
         let mut confirmed = self.probation.take().unwrap_or_default();
         confirmed.push(pose);
         self.last_known = pose;
+        self.is_resumed = false;
         self.searched_s = 0.0;
         Verdict { grade, confirmed }
     }

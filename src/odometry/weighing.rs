@@ -4,7 +4,7 @@ use super::prior::Prior;
 use crate::geometry::Pose;
 use crate::geometry::estimate::{Estimate, Measurement};
 
-/// A prior that a convincing view finds further off than this is widened until it is not.
+/// A prior and a measurement that are further apart than this contradict each other, and one of them gives way.
 const MAX_SIGMAS: f64 = 4.0;
 /// A step is uncertain if one sigma of what was measured of it is over this, in metres or radians.
 const UNCERTAIN_SIGMA: f64 = 0.15;
@@ -19,16 +19,19 @@ pub struct Posterior {
 }
 
 impl Posterior {
-    /// `is_convincing` says that the images are believed even where they contradict the prior.
-    pub fn new(prior: &Prior, measurements: &[Measurement], is_convincing: bool) -> Self {
+    /// `overrules` says that the images are believed even where they contradict the prior.
+    pub fn new(prior: &Prior, measurements: &[Measurement], overrules: bool) -> Self {
         let mut estimate = prior.estimate;
         let mut measured_step = prior.step;
         for measurement in measurements {
             let sigmas = estimate.sigmas_to(measurement);
-            if sigmas > MAX_SIGMAS && is_convincing {
+            let mut weighed = *measurement;
+            if sigmas > MAX_SIGMAS && overrules {
                 estimate.covariance *= (sigmas / MAX_SIGMAS).powi(4);
+            } else if sigmas > MAX_SIGMAS {
+                weighed.information *= (MAX_SIGMAS / sigmas).powi(4);
             }
-            estimate = estimate.updated(measurement);
+            estimate = estimate.updated(&weighed);
             measured_step.covariance =
                 Estimate { pose: measurement.pose, ..measured_step }.updated(measurement).covariance;
         }

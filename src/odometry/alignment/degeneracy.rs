@@ -17,6 +17,8 @@ pub struct Held {
     pub open_directions: usize,
     /// What the view says of a small motion of the live camera, where a pixel's error counts as 1.
     pub shares: Matrix6<f64>,
+    /// The share of the information in the weakest direction.
+    pub least_share: f64,
 }
 
 /// Returns `solved` with its open directions set to those of `predicted`.
@@ -30,7 +32,7 @@ pub fn hold(sums: &Sums, solved: &Pose, predicted: &Pose) -> Held {
     twist_from_scaled.fixed_view_mut::<3, 3>(3, 3).copy_from(&(Matrix3::identity() / radius));
     let scaled = twist_from_scaled.transpose() * sums.information() * twist_from_scaled;
     let Some(eigen) = scaled.try_symmetric_eigen(1e-12, 1000) else {
-        return Held { live_from_model: *predicted, open_directions: 6, shares: Matrix6::zeros() };
+        return Held { live_from_model: *predicted, open_directions: 6, shares: Matrix6::zeros(), least_share: 0.0 };
     };
 
     let correction = solved * predicted.inverse();
@@ -53,5 +55,6 @@ pub fn hold(sums: &Sums, solved: &Pose, predicted: &Pose) -> Held {
     kept.translation.vector = centre + change.fixed_rows::<3>(0) - kept.rotation * centre;
     let scaled_from_twist = twist_from_scaled.try_inverse().unwrap_or_default();
     let shares = scaled_from_twist.transpose() * scaled_shares * scaled_from_twist;
-    Held { live_from_model: kept * predicted, open_directions, shares }
+    let least_share = eigen.eigenvalues.min() / f64::from(sums.shape_weight).max(1.0);
+    Held { live_from_model: kept * predicted, open_directions, shares, least_share }
 }

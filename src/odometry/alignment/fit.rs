@@ -53,6 +53,11 @@ impl Fit {
             && self.similarity >= 0.6
     }
 
+    /// Tells whether so little contradicts the pose that it can be believed after a wide step, with no features.
+    pub fn proves_a_leap(&self) -> bool {
+        self.is_convincing() && self.agreement >= 0.88 && self.similarity >= 0.85
+    }
+
     /// Returns a score by which two poses of one frame can be compared. More is better.
     pub fn merit(&self) -> f32 {
         self.agreement * self.similarity

@@ -35,6 +35,8 @@ const SOURCES: [&str; 2] =
 
 /// Errors of depth are shared by many pixels, so a whole view is only this many times as good as its usual pixel.
 const INDEPENDENT_PIXELS: f64 = 4.0;
+/// A view is firm if its weakest direction has this share of the information, which is ten times an open one's.
+const FIRM_SHARE: f64 = 0.025;
 
 /// The outcome of aligning one frame.
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +44,8 @@ pub struct Alignment {
     pub world_from_camera: Pose,
     /// The inverse of the pose's covariance. It is zero along what the view leaves open.
     pub information: Matrix6<f64>,
+    /// The view holds the pose well in every direction.
+    pub is_firm: bool,
     pub fit: Fit,
 }
 
@@ -142,7 +146,7 @@ impl Tracker {
         let Some(solution) = self.solver.solve(&self.pyramids, &predicted_from_model, starts)? else {
             return Ok(Alignment {
                 world_from_camera: *predicted,
-                information: Matrix6::zeros(),
+                information: Matrix6::zeros(), is_firm: false,
                 fit: Fit::default(),
             });
         };
@@ -152,6 +156,6 @@ impl Tracker {
         let fit = Fit::new(&solution.fine, self.camera().pixels(), held.open_directions);
         let pixel_weight = f64::from(solution.fine.shape_weight / solution.fine.inliers);
         let information = held.shares * (INDEPENDENT_PIXELS * pixel_weight);
-        Ok(Alignment { world_from_camera, information, fit })
+        Ok(Alignment { world_from_camera, information, is_firm: held.least_share >= FIRM_SHARE, fit })
     }
 }

@@ -16,7 +16,7 @@ fn origin() -> StampedPose {
 /// The camera has moved a metre along x for each second.
 fn attempt(stamp_s: f64, fit: Fit) -> Attempt {
     let posterior = Posterior::exact(Pose::translation(stamp_s, 0.0, 0.0));
-    Attempt { stamp_s, posterior, fit, is_carried: false, is_recognised: false, has_depth: true }
+    Attempt { stamp_s, posterior, fit, is_carried: false, is_doubted: false, is_recognised: false, has_depth: true }
 }
 
 #[test]
@@ -69,4 +69,12 @@ fn a_given_pose_carries_a_frame_that_fits_nothing() {
     let verdict = track.judge(&Attempt { is_carried: true, ..attempt(0.25, Fit::default()) });
     assert_eq!(verdict.grade, Grade::Good);
     assert_eq!(verdict.confirmed.len(), 1);
+}
+
+#[test]
+fn a_far_place_is_reached_only_in_time_or_after_resuming() {
+    let far = Pose::translation(0.0, 0.0, 1.5);
+    assert!(!Track::starting_at(origin()).could_reach(&far, 0.1));
+    assert!(Track::starting_at(origin()).could_reach(&far, 1.0));
+    assert!(Track::lost_at(origin()).could_reach(&far, 0.1));
 }
