@@ -238,9 +238,15 @@ impl Linker {
         if self.closes_loops
             && let Some(link) = self.sound_link(parent, appearance, Some(motion))?
         {
+            // Two views of a corridor fit at any distance, so shape alone may overrule tracking only if it is all
+            // that there is.
+            let can_overrule = arrival.given.is_none() && (link.has_landmarks() || appearance.landmarks.is_empty());
             let has_slipped = change_of_view(&motion.inv_mul(&link.key_from_view), depth_m) > SLIP;
+            if has_slipped && !can_overrule {
+                return Ok(unconfirmed_edge(own, arrival, appearance));
+            }
             let first_from_second =
-                if has_slipped && arrival.given.is_none() { link.key_from_view } else { motion };
+                if has_slipped { link.key_from_view } else { motion };
             return Ok(Edge { first_from_second, ..edge_of([parent, own], &link, appearance) });
         }
         Ok(unconfirmed_edge(own, arrival, appearance))

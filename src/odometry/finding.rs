@@ -18,6 +18,8 @@ const WEAK_SIGMA_M: f64 = 0.05;
 /// A step of this many metres and radians together, or of this long, may have led to a look-alike.
 const WIDE_STEP: f64 = 0.2;
 const WIDE_INTERVAL_S: f64 = 0.25;
+/// A view that is not firm tends to stay where it started, so beside features it counts for only this much.
+const WEAK_VIEW_SHARE: f64 = 0.1;
 /// Features and depth agree if they are within this many sigmas.
 const AGREEING_SIGMAS: f64 = 3.0;
 /// An alignment from the features' pose needs only this share of the merit of one that they contradict.
@@ -100,7 +102,12 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
         }
         let fit = alignment.fit;
         let measured = (fit.grade() != Grade::Lost).then(|| alignment.measurement());
-        let both: Vec<Measurement> = measured.into_iter().chain(sighting).collect();
+        let mut both: Vec<Measurement> = measured.into_iter().chain(sighting).collect();
+        if let [by_view, _] = &mut both[..]
+            && !alignment.is_firm
+        {
+            by_view.information *= WEAK_VIEW_SHARE;
+        }
         let posterior = Posterior::new(self.prior, &both, fit.is_convincing() || self.prior.basis == Basis::SteadyMotion);
         let mut found = Found {
             attempt: self.attempt(posterior, fit, has_depth),
@@ -131,7 +138,7 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
     }
 
     /// Measures the pose by features. Where they disagree with the `alignment`, the view is aligned again from
-    /// where they put it. Features that the depth then still contradicts are dropped.
+    /// where they put it. Features that a firm view then still contradicts are dropped.
     fn sight(&mut self, alignment: &mut Alignment) -> Result<Option<Measurement>> {
         let is_lost = alignment.fit.grade() == Grade::Lost;
         let guess = if is_lost { self.prior.estimate.pose } else { alignment.world_from_camera };
@@ -141,7 +148,7 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
             return Ok(Some(sighting));
         }
         let again = self.stages.tracker.align_from(&by_features.pose, Starts::Given)?;
-        let agrees = by_features.sigmas_to(&again.measurement()) < 2.0 * AGREEING_SIGMAS;
+        let agrees = !again.is_firm || by_features.sigmas_to(&again.measurement()) < 2.0 * AGREEING_SIGMAS;
         let fits_as_well = is_lost || again.fit.merit() > MIN_SIGHTED_MERIT * alignment.fit.merit();
         if again.fit.grade() == Grade::Lost || !agrees || !fits_as_well {
             return Ok(None);
