@@ -3,6 +3,9 @@
 mod exporting;
 mod mapping;
 mod moving;
+mod obstructions;
+mod priors;
+mod refining;
 mod saving;
 
 use std::collections::HashMap;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crossbeam_channel::{Receiver, SendError, Sender, bounded};
+use crossbeam_channel::{Receiver, Sender, bounded};
 
 use super::captured::Captured;
 use super::live::Camera;
@@ -73,7 +73,7 @@ fn decode_in_order(recording: Arc<Recording>, first: usize, sender: &Sender<Capt
     let decoded_from = recording.clone();
     let decode = move |index| decoded_from.frame(first + index);
     for decoded in InOrder::start("decoder", count, spare_cores(), decode)? {
-        if send(decoded, sender).is_err() {
+        if !send(decoded, sender) {
             return Ok(());
         }
     }
@@ -85,15 +85,17 @@ fn decode_in_order(recording: Arc<Recording>, first: usize, sender: &Sender<Capt
     Ok(())
 }
 
-/// Sends a frame, or the reason why there is none. This fails once the scanner has gone.
-fn send(decoded: Result<Decoded>, sender: &Sender<Captured>) -> Result<(), SendError<Captured>> {
+/// Sends a frame, or the reason why there is none. Returns false once the scanner has gone.
+fn send(decoded: Result<Decoded>, sender: &Sender<Captured>) -> bool {
     match decoded {
         Ok(Decoded { frame, colour_error }) => {
-            if let Some(error) = colour_error {
-                sender.send(Captured::Warning(format!("a frame goes without colour: {error}")))?;
+            if let Some(error) = colour_error
+                && sender.send(Captured::Warning(format!("a frame goes without colour: {error}"))).is_err()
+            {
+                return false;
             }
-            sender.send(Captured::Frame(frame))
+            sender.send(Captured::Frame(frame)).is_ok()
         }
-        Err(error) => sender.send(Captured::Skipped(error)),
+        Err(error) => sender.send(Captured::Skipped(error)).is_ok(),
     }
 }

@@ -32,7 +32,7 @@ pub const DEPTH_FORMATS: [DepthFormat; 13] = [
         let words: Vec<String> = units.iter().map(u16::to_string).collect();
         format!("P2 {width} {height} {}\n{}\n", units.iter().max().unwrap(), words.join(" ")).into_bytes()
     }),
-    format("TIFF of u16", "tif", false, |size, units| tiff::<colortype::Gray16>(size, units)),
+    format("TIFF of u16", "tif", false, tiff::<colortype::Gray16>),
     format("TIFF of f32", "tiff", true, |size, units| tiff::<colortype::Gray32Float>(size, &metres(units))),
     format("EXR", "exr", true, exr),
     format("array of u16", "npy", false, |[width, height], units| {
