@@ -43,6 +43,9 @@ pub fn scan_state(state: &mut ScanState, scan: &OpenScan, reviewed: Option<usize
     state.device_memory = scanner.model().device_memory();
     state.object = scanner.model().object();
     state.outline = Arc::new(scanner.map().outline());
+    let given_path = scanner.given_path();
+    state.given_path =
+        Arc::new(given_path.iter().map(|pose| pose.translation.vector.cast().into()).collect());
 }
 
 /// The state after `frame` was scanned, with a message if it started a fragment or joined two.

@@ -107,6 +107,8 @@ pub struct ScanState {
     pub moving: Option<Arc<Mask>>,
     pub world_from_camera: Option<Pose>,
     pub outline: Arc<Outline>,
+    /// The positions of the poses that came with the frames, in the model's world.
+    pub given_path: Arc<Vec<[f32; 3]>>,
     /// A corrected model is being fused.
     pub is_correcting: bool,
     /// While tracking is lost, a frame from just before.

@@ -11,6 +11,9 @@ use crate::render::COLOUR_MAP;
 pub const ACCENT: Color32 = Color32::from_rgb(36, 104, 214);
 /// Loop closures have this colour in the 3D view and on the timeline.
 pub const LOOP: Color32 = Color32::from_rgb(255, 90, 220);
+/// The two paths have these colours in the 3D view and in its legend.
+pub const PATH: Color32 = Color32::from_rgb(255, 170, 60);
+pub const GIVEN_PATH: Color32 = Color32::from_rgb(70, 130, 255);
 
 struct Palette {
     panel: Color32,

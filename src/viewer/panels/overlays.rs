@@ -1,4 +1,5 @@
 //! The choice of overlay, with its legend, the weight's histogram and threshold, and the coverage figure.
+//! A scan with given poses also has the legend of its two paths here.
 
 use egui::{Align2, Color32, ComboBox, Rect, Sense, Slider, TextStyle, Ui, pos2, vec2};
 
@@ -7,7 +8,7 @@ use crate::model::evidence::{Need, Overlay};
 use crate::render::{Look, Scale};
 use crate::session::ScanState;
 use crate::viewer::memory::Memory;
-use crate::viewer::theme::mapped;
+use crate::viewer::theme::{self, mapped};
 
 /// The weight's scale starts at that of one view from about 2 m.
 const LEAST_WEIGHT: f32 = 0.1;
@@ -46,11 +47,19 @@ pub struct OverlaysPanel {
     min_weight: f32,
     max_weight: f32,
     has_evidence: bool,
+    pub shows_given_path: bool,
 }
 
 impl Default for OverlaysPanel {
     fn default() -> Self {
-        Self { chosen: None, opacity: 0.75, min_weight: 0.0, max_weight: 1.0, has_evidence: false }
+        Self {
+            chosen: None,
+            opacity: 0.75,
+            min_weight: 0.0,
+            max_weight: 1.0,
+            has_evidence: false,
+            shows_given_path: true,
+        }
     }
 }
 
@@ -112,6 +121,20 @@ impl OverlaysPanel {
                 .text("Least weight");
             ui.add(slider).on_hover_text("Surface with less is hidden, and left out of an exported model");
         }
+        if !scan.given_path.is_empty() {
+            self.paths(ui);
+        }
+    }
+
+    fn paths(&mut self, ui: &mut Ui) {
+        ui.horizontal(|ui| {
+            swatch(ui, theme::PATH);
+            ui.label("Estimated path");
+            ui.add_space(8.0);
+            swatch(ui, theme::GIVEN_PATH);
+            ui.checkbox(&mut self.shows_given_path, "Given path")
+                .on_hover_text("The poses that came with the recording, or from --poses");
+        });
     }
 
     fn is_available(&self, overlay: Overlay) -> bool {
@@ -155,8 +178,7 @@ impl OverlaysPanel {
         for (need, reason) in reasons {
             let colour = mapped(self.scale(Overlay::Need).share(f32::from(need as u8)));
             ui.horizontal(|ui| {
-                let (swatch, _) = ui.allocate_exact_size(vec2(14.0, 14.0), Sense::hover());
-                ui.painter().rect_filled(swatch, 2.0, colour);
+                swatch(ui, colour);
                 ui.label(reason);
             });
         }
@@ -195,6 +217,11 @@ impl OverlaysPanel {
             }
         }
     }
+}
+
+fn swatch(ui: &mut Ui, colour: Color32) {
+    let (rect, _) = ui.allocate_exact_size(vec2(14.0, 14.0), Sense::hover());
+    ui.painter().rect_filled(rect, 2.0, colour);
 }
 
 /// The values that an overlay's legend names.

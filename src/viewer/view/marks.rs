@@ -8,7 +8,9 @@ use crate::render::Shot;
 use crate::session::ScanState;
 use crate::viewer::theme;
 
-const PATH: Stroke = Stroke { width: 1.5, color: Color32::from_rgb(255, 170, 60) };
+const PATH: Stroke = Stroke { width: 1.5, color: theme::PATH };
+/// This is wider than the estimated path and lies under it, so that both show where they agree.
+const GIVEN_PATH: Stroke = Stroke { width: 3.5, color: theme::GIVEN_PATH };
 const CAMERA: Stroke = Stroke { width: 2.0, color: Color32::from_rgb(90, 210, 255) };
 const LOOP: Stroke = Stroke { width: 2.5, color: theme::LOOP };
 const LANDMARK: Color32 = Color32::from_rgb(255, 245, 90);
@@ -96,8 +98,12 @@ impl Marks {
         }
     }
 
+    pub fn given_path(&self, scan: &ScanState) {
+        self.path(&scan.given_path, GIVEN_PATH);
+    }
+
     pub fn scan_from_outside(&self, scan: &ScanState) {
-        self.path(scan);
+        self.path(&scan.outline.path, PATH);
         self.scan_from_sensor(scan);
         self.frustum(scan);
     }
@@ -116,12 +122,11 @@ impl Marks {
         }
     }
 
-    fn path(&self, scan: &ScanState) {
-        let path = &scan.outline.path;
+    fn path(&self, path: &[[f32; 3]], stroke: Stroke) {
         let thinned = path.iter().step_by(path.len() / PATH_LINES + 1).chain(path.last());
         let points: Vec<_> = thinned.map(|&at| point(at)).collect();
         for pair in points.windows(2) {
-            self.line(pair[0], pair[1], PATH);
+            self.line(pair[0], pair[1], stroke);
         }
     }
 

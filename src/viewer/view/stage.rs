@@ -26,6 +26,7 @@ pub struct Scene<'a> {
     pub step: Step,
     pub form: Form,
     pub look: Look,
+    pub shows_given_path: bool,
     /// The long work that is under way, if there is any.
     pub progress: Option<&'a Progress>,
 }
@@ -101,7 +102,12 @@ impl Stage {
         if scene.step == Step::Scan && !scan.is_preview {
             match self.view.rig.viewpoint {
                 Viewpoint::FirstPerson => marks.scan_from_sensor(scan),
-                Viewpoint::Orbit | Viewpoint::Follow => marks.scan_from_outside(scan),
+                Viewpoint::Orbit | Viewpoint::Follow => {
+                    if scene.shows_given_path {
+                        marks.given_path(scan);
+                    }
+                    marks.scan_from_outside(scan);
+                }
             }
         }
         if scene.look.overlay_opacity > 0.0

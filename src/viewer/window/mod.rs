@@ -171,12 +171,14 @@ impl Viewer {
             step: self.step,
             form: self.memory.form.possible_for(&snapshot.scan),
             look: self.panels.overlays.look(&self.memory, &snapshot.scan),
+            shows_given_path: self.panels.overlays.shows_given_path,
             progress: snapshot.working.as_ref().or(self.pictures.progress()).map(|progress| &**progress),
         };
         self.panels.show(ui, &scene, &mut self.memory, requests);
 
-        // The overlays panel may just have changed the look.
-        let scene = Scene { look: self.panels.overlays.look(&self.memory, &snapshot.scan), ..scene };
+        // The overlays panel may just have changed these.
+        let look = self.panels.overlays.look(&self.memory, &snapshot.scan);
+        let scene = Scene { look, shows_given_path: self.panels.overlays.shows_given_path, ..scene };
         let tools = self.panels.finish.tools();
         CentralPanel::no_frame()
             .show(ui, |ui| self.stage.show(ui, &scene, &tools, &mut self.panels.inputs.images, requests));

@@ -1,8 +1,10 @@
 //! What the 3D view draws, and how it is steered.
 
-use egui::{MouseWheelSource, MouseWheelUnit, TouchPhase};
+use egui::{MouseWheelSource, MouseWheelUnit, Shape, TouchPhase};
+use nalgebra::Vector3;
 
 use super::*;
+use crate::geometry::{StampedPose, encode_trajectory};
 use crate::render::Orbit;
 
 /// Checks the share of the model's pixels that pass `test`, in each of the two views.
@@ -153,4 +155,38 @@ fn evidence_overlays_show_their_numbers_and_the_weight_threshold_hides_surface()
         Some(1.0),
         "an export leaves out what is hidden"
     );
+}
+
+#[test]
+fn a_given_path_is_drawn_until_it_is_hidden() {
+    const FRAMES: usize = 6;
+    assert!(finished(2).query_by_label("Given path").is_none());
+
+    let demo = room([160, 120], FRAMES);
+    let stamped =
+        |index: usize| StampedPose { stamp_s: index as f64 / 30.0, world_from_camera: demo.true_pose(index) };
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    encode_trajectory(&(0..FRAMES).map(stamped).collect::<Vec<_>>(), &mut file).unwrap();
+    let poses = format!("source.poses={}", file.path().display());
+    let settings = [NO_AUTOSAVE[0], NO_AUTOSAVE[1], &poses];
+    let mut window = window_of(room_origin(FRAMES), &settings, Desktop::default());
+    wait_for(&mut window, is_done);
+    let scan = &latest(&window).scan;
+    assert_eq!(scan.given_path.len(), FRAMES);
+    for (&given, &estimated) in scan.given_path.iter().zip(&scan.outline.path) {
+        let apart_m = (Vector3::from(given) - Vector3::from(estimated)).norm();
+        assert!(apart_m < 0.02, "the paths are {apart_m} m apart");
+    }
+
+    let lines = |window: &Window| {
+        let shapes = window.output().shapes.iter().map(|clipped| &clipped.shape);
+        shapes
+            .filter(|shape| matches!(shape, Shape::LineSegment { stroke, .. } if stroke.color == theme::GIVEN_PATH))
+            .count()
+    };
+    click(&mut window, "Follow");
+    window.run_steps(20);
+    assert!(lines(&window) >= FRAMES - 1, "there are {} lines", lines(&window));
+    click(&mut window, "Given path");
+    assert_eq!(lines(&window), 0);
 }
