@@ -5,8 +5,8 @@ use egui::{
 };
 
 use crate::Grade;
-use crate::session::Moment;
 use crate::render::COLOUR_MAP;
+use crate::session::Moment;
 
 pub const ACCENT: Color32 = Color32::from_rgb(36, 104, 214);
 /// Loop closures have this colour in the 3D view and on the timeline.
