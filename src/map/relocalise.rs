@@ -72,7 +72,7 @@ pub fn candidates(
         if Some(keyframe.fragment) != atlas.current_fragment() {
             is_elsewhere |= link.is_sound();
         } else if link.is_sound() {
-            return Ok(Candidates { poses: vec![pose], is_elsewhere: false });
+            return Ok(Candidates { poses: vec![pose], is_confirmed: true, is_elsewhere: false });
         } else if link.has_landmarks() || (link.fit.agreement > 0.6 && link.fit.explained > 0.2) {
             let score = link.fit.agreement + link.pairs.len() as f32;
             plausible.push((score, pose));
@@ -80,5 +80,5 @@ pub fn candidates(
     }
     plausible.sort_by(|(a, _), (b, _)| b.total_cmp(a));
     let poses = plausible.into_iter().take(MAX_CANDIDATES).map(|(_, pose)| pose).collect();
-    Ok(Candidates { poses, is_elsewhere })
+    Ok(Candidates { poses, is_confirmed: false, is_elsewhere })
 }

@@ -8,6 +8,7 @@ use super::track::{Attempt, Track};
 use super::view::View;
 use super::weighing::Posterior;
 use crate::Result;
+use crate::geometry::SensorKind;
 use crate::geometry::estimate::{Estimate, Measurement, variances};
 use crate::schedule::Schedule;
 
@@ -114,12 +115,25 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
             convincing: measured.filter(|_| fit.is_convincing() && !self.track.is_lost()),
             is_elsewhere: false,
         };
+        found.attempt.is_carried = self.is_vouched_for(&alignment, sighting.as_ref());
         let is_proven = sighting.is_some() || (whole.fit.proves_a_leap() && !posterior.is_uncertain);
         found.attempt.is_doubted = self.is_leap() && !is_proven;
         if found.attempt.has_depth && (found.attempt.is_doubted || self.track.needs_second_opinion(&fit)) {
             self.ask_keyframes(&alignment, &mut found)?;
         }
         Ok(found)
+    }
+
+    /// Whether a view that fits only poorly is placed well enough to be fused all the same. If it were not, the
+    /// model would stop growing just when the camera turns to something new, and the next frame would fit worse.
+    fn is_vouched_for(&self, alignment: &Alignment, sighting: Option<&Measurement>) -> bool {
+        let alone = Estimate { pose: alignment.world_from_camera, covariance: variances(1.0, 1.0) };
+        let by_features = sighting.is_some_and(|sighting| alone.updated(sighting).position_sigma_m() < WEAK_SIGMA_M);
+        // A phone makes up its depth between the points that it measures, and at glass differently in each frame.
+        let by_gyro = self.view.frame.sensor == SensorKind::PhoneLidar
+            && self.prior.basis == Basis::Gyro
+            && self.prior.estimate.sigmas_to(&alignment.measurement()) < AGREEING_SIGMAS;
+        alignment.fit.grade() == Grade::Poor && !self.track.is_lost() && (by_features || by_gyro)
     }
 
     /// So long has passed since the last frame that the camera may be anywhere near, facing a look-alike.
@@ -165,7 +179,7 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
         candidates.poses.retain(|pose| self.track.could_reach(pose, self.view.frame.stamp_s));
         found.is_elsewhere = candidates.is_elsewhere;
         if let Some(better) =
-            first_convincing(self.stages, self.view, &candidates.poses, tracked, self.model)?
+            first_convincing(self.stages, self.view, &candidates, tracked, self.model)?
         {
             let covariance = variances(RECOGNISED_SIGMA.powi(2), RECOGNISED_SIGMA.powi(2));
             let estimate =

@@ -16,6 +16,8 @@ const MIN_STILL_SHARE: f32 = 0.2;
 const MIN_SUDDEN_SIMILARITY: f32 = 0.85;
 /// The robust weights are enough for something that covers less of the image than this.
 const MAX_SLIGHT_SHARE: f32 = 0.04;
+/// One corner of a room fits another, so a pose that no keyframe confirms must match the colours this well.
+const MIN_GUESSED_SIMILARITY: f32 = 0.85;
 /// A recognised pose replaces the tracked one if it has at least this share of that one's merit.
 const MIN_MERIT_RATIO: f32 = 0.95;
 
@@ -45,6 +47,8 @@ pub enum Search {
 pub struct Candidates {
     /// Poses in the current fragment, likeliest first.
     pub poses: Vec<Pose>,
+    /// A keyframe's own images confirm the first of them.
+    pub is_confirmed: bool,
     /// The view was recognised as one of another fragment's.
     pub is_elsewhere: bool,
 }
@@ -84,19 +88,20 @@ pub fn without_what_moves(
     Ok(still)
 }
 
-/// Aligns the view to the model from each of `poses` in turn, until one convinces and is about as good as `tracked`.
+/// Aligns the view to the model from each candidate in turn, until one convinces and is about as good as `tracked`.
 pub fn first_convincing(
     stages: &mut Stages,
     view: &View,
-    poses: &[Pose],
+    candidates: &Candidates,
     tracked: &Alignment,
     model: &mut impl Surroundings,
 ) -> Result<Option<Alignment>> {
-    for pose in poses {
+    for pose in &candidates.poses {
         stages.tracker.look_from(model, pose)?;
         stages.tracker.take_frame(&view.images)?;
         let alignment = stages.tracker.align(pose)?;
-        if alignment.fit.is_convincing() && alignment.fit.merit() > MIN_MERIT_RATIO * tracked.fit.merit() {
+        let is_alike = candidates.is_confirmed || alignment.fit.similarity >= MIN_GUESSED_SIMILARITY;
+        if is_alike && alignment.fit.is_convincing() && alignment.fit.merit() > MIN_MERIT_RATIO * tracked.fit.merit() {
             return Ok(Some(alignment));
         }
     }

@@ -28,7 +28,7 @@ pub struct Attempt {
     pub stamp_s: f64,
     pub posterior: Posterior,
     pub fit: Fit,
-    /// A given pose holds the frame, whether or not it fits the model.
+    /// A prior holds the frame, however well or badly it fits the model.
     pub is_carried: bool,
     /// A keyframe led to the alignment.
     pub is_recognised: bool,
