@@ -134,7 +134,14 @@ fn print_summary(arguments: &Arguments, scan: &OpenScan, report: Option<&Report>
     match report {
         Some(report) => warn_of(&scan.new_warnings(report)),
         None if scan.is_empty() => warn_of(&[EMPTY_MODEL.into()]),
-        None => warn_of(&[scan.scanner.warnings(), Vec::from_iter(scan.scanner.uncertainty_warning()), scan.damage_warnings()].concat()),
+        None => warn_of(
+            &[
+                scan.scanner.warnings(),
+                Vec::from_iter(scan.scanner.uncertainty_warning()),
+                scan.damage_warnings(),
+            ]
+            .concat(),
+        ),
     }
     let mut out = stdout();
     if arguments.json

@@ -115,7 +115,8 @@ impl Exposure {
     /// The point that the depth image shows at a calibrated `ray`, as the camera is at the frame's stamp.
     #[inline]
     pub fn point(&self, camera: &Intrinsics, ray: &Vector2<f64>, depth_m: f64) -> Vector3<f64> {
-        let bend: f64 = bend_slopes(camera, ray).iter().zip(&self.optics[DEPTH_BEND..]).map(|(a, b)| a * b).sum();
+        let bend: f64 =
+            bend_slopes(camera, ray).iter().zip(&self.optics[DEPTH_BEND..]).map(|(a, b)| a * b).sum();
         let true_ray = ray + lens_shift(&self.optics[DEPTH_LENS..], ray);
         let point = Vector3::new(true_ray.x, true_ray.y, 1.0) * (depth_m * (1.0 + bend * depth_m));
         point + self.flow(&point) * self.depth_after_s(camera, ray.y)
@@ -142,8 +143,7 @@ impl Exposure {
     /// The calibrated ray at which the depth image shows a point, to first order. The point must be in front.
     #[inline]
     pub fn depth_ray(&self, camera: &Intrinsics, point: &Vector3<f64>) -> Vector2<f64> {
-        let then =
-            point - self.flow(point) * self.depth_after_s(camera, point.y / point.z);
+        let then = point - self.flow(point) * self.depth_after_s(camera, point.y / point.z);
         let ray = Vector2::new(then.x, then.y) / then.z;
         ray - lens_shift(&self.optics[DEPTH_LENS..], &ray)
     }

@@ -36,7 +36,12 @@ fn fitted(points: &[Vector3<f64>], up: &Vector3<f64>) -> Option<(Vector3<f64>, V
 
 impl Table {
     /// Finds it by RANSAC in a frame at `pose`, below the `centre` of a box that `holds` some points.
-    pub fn under(frame: &Frame, pose: &Pose, centre: &Vector3<f64>, holds: impl Fn(&Point3<f64>) -> bool) -> Option<Self> {
+    pub fn under(
+        frame: &Frame,
+        pose: &Pose,
+        centre: &Vector3<f64>,
+        holds: impl Fn(&Point3<f64>) -> bool,
+    ) -> Option<Self> {
         let camera = &frame.calibration.depth;
         let mut inside = Vec::new();
         let mut outside = Vec::new();
@@ -56,7 +61,10 @@ impl Table {
             // Two of the three points are near the first in the image's order, so they are likely on its surface.
             let first = random.usize(..inside.len());
             let mut near = || inside[random.usize(first..inside.len().min(first + 3 * least))];
-            let Some(normal) = (near() - inside[first]).cross(&(near() - inside[first])).try_normalize(1e-9) else { continue };
+            let Some(normal) = (near() - inside[first]).cross(&(near() - inside[first])).try_normalize(1e-9)
+            else {
+                continue;
+            };
             let up = normal * -normal.y.signum();
             let is_on = |point: &&Vector3<f64>| up.dot(&(*point - inside[first])).abs() < THICKNESS_M;
             let is_below = up.dot(&(centre - inside[first])) > -2.0 * MARGIN_M;

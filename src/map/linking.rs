@@ -240,13 +240,13 @@ impl Linker {
         {
             // Two views of a corridor fit at any distance, so shape alone may overrule tracking only if it is all
             // that there is.
-            let can_overrule = arrival.given.is_none() && (link.has_landmarks() || appearance.landmarks.is_empty());
+            let can_overrule =
+                arrival.given.is_none() && (link.has_landmarks() || appearance.landmarks.is_empty());
             let has_slipped = change_of_view(&motion.inv_mul(&link.key_from_view), depth_m) > SLIP;
             if has_slipped && !can_overrule {
                 return Ok(unconfirmed_edge(own, arrival, appearance));
             }
-            let first_from_second =
-                if has_slipped { link.key_from_view } else { motion };
+            let first_from_second = if has_slipped { link.key_from_view } else { motion };
             return Ok(Edge { first_from_second, ..edge_of([parent, own], &link, appearance) });
         }
         Ok(unconfirmed_edge(own, arrival, appearance))

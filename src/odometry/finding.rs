@@ -109,7 +109,8 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
         {
             by_view.information *= WEAK_VIEW_SHARE;
         }
-        let posterior = Posterior::new(self.prior, &both, fit.is_convincing() || self.prior.basis == Basis::SteadyMotion);
+        let posterior =
+            Posterior::new(self.prior, &both, fit.is_convincing() || self.prior.basis == Basis::SteadyMotion);
         let mut found = Found {
             attempt: self.attempt(posterior, fit, has_depth),
             convincing: measured.filter(|_| fit.is_convincing() && !self.track.is_lost()),
@@ -128,7 +129,8 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
     /// model would stop growing just when the camera turns to something new, and the next frame would fit worse.
     fn is_vouched_for(&self, alignment: &Alignment, sighting: Option<&Measurement>) -> bool {
         let alone = Estimate { pose: alignment.world_from_camera, covariance: variances(1.0, 1.0) };
-        let by_features = sighting.is_some_and(|sighting| alone.updated(sighting).position_sigma_m() < WEAK_SIGMA_M);
+        let by_features =
+            sighting.is_some_and(|sighting| alone.updated(sighting).position_sigma_m() < WEAK_SIGMA_M);
         // A phone makes up its depth between the points that it measures, and at glass differently in each frame.
         let by_gyro = self.view.frame.sensor == SensorKind::PhoneLidar
             && self.prior.basis == Basis::Gyro
@@ -138,7 +140,8 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
 
     /// So long has passed since the last frame that the camera may be anywhere near, facing a look-alike.
     fn is_leap(&self) -> bool {
-        self.view.frame.stamp_s - self.track.last_stamp_s() > WIDE_INTERVAL_S && self.view.limits.object.is_none()
+        self.view.frame.stamp_s - self.track.last_stamp_s() > WIDE_INTERVAL_S
+            && self.view.limits.object.is_none()
     }
 
     /// Whether the view is weak in some direction, fits badly, or is far from the last. In object mode, most features
@@ -178,9 +181,7 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
         let mut candidates = self.map.candidates(self.view, search, self.schedule)?;
         candidates.poses.retain(|pose| self.track.could_reach(pose, self.view.frame.stamp_s));
         found.is_elsewhere = candidates.is_elsewhere;
-        if let Some(better) =
-            first_convincing(self.stages, self.view, &candidates, tracked, self.model)?
-        {
+        if let Some(better) = first_convincing(self.stages, self.view, &candidates, tracked, self.model)? {
             let covariance = variances(RECOGNISED_SIGMA.powi(2), RECOGNISED_SIGMA.powi(2));
             let estimate =
                 Estimate { pose: better.world_from_camera, covariance }.updated(&better.measurement());

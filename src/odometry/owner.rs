@@ -45,7 +45,8 @@ impl Odometry {
             hints: Hints::new(settings),
             track: None,
             fit: Fit::default(),
-            is_uncertain: false, usual_depth_m: 0.0,
+            is_uncertain: false,
+            usual_depth_m: 0.0,
             moving: None,
             recoveries: 0,
         }

@@ -101,7 +101,10 @@ pub fn first_convincing(
         stages.tracker.take_frame(&view.images)?;
         let alignment = stages.tracker.align(pose)?;
         let is_alike = candidates.is_confirmed || alignment.fit.similarity >= MIN_GUESSED_SIMILARITY;
-        if is_alike && alignment.fit.is_convincing() && alignment.fit.merit() > MIN_MERIT_RATIO * tracked.fit.merit() {
+        if is_alike
+            && alignment.fit.is_convincing()
+            && alignment.fit.merit() > MIN_MERIT_RATIO * tracked.fit.merit()
+        {
             return Ok(Some(alignment));
         }
     }

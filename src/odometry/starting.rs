@@ -27,7 +27,9 @@ impl Sight {
         let mut depths_m = Vec::new();
         for index in sample.clone() {
             let Some(depth_m) = view.frame.depth_m(index).filter(|z| range_m.contains(z)) else { continue };
-            let point = || camera.ray((index % camera.width) as f64, (index / camera.width) as f64) * f64::from(depth_m);
+            let point = || {
+                camera.ray((index % camera.width) as f64, (index / camera.width) as f64) * f64::from(depth_m)
+            };
             if view.limits.object.is_none_or(|object| object.holds(&pose.transform_point(&point().into()))) {
                 depths_m.push(depth_m);
             }
@@ -35,7 +37,11 @@ impl Sight {
         let least_share = if view.limits.object.is_some() { MIN_BOXED_SHARE } else { MIN_SHARE };
         let has_depth = depths_m.len() as f64 >= least_share * sample.len() as f64;
         let middle = depths_m.len() / 2;
-        let depth_m = if depths_m.is_empty() { 0.0 } else { *depths_m.select_nth_unstable_by(middle, f32::total_cmp).1 };
+        let depth_m = if depths_m.is_empty() {
+            0.0
+        } else {
+            *depths_m.select_nth_unstable_by(middle, f32::total_cmp).1
+        };
         Self { has_depth, depth_m }
     }
 

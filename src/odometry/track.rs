@@ -131,7 +131,8 @@ impl Track {
     /// Whether the camera could have come to `pose` in the time since it was last known.
     pub fn could_reach(&self, pose: &Pose, stamp_s: f64) -> bool {
         let elapsed_s = stamp_s - self.last_known.stamp_s;
-        let distance_m = (pose.translation.vector - self.last_known.world_from_camera.translation.vector).norm();
+        let distance_m =
+            (pose.translation.vector - self.last_known.world_from_camera.translation.vector).norm();
         self.is_resumed || elapsed_s < 0.0 || distance_m <= SLACK_M + MAX_SPEED_M_S * elapsed_s
     }
 

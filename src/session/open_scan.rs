@@ -127,7 +127,7 @@ impl OpenScan {
         Ok(grade)
     }
 
-    /// Makes the last correction. Call it before saving or exporting. Returns whether it changed the model.
+    /// Makes the refinement, or the last correction. Call it before saving or exporting. Returns whether it changed the model.
     pub fn finish(&mut self) -> Result<bool> {
         let before = self.scanner.corrections();
         self.scanner.finish()?;

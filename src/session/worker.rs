@@ -437,7 +437,7 @@ impl Worker<'_> {
 /// Finishing, saving and exporting, with progress and messages for the viewer.
 impl Worker<'_> {
     fn finish(&mut self) -> Result<()> {
-        if self.mailbox.working("Correcting the model…", || self.scans.current.finish())? {
+        if self.mailbox.working("Refining the model…", || self.scans.current.finish())? {
             self.showing.model_changed();
         }
         self.introduce();

@@ -14,13 +14,15 @@ fn ball(up: Option<Vector3<f64>>) -> Frame {
         let on_plane = up.map_or(0.0, |up| (up.dot(&centre) - 0.1) / up.dot(&ray));
         (if on_ball.is_nan() { on_plane } else { on_ball }) as f32
     };
-    let depth = Depth::Floats(Image { size: camera.size(), pixels: (0..camera.pixels()).map(depth_at).collect() });
+    let depth =
+        Depth::Floats(Image { size: camera.size(), pixels: (0..camera.pixels()).map(depth_at).collect() });
     Frame::of_depth(0.0, Arc::new(Calibration::registered(camera, 1.0, None)), depth)
 }
 
 #[test]
 fn a_table_is_cut_off_at_any_tilt_and_a_ball_alone_is_left_whole() {
-    let boxed = |frame: &Frame| ObjectBox::in_front_of(frame, &Pose::identity(), Vector3::repeat(0.5), 0.7).unwrap();
+    let boxed =
+        |frame: &Frame| ObjectBox::in_front_of(frame, &Pose::identity(), Vector3::repeat(0.5), 0.7).unwrap();
     assert_eq!(boxed(&ball(None)).table, None);
     let mut random = fastrand::Rng::with_seed(9);
     for _ in 0..20 {

@@ -195,7 +195,11 @@ pub fn add_terms(equations: &mut Equations, tracks: &[Track], keyframes: &[Posed
             let matrix = own.by_pose * own.by_pose.transpose()
                 - eliminating * (own.by_pose * own.by_landmark).transpose();
             let own_right = -own.by_pose * own.value - eliminating * right;
-            equations.poses.add_single(own.keyframe, &(matrix * SIGHTING_SHARE), &(own_right * SIGHTING_SHARE));
+            equations.poses.add_single(
+                own.keyframe,
+                &(matrix * SIGHTING_SHARE),
+                &(own_right * SIGHTING_SHARE),
+            );
             let with_optics =
                 own.by_pose * own.by_optics.transpose() - eliminating * optics_with_landmark.transpose();
             equations.pose_with_optics[own.keyframe] += with_optics * SIGHTING_SHARE;

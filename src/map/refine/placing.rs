@@ -45,12 +45,8 @@ pub fn near_keyframes(atlas: &Atlas, keyframes: &[Posed], own: usize) -> Vec<usi
     let is_candidate = |other: &usize| {
         !near.contains(other) && atlas.keyframes[*other].fragment == atlas.keyframes[own].fragment
     };
-    let others = neighbours(
-        &keyframes[own],
-        keyframes,
-        (0..keyframes.len()).filter(is_candidate),
-        OTHER_KEYFRAMES,
-    );
+    let others =
+        neighbours(&keyframes[own], keyframes, (0..keyframes.len()).filter(is_candidate), OTHER_KEYFRAMES);
     [near, others].concat()
 }
 

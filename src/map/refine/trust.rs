@@ -10,7 +10,8 @@ use crate::geometry::optics::{DEPTH_BEND, DEPTH_LENS, Optics, PARAMETERS};
 const HELD: f64 = 1e-6;
 /// One sigma of each parameter, in the order of `geometry::optics`, for a calibration that is doubted.
 const SIGMAS: Optics = [
-    0.02, 0.0003, 0.001, 0.001, 0.01, 0.02, 0.001, 0.003, 0.003, 0.003, 0.02, 0.003, 0.01, 0.01, 0.05, 0.05, 0.02, 0.02,
+    0.02, 0.0003, 0.001, 0.001, 0.01, 0.02, 0.001, 0.003, 0.003, 0.003, 0.02, 0.003, 0.01, 0.01, 0.05, 0.05,
+    0.02, 0.02,
 ];
 const TESTED_FOCAL_SIGMA: f64 = 0.003;
 /// A focal length is clearly wrong if testing it has moved it by this share.

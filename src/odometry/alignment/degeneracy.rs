@@ -32,7 +32,12 @@ pub fn hold(sums: &Sums, solved: &Pose, predicted: &Pose) -> Held {
     twist_from_scaled.fixed_view_mut::<3, 3>(3, 3).copy_from(&(Matrix3::identity() / radius));
     let scaled = twist_from_scaled.transpose() * sums.information() * twist_from_scaled;
     let Some(eigen) = scaled.try_symmetric_eigen(1e-12, 1000) else {
-        return Held { live_from_model: *predicted, open_directions: 6, shares: Matrix6::zeros(), least_share: 0.0 };
+        return Held {
+            live_from_model: *predicted,
+            open_directions: 6,
+            shares: Matrix6::zeros(),
+            least_share: 0.0,
+        };
     };
 
     let correction = solved * predicted.inverse();

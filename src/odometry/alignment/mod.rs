@@ -146,7 +146,8 @@ impl Tracker {
         let Some(solution) = self.solver.solve(&self.pyramids, &predicted_from_model, starts)? else {
             return Ok(Alignment {
                 world_from_camera: *predicted,
-                information: Matrix6::zeros(), is_firm: false,
+                information: Matrix6::zeros(),
+                is_firm: false,
                 fit: Fit::default(),
             });
         };

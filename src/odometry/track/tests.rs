@@ -16,7 +16,15 @@ fn origin() -> StampedPose {
 /// The camera has moved a metre along x for each second.
 fn attempt(stamp_s: f64, fit: Fit) -> Attempt {
     let posterior = Posterior::exact(Pose::translation(stamp_s, 0.0, 0.0));
-    Attempt { stamp_s, posterior, fit, is_carried: false, is_doubted: false, is_recognised: false, has_depth: true }
+    Attempt {
+        stamp_s,
+        posterior,
+        fit,
+        is_carried: false,
+        is_doubted: false,
+        is_recognised: false,
+        has_depth: true,
+    }
 }
 
 #[test]

@@ -70,9 +70,11 @@ pub fn from_file(manifest: &file::Manifest, mapping: file::Mapping, sensor: Sens
         sensor,
         frames: manifest.frames,
         recoveries: manifest.relocalised,
-        object: atlas
-            .object
-            .map(|object| ObjectBox { centre: object.centre.into(), size_m: object.size_m.into(), table: None }),
+        object: atlas.object.map(|object| ObjectBox {
+            centre: object.centre.into(),
+            size_m: object.size_m.into(),
+            table: None,
+        }),
         map: SavedMap { state, graph: graph_from_file(mapping.graph), appearances },
     }
 }

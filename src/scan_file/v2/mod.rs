@@ -100,7 +100,8 @@ fn exposures_from_file(record: &Additions, kept: &mut [KeptFrame]) -> Result<(),
         return Err(WRONG_COUNT);
     }
     let mut all_optics = record.optics.iter().flat_map(|&(count, optics)| std::iter::repeat_n(optics, count));
-    for (kept, &file::Exposure { velocity, colour_after_s, lag_s }) in kept.iter_mut().zip(&record.exposures) {
+    for (kept, &file::Exposure { velocity, colour_after_s, lag_s }) in kept.iter_mut().zip(&record.exposures)
+    {
         let optics = all_optics.next().ok_or(WRONG_COUNT)?;
         kept.frame.exposure = Exposure { optics, velocity: velocity.into(), colour_after_s, lag_s };
     }

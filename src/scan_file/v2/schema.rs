@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::scan_file::v1::{Edge, Pose};
 
 /// The third record.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Serialize, Deserialize)]
 pub struct Additions {
     /// The runs cover all the kept frames, in their order.
     pub sensors: Vec<Run>,
@@ -41,7 +40,6 @@ pub struct Run {
 pub struct Exposure {
     pub velocity: [f64; 6],
     pub colour_after_s: f64,
-    #[serde(default)]
     pub lag_s: f64,
 }
 

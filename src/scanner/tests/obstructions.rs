@@ -4,7 +4,10 @@ use super::*;
 
 /// `frames` ten times a second.
 fn stamped<'a>(frames: impl Iterator<Item = &'a Frame>) -> Vec<Frame> {
-    frames.zip(0..).map(|(frame, index)| Frame { stamp_s: f64::from(index) / 10.0, ..frame.clone() }).collect()
+    frames
+        .zip(0..)
+        .map(|(frame, index)| Frame { stamp_s: f64::from(index) / 10.0, ..frame.clone() })
+        .collect()
 }
 
 #[test]

@@ -114,13 +114,19 @@ fn a_phone_may_refocus_with_every_frame_and_its_unsure_depth_is_left_out() {
         let junk = with_depth(&frame, |x, _, units| if x < 20 { 300 } else { units });
         let pixels = (0..camera.pixels()).map(|at| if at % 128 < 20 { 0 } else { 2 }).collect();
         let confidence = Some(Arc::new(Image { size: camera.size(), pixels }));
-        frames.push(Frame { stamp_s: index as f64 / 30.0, confidence, sensor: SensorKind::PhoneLidar, ..junk });
+        frames.push(Frame {
+            stamp_s: index as f64 / 30.0,
+            confidence,
+            sensor: SensorKind::PhoneLidar,
+            ..junk
+        });
     }
     let mut scanner = scanned(&frames, &Config::default());
     assert_eq!(scanner.trajectory().len(), demo.frames);
     assert_path_within(&demo, &scanner, 0.01);
     assert_eq!(scanner.map.atlas().kept[0].frame.sensor.noise_m, SensorKind::PhoneLidar.noise()[0]);
-    let nearest_m = scanner.cloud().unwrap().points.iter().map(|point| point.at().norm()).fold(f32::MAX, f32::min);
+    let nearest_m =
+        scanner.cloud().unwrap().points.iter().map(|point| point.at().norm()).fold(f32::MAX, f32::min);
     assert!(nearest_m > 0.5, "something is {nearest_m} m from the camera");
 }
 
