@@ -18,6 +18,9 @@ const BY_SHAPE: usize = 3;
 const BY_TURNS: usize = 8;
 /// Each candidate costs odometry a raycast and an alignment.
 const MAX_CANDIDATES: usize = 2;
+/// The sides of a box and the corners of a room look alike, a quarter turn apart or more. So where a view has
+/// landmarks, only they can show that the camera has turned by more than this many radians.
+const MAX_TURN_BY_SHAPE: f64 = 1.0;
 
 /// A keyframe to compare the view with, and where to start if their landmarks give no motion.
 struct Trial {
@@ -69,8 +72,11 @@ pub fn candidates(
         let Some(link) = recogniser.link(&key, view, trial.guess)? else { continue };
         let keyframe = &atlas.keyframes[trial.keyframe];
         let pose = keyframe.pose * link.key_from_view;
+        let turn = atlas.path.last().map_or(0.0, |last| last.pose.rotation.angle_to(&pose.rotation));
         if Some(keyframe.fragment) != atlas.current_fragment() {
             is_elsewhere |= link.is_sound();
+        } else if turn > MAX_TURN_BY_SHAPE && !link.has_landmarks() && !view.landmarks.is_empty() {
+            continue;
         } else if link.is_sound() {
             return Ok(Candidates { poses: vec![pose], is_confirmed: true, is_elsewhere: false });
         } else if link.has_landmarks() || (link.fit.agreement > 0.6 && link.fit.explained > 0.2) {
