@@ -54,7 +54,7 @@ impl Scanned {
 fn tum_fr1_xyz() {
     let Some(source) = data("tum_fr1_xyz") else { return };
     let scanned = scan(&source, &[]);
-    scanned.assert_accurate(&source.join("groundtruth.txt"), 1.1);
+    scanned.assert_accurate(&source.join("groundtruth.txt"), 0.7);
     assert!(!scanned.stderr.contains("not registered"), "{}", scanned.stderr);
 }
 

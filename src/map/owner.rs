@@ -13,7 +13,7 @@ use super::journal::{Journal, Leg};
 use super::linking::{Arrival, Attachment};
 use super::places::Places;
 use super::recognise::Recogniser;
-use super::refine::refined;
+use super::refine::{is_calibrated, refined};
 use super::relocalise::candidates;
 use super::replay::Replay;
 use super::sighting::Sighter;
@@ -320,6 +320,9 @@ impl Map {
         self.listen_to_the_end()?;
         let has_new_frames = std::mem::take(&mut self.has_new_frames);
         if !has_new_frames || self.is_fixed || self.state.atlas.keyframes.len() < 2 {
+            return Ok(None);
+        }
+        if !is_calibrated(&self.state.atlas) {
             return Ok(None);
         }
         let graph = locked(self.backend.graph()).clone();

@@ -182,10 +182,14 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
         candidates.poses.retain(|pose| self.track.could_reach(pose, self.view.frame.stamp_s));
         found.is_elsewhere = candidates.is_elsewhere;
         if let Some(better) = first_convincing(self.stages, self.view, &candidates, tracked, self.model)? {
-            let covariance = variances(RECOGNISED_SIGMA.powi(2), RECOGNISED_SIGMA.powi(2));
-            let estimate =
-                Estimate { pose: better.world_from_camera, covariance }.updated(&better.measurement());
-            found.attempt.posterior = Posterior { estimate, is_uncertain: false };
+            // A guess that only fits the model has fixed no more than the view itself does.
+            let mut prior = *self.prior;
+            prior.estimate.pose = better.world_from_camera;
+            if candidates.is_confirmed {
+                prior.estimate.covariance = variances(RECOGNISED_SIGMA.powi(2), RECOGNISED_SIGMA.powi(2));
+                prior.step.covariance = prior.estimate.covariance;
+            }
+            found.attempt.posterior = Posterior::new(&prior, &[better.measurement()], true);
             found.attempt.fit = better.fit;
             found.attempt.is_recognised = true;
             found.attempt.is_doubted &= !better.fit.proves_a_leap();

@@ -52,6 +52,12 @@ fn exposure_of(atlas: &Atlas, kept: &KeptFrame, optics: Optics) -> Exposure {
     Exposure { optics, velocity: atlas.velocity(kept.step), ..kept.frame.exposure }
 }
 
+/// A colour camera that was estimated from the images is right only to a pixel or two, and says that the depth
+/// camera's numbers are nominal too. Such a scan is not refined.
+pub fn is_calibrated(atlas: &Atlas) -> bool {
+    !atlas.kept.iter().any(|kept| kept.frame.calibration.colour.is_some_and(|colour| colour.estimated))
+}
+
 /// Whether all the frames can share one estimate of the optics.
 fn is_of_one_camera(atlas: &Atlas) -> bool {
     let form = |kept: &KeptFrame| (kept.frame.calibration.depth.size(), kept.frame.sensor.noise_growth_per_m);
@@ -79,8 +85,14 @@ pub fn refined(
     }
 
     let mut bundle = Bundle::new(before.clone(), graph);
-    let frees_optics = shots.len() >= MIN_KEYFRAMES_FOR_OPTICS && is_of_one_camera(atlas);
-    let mut trust = if frees_optics { Trust::TestingFocus } else { Trust::Wholly };
+    let mut trust = if shots.len() < MIN_KEYFRAMES_FOR_OPTICS || !is_of_one_camera(atlas) {
+        Trust::Wholly
+    } else if landmarks.iter().all(Vec::is_empty) {
+        // By shape alone, a right focal length seems as wrong as a wrong one.
+        Trust::InLens
+    } else {
+        Trust::TestingFocus
+    };
     let steps: usize = ROUNDS_M.iter().map(|round| round.len()).sum();
     let mut done = 0;
     for round in ROUNDS_M {

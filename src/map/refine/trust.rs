@@ -15,7 +15,7 @@ const SIGMAS: Optics = [
 ];
 const TESTED_FOCAL_SIGMA: f64 = 0.003;
 /// A focal length is clearly wrong if testing it has moved it by this share.
-const WRONG_FOCAL: f64 = 0.02;
+const WRONG_FOCAL: f64 = 0.03;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trust {

@@ -96,7 +96,7 @@ fn exposure_to_file(kept: &KeptFrame) -> file::Exposure {
 
 fn exposures_from_file(record: &Additions, kept: &mut [KeptFrame]) -> Result<(), &'static str> {
     const WRONG_COUNT: &str = "its exposures are not for its kept frames";
-    if record.exposures.len() != kept.len() {
+    if !record.exposures.is_empty() && record.exposures.len() != kept.len() {
         return Err(WRONG_COUNT);
     }
     let mut all_optics = record.optics.iter().flat_map(|&(count, optics)| std::iter::repeat_n(optics, count));

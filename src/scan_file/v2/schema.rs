@@ -6,12 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::scan_file::v1::{Edge, Pose};
 
-/// The third record.
-#[derive(Serialize, Deserialize)]
+/// The third record. A list that is absent is empty.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Additions {
     /// The runs cover all the kept frames, in their order.
     pub sensors: Vec<Run>,
-    /// One for each kept frame.
+    /// One for each kept frame, or none.
     pub exposures: Vec<Exposure>,
     /// Each holds for a run of kept frames: how many, and the parameters in the order of `docs/files.md`.
     pub optics: Vec<(usize, [f64; 18])>,

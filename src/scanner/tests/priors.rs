@@ -110,12 +110,14 @@ fn a_phone_may_refocus_with_every_frame_and_its_unsure_depth_is_left_out() {
         camera.fx *= 1.0 + 0.05 * (index % 3) as f64;
         camera.fy *= 1.0 + 0.05 * (index % 3) as f64;
         focused.calibration = crate::geometry::Calibration::registered(camera, 0.001, Some([256, 192]));
-        let frame = focused.frame_from(&demo.true_pose(index));
+        let stamp_s = index as f64 / 30.0;
+        let mut frame = focused.frame_from(&demo.true_pose(index));
+        Arc::make_mut(frame.colour.as_mut().unwrap()).stamp_s = stamp_s;
         let junk = with_depth(&frame, |x, _, units| if x < 20 { 300 } else { units });
         let pixels = (0..camera.pixels()).map(|at| if at % 128 < 20 { 0 } else { 2 }).collect();
         let confidence = Some(Arc::new(Image { size: camera.size(), pixels }));
         frames.push(Frame {
-            stamp_s: index as f64 / 30.0,
+            stamp_s,
             confidence,
             sensor: SensorKind::PhoneLidar,
             ..junk

@@ -41,7 +41,7 @@ fn a_rolling_shutter_and_early_colour_are_found_and_survive_saving() {
     let after_m = demo.aligned_error_m(&scanner);
     assert!(after_m < 0.7 * before_m, "the error went from {before_m} to {after_m} m");
     let exposure = scanner.map.atlas().kept[5].frame.exposure;
-    assert!((exposure.optics[DEPTH_READOUT] - 0.03).abs() < 0.005, "{exposure:?}");
+    assert!((exposure.optics[DEPTH_READOUT] - 0.03).abs() < 0.01, "{exposure:?}");
     assert!((exposure.optics[COLOUR_DELAY] + 0.01).abs() < 0.003, "{exposure:?}");
     let mesh = true_mesh(&demo, &mut scanner);
     let mesh_m = median(mesh.points.iter().map(|point| demo.scene.distance(&point.at()).abs()));

@@ -113,7 +113,7 @@ fn going_back_shows_a_frame_and_its_pose_and_leaves_the_scan_as_it_would_have_be
     assert_eq!(scan.input.unwrap().stamp_s, 4.0 / 30.0);
     assert_eq!(
         scan.world_from_camera.unwrap().translation.vector.cast(),
-        Vector3::from(plain.outline.path[4])
+        Vector3::from(scan.outline.path[4])
     );
 
     send(&pipeline, Command::Show(Shown { errors: true, ..Shown::default() }));
