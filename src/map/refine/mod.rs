@@ -10,7 +10,10 @@ mod landmarks;
 mod pairs;
 mod placing;
 mod shot;
+mod transient;
 mod trust;
+
+use nalgebra::Vector3;
 
 use super::appearance::Landmark;
 use super::atlas::{Atlas, KeptFrame};
@@ -23,6 +26,7 @@ use crate::threads::on_all_cores;
 use crate::{Result, progress};
 use bundle::Bundle;
 use shot::{Posed, Shot};
+use transient::Witnesses;
 use trust::Trust;
 
 /// The reach of each step of the bundle adjustment. Its pairs and landmarks are found anew for each round.
@@ -64,6 +68,40 @@ fn is_of_one_camera(atlas: &Atlas) -> bool {
     atlas.kept.windows(2).all(|pair| form(&pair[0]) == form(&pair[1]))
 }
 
+/// The keyframes where the atlas has them, with optics that are exactly as calibrated.
+fn posed<'a>(atlas: &Atlas, shots: &'a [Shot]) -> Vec<Posed<'a>> {
+    let mut all = Vec::new();
+    for (keyframe, shot) in atlas.keyframes.iter().zip(shots) {
+        let exposure = exposure_of(atlas, &atlas.kept[keyframe.kept], Optics::default());
+        all.push(Posed { shot, pose: keyframe.pose, exposure });
+    }
+    all
+}
+
+/// Takes from each shot the samples that another keyframe sees through. Returns the landmarks that pass that test.
+fn drop_transients(
+    atlas: &Atlas,
+    shots: &mut [Shot],
+    landmarks: &[Vec<Landmark>],
+) -> Result<Vec<Vec<Landmark>>> {
+    let fragments: Vec<usize> = atlas.keyframes.iter().map(|keyframe| keyframe.fragment).collect();
+    let keyframes = posed(atlas, shots);
+    let lasting = on_all_cores(keyframes.len(), |own| {
+        let witnesses = Witnesses::of(own, &keyframes, &fragments);
+        let mut samples = keyframes[own].shot.samples.clone();
+        let mut landmarks = landmarks[own].clone();
+        samples.retain(|sample| witnesses.allow(&(sample.ray.push(1.0) * sample.depth_m)));
+        landmarks.retain(|landmark| witnesses.allow(&Vector3::from(landmark.point).cast()));
+        Ok((samples, landmarks))
+    })?;
+    let mut all_landmarks = Vec::new();
+    for (shot, (samples, landmarks)) in shots.iter_mut().zip(lasting) {
+        shot.samples = samples;
+        all_landmarks.push(landmarks);
+    }
+    Ok(all_landmarks)
+}
+
 /// The atlas with better poses and rectified frames, or `None` if none fit the images better than its own do.
 /// `landmarks` are each keyframe's.
 pub fn refined(
@@ -73,16 +111,13 @@ pub fn refined(
     object: Option<&ObjectBox>,
 ) -> Result<Option<Atlas>> {
     let kept_of = |keyframe: usize| &atlas.kept[atlas.keyframes[keyframe].kept];
-    let shots = in_batches(atlas.keyframes.len(), [0, 10], |keyframe| {
+    let mut shots = in_batches(atlas.keyframes.len(), [0, 10], |keyframe| {
         let kept = kept_of(keyframe);
         let shot = Shot::new(&kept.frame, object, &atlas.keyframes[keyframe].pose)?;
         Ok(shot.with_samples(&exposure_of(atlas, kept, Optics::default())))
     })?;
-    let mut before = Vec::new();
-    for (keyframe, shot) in shots.iter().enumerate() {
-        let exposure = exposure_of(atlas, kept_of(keyframe), Optics::default());
-        before.push(Posed { shot, pose: atlas.keyframes[keyframe].pose, exposure });
-    }
+    let landmarks = &drop_transients(atlas, &mut shots, landmarks)?;
+    let mut before = posed(atlas, &shots);
 
     let mut bundle = Bundle::new(before.clone(), graph);
     let mut trust = if shots.len() < MIN_KEYFRAMES_FOR_OPTICS || !is_of_one_camera(atlas) {

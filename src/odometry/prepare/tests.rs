@@ -84,7 +84,11 @@ fn invalid_and_flying_pixels_are_dropped_and_far_ones_weigh_less() {
     for gpu in gpus() {
         let samples = samples_of(&gpu, &frame);
         for (index, sample) in samples.iter().enumerate() {
-            assert_eq!(sample.depth_m == 0.0, index < 3 * 320 || (index >= 4 * 320 && index % 320 == 100), "pixel {index}");
+            assert_eq!(
+                sample.depth_m == 0.0,
+                index < 3 * 320 || (index >= 4 * 320 && index % 320 == 100),
+                "pixel {index}"
+            );
             // Depth beyond the range is negated, so that it only clears.
             assert_eq!(sample.depth_m < 0.0, index / 320 == 3, "pixel {index}");
             assert_eq!(sample.colour, [0; 3], "pixel {index}");

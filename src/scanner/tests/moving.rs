@@ -36,6 +36,7 @@ fn scan_crowd(demo: &Demo, assignments: &[&str]) -> Outcome {
             surprise.push(posters_surprise(demo, &mut scanner));
         }
     }
+    println!("before refining: error {:.5} m", demo.aligned_error_m(&scanner));
     scanner.finish().unwrap();
     let points: Vec<_> = true_mesh(demo, &mut scanner).points.iter().map(SurfacePoint::at).collect();
     let still = demo.scene.with(crowd::props(f64::MAX));

@@ -116,12 +116,7 @@ fn a_phone_may_refocus_with_every_frame_and_its_unsure_depth_is_left_out() {
         let junk = with_depth(&frame, |x, _, units| if x < 20 { 300 } else { units });
         let pixels = (0..camera.pixels()).map(|at| if at % 128 < 20 { 0 } else { 2 }).collect();
         let confidence = Some(Arc::new(Image { size: camera.size(), pixels }));
-        frames.push(Frame {
-            stamp_s,
-            confidence,
-            sensor: SensorKind::PhoneLidar,
-            ..junk
-        });
+        frames.push(Frame { stamp_s, confidence, sensor: SensorKind::PhoneLidar, ..junk });
     }
     let mut scanner = scanned(&frames, &Config::default());
     assert_eq!(scanner.trajectory().len(), demo.frames);
