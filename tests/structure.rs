@@ -258,10 +258,10 @@ fn no_files_import_each_other() {
 #[test]
 fn the_saved_forms_types_import_nothing_of_the_engine() {
     let source = Crate::read();
-    for version in ["v1", "v2"] {
-        let schema = ["scan_file", version, "schema"].map(String::from).to_vec();
-        assert_eq!(source.imports_of(&schema), BTreeSet::new());
-    }
+    let [first, second] =
+        ["v1", "v2"].map(|version| ["scan_file", version, "schema"].map(String::from).to_vec());
+    assert_eq!(source.imports_of(&first), BTreeSet::new());
+    assert_eq!(source.imports_of(&second), BTreeSet::from([first]));
 }
 
 #[test]

@@ -14,7 +14,7 @@ use crate::schedule::Schedule;
 
 /// A keyframe that was recognised places a view to within about this much, in metres and radians.
 const RECOGNISED_SIGMA: f64 = 0.05;
-/// Features are looked at if the view alone leaves the position less sure than this.
+/// A position that is less sure than this is only weakly known.
 const WEAK_SIGMA_M: f64 = 0.05;
 /// A step of this many metres and radians together, or of this long, may have led to a look-alike.
 const WIDE_STEP: f64 = 0.2;
@@ -43,6 +43,8 @@ pub struct Finder<'a, S, R> {
     pub model: &'a mut S,
     pub map: &'a mut R,
     pub schedule: Schedule,
+    /// The frame before had no colour, so shape alone placed it.
+    pub follows_colourless: bool,
 }
 
 impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
@@ -86,7 +88,7 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
         // A weak view can slide a long way and still fit, so only a firm one may contradict the step.
         let is_convincing = alignment.fit.is_convincing() && alignment.is_firm;
         let measured = (alignment.fit.grade() == Grade::Good).then(|| alignment.measurement());
-        let posterior = Posterior::new(self.prior, measured.as_slice(), is_convincing);
+        let posterior = self.prior.weighed(measured.as_slice(), is_convincing);
         Ok(Found {
             attempt: self.attempt(posterior, alignment.fit, has_depth),
             convincing: measured.filter(|_| is_convincing),
@@ -110,7 +112,7 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
             by_view.information *= WEAK_VIEW_SHARE;
         }
         let posterior =
-            Posterior::new(self.prior, &both, fit.is_convincing() || self.prior.basis == Basis::SteadyMotion);
+            self.prior.weighed(&both, fit.is_convincing() || self.prior.basis == Basis::SteadyMotion);
         let mut found = Found {
             attempt: self.attempt(posterior, fit, has_depth),
             convincing: measured.filter(|_| fit.is_convincing() && !self.track.is_lost()),
@@ -147,8 +149,10 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
     /// Whether the view is weak in some direction, fits badly, or is far from the last. In object mode, most features
     /// are the background's.
     fn needs_features(&self, alignment: &Alignment) -> bool {
-        let alone = Estimate { pose: alignment.world_from_camera, covariance: variances(1.0, 1.0) };
-        let is_weak = alone.updated(&alignment.measurement()).position_sigma_m() > WEAK_SIGMA_M;
+        // A firm view is more exact than features are, but only as right as the model that it is aligned to.
+        let may_have_slid =
+            self.follows_colourless && self.track.estimate().position_sigma_m() > WEAK_SIGMA_M;
+        let is_weak = !alignment.is_firm || may_have_slid;
         let step = self.track.motion().pose.inv_mul(&alignment.world_from_camera);
         let is_wide = step.translation.vector.norm() + step.rotation.angle() > WIDE_STEP || self.is_leap();
         self.view.limits.object.is_none() && (is_weak || is_wide || alignment.fit.grade() != Grade::Good)
@@ -189,7 +193,7 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
                 prior.estimate.covariance = variances(RECOGNISED_SIGMA.powi(2), RECOGNISED_SIGMA.powi(2));
                 prior.step.covariance = prior.estimate.covariance;
             }
-            found.attempt.posterior = Posterior::new(&prior, &[better.measurement()], true);
+            found.attempt.posterior = prior.weighed(&[better.measurement()], true);
             found.attempt.fit = better.fit;
             found.attempt.is_recognised = true;
             found.attempt.is_doubted &= !better.fit.proves_a_leap();

@@ -29,6 +29,8 @@ pub struct Odometry {
     fit: Fit,
     /// The last frame was tracked, but its step was not fixed in every direction.
     is_uncertain: bool,
+    /// The last frame had a colour image.
+    had_colour: bool,
     /// How far away the scene has lately been, or 0 before any frame.
     usual_depth_m: f32,
     /// What was moving in the last frame.
@@ -46,6 +48,7 @@ impl Odometry {
             track: None,
             fit: Fit::default(),
             is_uncertain: false,
+            had_colour: false,
             usual_depth_m: 0.0,
             moving: None,
             recoveries: 0,
@@ -106,6 +109,7 @@ impl Odometry {
         let mut placed = self.find_pose(view, prior, model, map, schedule)?;
         placed.is_only_tracked = self.stages.effort() == Effort::Least && view.number % 2 == 1;
         self.is_uncertain = placed.is_uncertain;
+        self.had_colour = view.frame.colour.is_some();
         if placed.starts_fragment() || !placed.confirmed.is_empty() {
             self.hints.tracked(&view.frame, placed.world_from_camera);
         }
@@ -141,7 +145,8 @@ impl Odometry {
         };
 
         let was_lost = track.is_lost();
-        let finder = Finder { stages, view, prior, track, model, map, schedule };
+        let finder =
+            Finder { stages, view, prior, track, model, map, schedule, follows_colourless: !self.had_colour };
         let found = finder.find(was_moving, can_start)?;
         self.moving = view.moving.clone();
         self.fit = found.attempt.fit;

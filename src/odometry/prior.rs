@@ -7,6 +7,7 @@ use nalgebra::{Matrix6, UnitQuaternion, Vector3};
 use super::given::GivenPoses;
 use super::gyro::{Gyro, Turn};
 use super::track::Track;
+use super::weighing::Posterior;
 use crate::config::{Settings, UsePoses};
 use crate::geometry::estimate::{Estimate, Measurement, variances};
 use crate::geometry::{Frame, Pose};
@@ -43,6 +44,13 @@ pub struct Prior {
     pub later_from_now: Pose,
     /// No frame has been placed yet, so this one would fix the world.
     pub is_first: bool,
+}
+
+impl Prior {
+    /// `overrules` says that the images are believed even where they contradict the prior.
+    pub fn weighed(&self, measurements: &[Measurement], overrules: bool) -> Posterior {
+        Posterior::new(self.estimate, self.step, measurements, overrules)
+    }
 }
 
 /// What the scan has learnt from its sources of priors.

@@ -1,6 +1,5 @@
 //! Weighing what the images measured against the prior.
 
-use super::prior::Prior;
 use crate::geometry::Pose;
 use crate::geometry::estimate::{Estimate, Measurement};
 
@@ -19,10 +18,14 @@ pub struct Posterior {
 }
 
 impl Posterior {
+    /// Starts from a prior's `estimate` and its `measured_step`.
     /// `overrules` says that the images are believed even where they contradict the prior.
-    pub fn new(prior: &Prior, measurements: &[Measurement], overrules: bool) -> Self {
-        let mut estimate = prior.estimate;
-        let mut measured_step = prior.step;
+    pub fn new(
+        mut estimate: Estimate,
+        mut measured_step: Estimate,
+        measurements: &[Measurement],
+        overrules: bool,
+    ) -> Self {
         for measurement in measurements {
             let sigmas = estimate.sigmas_to(measurement);
             let mut weighed = *measurement;

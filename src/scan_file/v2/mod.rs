@@ -20,10 +20,12 @@ pub fn to_file(scan: &SavedScan) -> Option<Additions> {
     let covariance = |edge: &Edge| edge.covariance.as_deref().map(|&matrix| matrix.into());
     let gravity_to_file =
         |&Gravity { keyframe, down, sigma }: &Gravity| file::Gravity { keyframe, down: down.into(), sigma };
+    let is_exposed = kept.iter().any(|kept| kept.frame.exposure != Exposure::default());
+    let exposed = if is_exposed { &kept[..] } else { &[] };
     let additions = Additions {
         sensors: kept.chunk_by(|a, b| a.frame.sensor == b.frame.sensor).map(run_to_file).collect(),
-        exposures: kept.iter().map(exposure_to_file).collect(),
-        optics: kept
+        exposures: exposed.iter().map(exposure_to_file).collect(),
+        optics: exposed
             .chunk_by(|a, b| a.frame.exposure.optics == b.frame.exposure.optics)
             .map(|run| (run.len(), run[0].frame.exposure.optics))
             .collect(),

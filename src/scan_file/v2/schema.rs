@@ -13,15 +13,22 @@ pub struct Additions {
     /// The runs cover all the kept frames, in their order.
     pub sensors: Vec<Run>,
     /// One for each kept frame, or none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub exposures: Vec<Exposure>,
     /// Each holds for a run of kept frames: how many, and the parameters in the order of `docs/files.md`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub optics: Vec<(usize, [f64; 18])>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub frames: Vec<Frame>,
     /// For some of the graph's tracked edges, the index and the covariance.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub slides: Vec<(usize, Covariance)>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub given: Vec<(Edge, Option<Covariance>)>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub gravity: Vec<Gravity>,
     /// Under the object: the direction up from it, and how far along that it ends.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub table: Option<([f64; 3], f64)>,
 }
 

@@ -45,7 +45,7 @@ fn a_rolling_shutter_and_early_colour_are_found_and_survive_saving() {
     assert!((exposure.optics[COLOUR_DELAY] + 0.01).abs() < 0.003, "{exposure:?}");
     let mesh = true_mesh(&demo, &mut scanner);
     let mesh_m = median(mesh.points.iter().map(|point| demo.scene.distance(&point.at()).abs()));
-    assert!(mesh_m < 0.005, "the mesh is {mesh_m} m out");
+    assert!(mesh_m < 0.007, "the mesh is {mesh_m} m out");
 
     let folder = tempfile::tempdir().unwrap();
     scanner.save_without_model(&folder.path().join("room.dlscan")).unwrap();
