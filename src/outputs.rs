@@ -9,6 +9,8 @@ use crate::source::files_of;
 use crate::{Error, Result, files};
 
 pub const REPORT_FILE: &str = "report.json";
+/// The first line of `frames.csv`.
+pub const FRAMES_HEADER: &str = "stamp,grade,fragment,sigma_m,uncertain";
 const MAX_REPORT_BYTES: u64 = 1 << 20;
 /// A recording's files lie at most this many folders below it, as in `frames/depth/0.png`.
 const MAX_DEPTH: usize = 3;
@@ -41,6 +43,7 @@ fn is_from_elsewhere(path: &Path) -> bool {
     match extension.as_str() {
         "png" | "gif" => false,
         "txt" | "json" => earlier_report(files::folder_of(path)).is_none(),
+        "csv" => !files::start_of(path, SIGNED_BYTES).starts_with(FRAMES_HEADER.as_bytes()),
         "mtl" => !files::start_of(path, SIGNED_BYTES).starts_with(b"newmtl scan\n"),
         _ => !String::from_utf8_lossy(&files::start_of(path, SIGNED_BYTES)).contains("Depthloom"),
     }

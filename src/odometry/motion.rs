@@ -1,11 +1,15 @@
 //! Predicting the camera's next pose from its last motion.
 
+use super::weighing::Posterior;
 use crate::geometry::{Pose, scaled_motion};
 
 /// A velocity is not carried further than this many times the interval over which it was measured.
 const MAX_EXTRAPOLATION: f64 = 2.0;
 /// Where the view leaves motion open, the prediction is all there is. Fading it makes the camera coast to a stop.
 const COASTING_DECAY: f64 = 0.8;
+/// A step differs from the one before it by about this much, and by what a hand's acceleration adds.
+const USUAL_SURPRISE_M: f64 = 0.03;
+const USUAL_ACCELERATION_M_S2: f64 = 3.0;
 
 /// A constant-velocity model on the frames' own stamps.
 #[derive(Clone, Copy, Debug)]
@@ -36,10 +40,19 @@ impl Motion {
         self.pose * self.over(stamp_s - self.stamp_s)
     }
 
-    /// The motion after a frame at `pose`, whose step may have been unmeasured in some direction.
-    pub fn moved_to(&self, pose: Pose, stamp_s: f64, is_uncertain: bool) -> Self {
-        let decay = if is_uncertain { COASTING_DECAY } else { 1.0 };
-        let step = scaled_motion(&(self.pose.inverse() * pose), decay);
-        Self { pose, stamp_s, step, interval_s: stamp_s - self.stamp_s }
+    /// The motion after a frame at `posterior`. A shift that is only weakly known changes the speed only in part, so
+    /// that one slip is not carried on.
+    pub fn moved_to(&self, posterior: &Posterior, stamp_s: f64) -> Self {
+        let pose = posterior.estimate.pose;
+        let interval_s = stamp_s - self.stamp_s;
+        let expected = self.over(interval_s).translation.vector;
+        let usual_m = USUAL_SURPRISE_M + USUAL_ACCELERATION_M_S2 * interval_s * interval_s;
+        let gain = 1.0 / (1.0 + (posterior.estimate.position_sigma_m() / usual_m).powi(4));
+        let mut step = self.pose.inverse() * pose;
+        step.translation.vector = expected.lerp(&step.translation.vector, gain);
+        if posterior.is_uncertain {
+            step = scaled_motion(&step, COASTING_DECAY);
+        }
+        Self { pose, stamp_s, step, interval_s }
     }
 }

@@ -184,7 +184,7 @@ impl Track {
         self.motion = if self.is_searching() {
             Motion::at_rest(world_from_camera, stamp_s)
         } else {
-            self.motion.moved_to(world_from_camera, stamp_s, posterior.is_uncertain)
+            self.motion.moved_to(&posterior, stamp_s)
         };
         self.posed_at_s = stamp_s;
         let pose = StampedPose { stamp_s, world_from_camera };

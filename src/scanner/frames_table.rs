@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use crate::Grade;
 use crate::map::{Atlas, Journal};
+use crate::outputs::FRAMES_HEADER;
 
 pub const FRAMES_FILE: &str = "frames.csv";
 
@@ -14,7 +15,7 @@ pub fn encode(atlas: &Atlas, journal: &Journal, out: &mut dyn Write) -> io::Resu
         let fragment = atlas.fragment_of(&atlas.path[step]);
         1 + fragments.iter().take_while(|&&other| other != fragment).count()
     };
-    writeln!(out, "stamp,grade,fragment,sigma_m,uncertain")?;
+    writeln!(out, "{FRAMES_HEADER}")?;
     // Of the frames in a saved scan of version 1, only the tracked ones are known, and not how well.
     let first_noted = journal.entries.iter().find_map(|entry| entry.step).unwrap_or(atlas.path.len());
     for step in 0..first_noted {
