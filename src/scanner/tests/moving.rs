@@ -6,7 +6,9 @@ use super::*;
 use crate::source::demo::crowd;
 
 struct Outcome {
+    /// The path's error as it was tracked, and after the refinement.
     error_m: f64,
+    refined_m: f64,
     tracked: usize,
     /// The share of the mesh that is more than 3 cm from what stands still at the end.
     astray: f32,
@@ -36,7 +38,7 @@ fn scan_crowd(demo: &Demo, assignments: &[&str]) -> Outcome {
             surprise.push(posters_surprise(demo, &mut scanner));
         }
     }
-    println!("before refining: error {:.5} m", demo.aligned_error_m(&scanner));
+    let error_m = demo.aligned_error_m(&scanner);
     scanner.finish().unwrap();
     let points: Vec<_> = true_mesh(demo, &mut scanner).points.iter().map(SurfacePoint::at).collect();
     let still = demo.scene.with(crowd::props(f64::MAX));
@@ -46,20 +48,22 @@ fn scan_crowd(demo: &Demo, assignments: &[&str]) -> Outcome {
         points.iter().filter(|&point| (point - Vector3::new(x, -0.46, z)).norm() < 0.1).count()
     };
     let box_points = crowd::BOX_PLACES.map(on_box_at);
-    let error_m = demo.aligned_error_m(&scanner);
+    let refined_m = demo.aligned_error_m(&scanner);
     let tracked = scanner.trajectory().len();
     println!(
-        "{assignments:?}: error {error_m:.5} m, {tracked} tracked, {:.2}% astray, box {box_points:?}, surprise {surprise:?}",
+        "{assignments:?}: error {error_m:.5} m, refined {refined_m:.5} m, {tracked} tracked, {:.2}% astray, \
+         box {box_points:?}, surprise {surprise:?}",
         100.0 * astray
     );
-    Outcome { error_m, tracked, astray, box_points, surprise }
+    Outcome { error_m, refined_m, tracked, astray, box_points, surprise }
 }
 
 fn assert_crowd_is_ignored(demo: &Demo, assignments: &[&str], most_astray: f32, most_ratio: f64) {
     let empty = scan_crowd(&Demo { actors: |_| crowd::props(f64::MAX), ..demo.clone() }, assignments);
-    let Outcome { error_m, tracked, astray, box_points, surprise } = scan_crowd(demo, assignments);
+    let Outcome { error_m, refined_m, tracked, astray, box_points, surprise } = scan_crowd(demo, assignments);
     let unguarded = scan_crowd(demo, &[assignments, &["evidence.enabled=false"]].concat());
     assert!(error_m <= most_ratio * empty.error_m, "{error_m} m against {} m when empty", empty.error_m);
+    assert!(refined_m < 0.005, "{refined_m} m after the refinement");
     assert_eq!(tracked, empty.tracked);
     assert!(astray < most_astray, "{astray} is astray");
     assert!(unguarded.astray > 2.0 * astray, "{astray} is astray, and {} without evidence", unguarded.astray);
