@@ -20,7 +20,7 @@ use super::sighting::Sighter;
 use super::state::{Links, MapState, SavedMap};
 use crate::config::{Settings, UsePoses};
 use crate::geometry::estimate::Measurement;
-use crate::geometry::{ObjectBox, Pose};
+use crate::geometry::{ObjectBox, Pose, SensorKind};
 use crate::gpu::Gpu;
 use crate::odometry::{Candidates, Continuity, Observation, Placed, Recall, Search, View};
 use crate::packed::Packer;
@@ -55,6 +55,8 @@ pub struct Map {
     inspector: Inspector,
     sighter: Sighter,
     leg: Leg,
+    /// The kind of camera that took the last frame.
+    kind: SensorKind,
     /// The poses are given, and nothing may move them.
     is_fixed: bool,
     /// An object may be turned over, so gravity says nothing of it.
@@ -109,6 +111,7 @@ impl Map {
             inspector: Inspector::default(),
             sighter: Sighter::default(),
             leg: Leg::BROKEN,
+            kind: SensorKind::default(),
             is_fixed: settings.source.use_poses == UsePoses::Fixed,
             is_object: settings.object.enabled,
             has_new_frames: false,
@@ -163,6 +166,7 @@ impl Map {
         } else {
             self.extend_path(placed);
         }
+        self.kind = view.frame.sensor;
         self.state.journal.add(view, placed, self.state.atlas.path.len());
         if placed.is_fit_to_fuse() {
             self.sighter.offer(view, &self.state.atlas);
@@ -332,7 +336,7 @@ impl Map {
         for keyframe in 0..atlas.keyframes.len() {
             landmarks.push(locked(self.backend.places()).appearance(keyframe)?.landmarks.clone());
         }
-        let Some(refined) = refined(&atlas, &graph, &landmarks, object)? else { return Ok(None) };
+        let Some(refined) = refined(&atlas, &graph, &landmarks, object, self.kind)? else { return Ok(None) };
         self.state.solution = None;
         Ok(Some(Replay::of_refined(refined)))
     }

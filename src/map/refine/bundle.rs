@@ -7,8 +7,8 @@ use super::pairs::neighbours;
 use super::shot::Posed;
 use super::trust::Trust;
 use crate::Result;
-use crate::geometry::Pose;
 use crate::geometry::optics::Optics;
+use crate::geometry::{Pose, SensorKind};
 use crate::map::appearance::Landmark;
 use crate::map::edge::{nudged, robust_weight};
 use crate::map::graph::Graph;
@@ -69,7 +69,7 @@ impl<'a> Bundle<'a> {
     }
 
     /// Takes one Gauss-Newton step, in which a residual of up to about `reach_m` beyond the noise still pulls.
-    pub fn step(&mut self, reach_m: f64, trust: Trust) -> Result<()> {
+    pub fn step(&mut self, reach_m: f64, trust: Trust, kind: SensorKind) -> Result<()> {
         let keyframes = &self.keyframes;
         let poses: Vec<Pose> = keyframes.iter().map(|posed| posed.pose).collect();
         let mut equations = Equations::new(poses.len());
@@ -87,7 +87,7 @@ impl<'a> Bundle<'a> {
             equations.poses.add(edge.ends, &edge.motion_terms(&poses, weight));
         }
         let mut optics = self.optics();
-        for (index, (value, sigma)) in optics.iter().zip(trust.sigmas()).enumerate() {
+        for (index, (value, sigma)) in optics.iter().zip(trust.sigmas(kind)).enumerate() {
             let weight = sigma.powi(-2);
             equations.optics_matrix[(index, index)] += weight;
             equations.optics_right[index] -= weight * value;

@@ -20,7 +20,7 @@ use super::atlas::{Atlas, KeptFrame};
 use super::graph::{Graph, Solved};
 use crate::geometry::estimate::{Twist, motion_of};
 use crate::geometry::optics::{COLOUR_DELAY, Exposure, Optics};
-use crate::geometry::{ObjectBox, Pose};
+use crate::geometry::{ObjectBox, Pose, SensorKind};
 use crate::packed::PackedFrame;
 use crate::threads::on_all_cores;
 use crate::{Result, progress};
@@ -109,6 +109,7 @@ pub fn refined(
     graph: &Graph,
     landmarks: &[Vec<Landmark>],
     object: Option<&ObjectBox>,
+    kind: SensorKind,
 ) -> Result<Option<Atlas>> {
     let kept_of = |keyframe: usize| &atlas.kept[atlas.keyframes[keyframe].kept];
     let mut shots = in_batches(atlas.keyframes.len(), [0, 10], |keyframe| {
@@ -134,7 +135,7 @@ pub fn refined(
         bundle.connect(landmarks)?;
         for &reach_m in round {
             progress::reached(10 + 50 * done / steps, 100)?;
-            bundle.step(reach_m, if done == 0 { Trust::Wholly } else { trust })?;
+            bundle.step(reach_m, if done == 0 { Trust::Wholly } else { trust }, kind)?;
             done += 1;
         }
         trust = trust.after_test(&bundle.optics());

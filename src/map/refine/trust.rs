@@ -4,6 +4,7 @@
 //! images fix only weakly. Left free, they follow any bias and change the size by a percent or two. So they are
 //! held, unless the focal length is found to be clearly wrong.
 
+use crate::geometry::SensorKind;
 use crate::geometry::optics::{DEPTH_BEND, DEPTH_LENS, Optics, PARAMETERS};
 
 /// One sigma that holds a parameter where it is.
@@ -38,8 +39,12 @@ impl Trust {
         }
     }
 
-    pub fn sigmas(self) -> Optics {
+    pub fn sigmas(self, kind: SensorKind) -> Optics {
         let mut sigmas = SIGMAS;
+        if kind == SensorKind::PhoneLidar {
+            // A phone's errors follow the scene, from which it makes up most of its depth, and not the pixel.
+            sigmas[DEPTH_BEND..][..4].fill(HELD);
+        }
         if self != Self::Doubted {
             sigmas[DEPTH_LENS..][..5].fill(HELD);
             sigmas[DEPTH_BEND] = HELD;
