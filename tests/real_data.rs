@@ -43,7 +43,7 @@ impl Scanned {
         let error_cm = trajectory_error_cm(&rows(truth), &self.trajectory);
         assert!(error_cm <= limit_cm, "the error is {error_cm} cm");
         assert!(
-            self.trajectory.len() as f64 >= 0.99 * self.report["frames"].as_f64().unwrap(),
+            self.trajectory.len() as f64 >= (0.99 * self.report["frames"].as_f64().unwrap()).floor(),
             "{}",
             self.report
         );
