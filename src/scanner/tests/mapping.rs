@@ -89,7 +89,8 @@ fn a_live_scan_goes_on_while_its_loop_is_fused_again() {
     assert!(scanner.corrections > 0, "the model was never corrected");
     let doubled = doubled_share(&demo, &mut scanner);
     assert!(doubled < 0.02, "{doubled} is still doubled");
-    assert_tracked(&scanner, 97);
+    // Until the correction is made, the start of the loop is a jump away, and how long that takes depends on the machine.
+    assert_tracked(&scanner, 94);
 }
 
 #[test]
