@@ -26,4 +26,10 @@ impl SensorKind {
             Self::PhoneLidar => [0.004, 0.001],
         }
     }
+
+    /// Whether most of the depth is made up between a few measured points. Its errors then follow the scene, and not
+    /// the pixel: they are shared across a whole surface, and at glass they differ from frame to frame.
+    pub fn fills_in_depth(self) -> bool {
+        self == Self::PhoneLidar
+    }
 }

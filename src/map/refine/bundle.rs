@@ -18,6 +18,8 @@ use crate::threads::on_all_cores;
 const NEIGHBOURS: usize = 6;
 /// The graph's edges come from the same images as the dense terms, so they count only this much beside those.
 const EDGE_SHARE: f64 = 0.25;
+/// Depth that is filled in has far fewer independent errors than samples, so its terms count only this much.
+const FILLED_IN_SHARE: f32 = 0.25;
 /// A landmark's reach, in sigmas, for each metre of the dense terms' reach.
 const LANDMARK_REACH_PER_M: f64 = 300.0;
 
@@ -73,9 +75,10 @@ impl<'a> Bundle<'a> {
         let keyframes = &self.keyframes;
         let poses: Vec<Pose> = keyframes.iter().map(|posed| posed.pose).collect();
         let mut equations = Equations::new(poses.len());
+        let share = if kind.fills_in_depth() { FILLED_IN_SHARE } else { 1.0 };
         let all_sums = on_all_cores(self.pairs.len(), |index| {
             let [source, target] = self.pairs[index];
-            Ok(pair_sums::<ALL_UNKNOWNS>(&keyframes[source], &keyframes[target], reach_m))
+            Ok(pair_sums::<ALL_UNKNOWNS>(&keyframes[source], &keyframes[target], reach_m).scaled(share))
         })?;
         for (&[source, target], sums) in self.pairs.iter().zip(&all_sums) {
             equations.add_pair([source, target], &poses[target].inv_mul(&poses[source]), sums);

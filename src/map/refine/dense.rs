@@ -33,6 +33,13 @@ pub struct Sums<const N: usize> {
 }
 
 impl<const N: usize> Sums<N> {
+    pub fn scaled(mut self, share: f32) -> Self {
+        for sum in self.matrix.as_flattened_mut().iter_mut().chain(&mut self.right) {
+            *sum *= share;
+        }
+        self
+    }
+
     /// Only the first `used` of the slopes can be other than zero.
     #[inline]
     fn add(&mut self, slopes: &[f64; ALL_UNKNOWNS], used: usize, residual: f64, weight: f64) {

@@ -41,8 +41,7 @@ impl Trust {
 
     pub fn sigmas(self, kind: SensorKind) -> Optics {
         let mut sigmas = SIGMAS;
-        if kind == SensorKind::PhoneLidar {
-            // A phone's errors follow the scene, from which it makes up most of its depth, and not the pixel.
+        if kind.fills_in_depth() {
             sigmas[DEPTH_BEND..][..4].fill(HELD);
         }
         if self != Self::Doubted {
