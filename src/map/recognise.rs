@@ -15,6 +15,8 @@ use crate::odometry::{Fit, Observation, PairAligner, Starts};
 const MAX_FEATURES: usize = 1000;
 /// A colour image with more pixels than this is shrunk before SURF.
 const MAX_PIXELS: usize = 600_000;
+/// This many landmarks that agree are believed over the shape.
+const MANY_LANDMARKS: usize = 30;
 
 /// Where a view is relative to a keyframe, and the evidence.
 #[derive(Clone, Debug)]
@@ -146,7 +148,13 @@ impl Recogniser {
             other => other.insert(PairAligner::new(&self.gpu, &view.thumbnail, &self.settings)?),
         };
         let alignment = aligner.align(&key.thumbnail, &view.thumbnail, &start, starts)?;
-        pairs.retain(|pair| rigid::agrees(&alignment.world_from_camera, pair));
-        Ok(Some(Link { key_from_view: alignment.world_from_camera, fit: alignment.fit, pairs }))
+        let agreeing = |pose: &Pose| pairs.iter().filter(|pair| rigid::agrees(pose, pair)).count();
+        // Smooth shape lets a view slide off its landmarks, and still fit.
+        let has_slid = agreeing(&start) >= MANY_LANDMARKS
+            && 2 * agreeing(&alignment.world_from_camera) < agreeing(&start)
+            && !view.thumbnail.colour_is_estimated;
+        let key_from_view = if has_slid { start } else { alignment.world_from_camera };
+        pairs.retain(|pair| rigid::agrees(&key_from_view, pair));
+        Ok(Some(Link { key_from_view, fit: alignment.fit, pairs }))
     }
 }
