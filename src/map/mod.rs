@@ -7,6 +7,7 @@
 mod appearance;
 mod atlas;
 mod backend;
+mod culling;
 mod edge;
 pub mod features;
 mod graph;

@@ -5,6 +5,7 @@ use nalgebra::{Point3, Vector3};
 use super::appearance::Appearance;
 use super::atlas::{Atlas, Correction, KeptFrame, Keyframe, Step, change_of_view};
 use super::backend::{Backend, Wait};
+use super::culling::{known_view, thin_kept};
 use super::features::Options;
 use super::graph::{Graph, Solved};
 use super::gravity::Gravity;
@@ -65,6 +66,8 @@ pub struct Map {
     has_new_frames: bool,
     /// Tracking was broken, so the next frame that is fused must be a keyframe.
     is_broken: bool,
+    /// The path moves with an older keyframe than the one that it was last tracked from without a break.
+    has_gone_back: bool,
     /// The state's solution has not been considered for a correction yet.
     has_new_solution: bool,
     first_failure: Option<String>,
@@ -116,6 +119,7 @@ impl Map {
             is_object: settings.object.enabled,
             has_new_frames: false,
             is_broken: false,
+            has_gone_back: false,
         })
     }
 
@@ -213,18 +217,35 @@ impl Map {
         let lacks_colour = view.frame.colour.is_none() && view.frame.calibration.colour.is_some();
         let least_change = if lacks_colour { COLOURLESS_KEYFRAME_CHANGE } else { KEYFRAME_CHANGE };
         let wants_keyframe = self.is_broken || change_since(&keyframe.pose) > least_change;
-        let is_keyframe = wants_keyframe && self.backend.has_room();
+        let known = if wants_keyframe { known_view(atlas, KEYFRAME_CHANGE) } else { None };
+        let is_keyframe = wants_keyframe && known.is_none() && self.backend.has_room();
         let has_moved = is_keyframe || change_since(&atlas.path[last_kept.step].pose) > KEPT_CHANGE;
         if let Some(repeats) = keeping.count(has_moved) {
             let frame =
                 self.packer.pack(&view.frame, view.sensor, view.later_from_now, view.moving.clone())?;
             atlas.kept.push(KeptFrame { step: atlas.path.len() - 1, repeats, frame });
             self.has_new_frames = true;
+            if !is_keyframe {
+                thin_kept(atlas, step.keyframe);
+            }
         }
         if is_keyframe {
-            self.add_keyframe(view.observation()?, Some(step.keyframe), view.number)?;
+            return self.add_keyframe(view.observation()?, Some(step.keyframe), view.number);
+        }
+        if let Some(known) = known {
+            self.go_back_to(known);
         }
         Ok(())
+    }
+
+    /// From its last step on, the path moves with an old `keyframe`.
+    fn go_back_to(&mut self, keyframe: usize) {
+        if let Some(step) = self.state.atlas.path.last_mut() {
+            step.keyframe = keyframe;
+        }
+        self.is_broken = false;
+        self.has_gone_back = true;
+        self.leg = Leg::BROKEN;
     }
 
     /// Makes a keyframe of the last step, which is also the last kept frame and the scan's frame `number`.
@@ -252,13 +273,14 @@ impl Map {
             fragment: parent.map_or(own, |parent| keyframes[parent].fragment),
             pose: step.pose,
             parent,
-            follows: parent.is_some() && !self.is_broken,
+            follows: parent.is_some() && !self.is_broken && !self.has_gone_back,
             is_upright,
             kept: kept.len() - 1,
             depth_m: observation.thumbnail.usual_depth_m(),
         });
         step.keyframe = own;
         self.is_broken = false;
+        self.has_gone_back = false;
         self.leg = Leg::at_keyframe();
         self.backend.add(observation, attachment, gravity, number + REPLY_FRAMES)
     }

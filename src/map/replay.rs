@@ -10,13 +10,13 @@ pub struct Replay {
     pub(super) refined: Option<Atlas>,
     /// A step of the fragment. It names the fragment even if the correction joins that to another.
     step: usize,
-    /// The kept frames before this one have been looked at.
-    next: usize,
+    /// The frames that were kept before this step have been looked at.
+    next_step: usize,
 }
 
 impl Replay {
     pub(super) fn new(correction: Correction, step: usize) -> Self {
-        Self { correction, refined: None, step, next: 0 }
+        Self { correction, refined: None, step, next_step: 0 }
     }
 
     /// A replay of the fragment that the camera was last in.
@@ -30,7 +30,8 @@ impl Replay {
         let atlas = self.refined.as_ref().unwrap_or(atlas);
         let fragment = atlas.corrected_fragment(&self.correction, self.step);
         let mut frames = Vec::new();
-        for kept in &atlas.kept[self.next..] {
+        let first = atlas.kept.partition_point(|kept| kept.step < self.next_step);
+        for kept in &atlas.kept[first..] {
             if atlas.corrected_fragment(&self.correction, kept.step) == fragment {
                 frames.push(PosedFrame {
                     frame: kept.frame.clone(),
@@ -40,7 +41,7 @@ impl Replay {
                 });
             }
         }
-        self.next = atlas.kept.len();
+        self.next_step = atlas.path.len();
         frames
     }
 }
