@@ -59,6 +59,13 @@ pub struct Measurement {
     pub information: Matrix6<f64>,
 }
 
+impl Measurement {
+    /// What this says by itself. In the directions that it leaves open, `guess` holds to a metre or a radian.
+    pub fn alone(&self, guess: &Pose) -> Estimate {
+        Estimate { pose: *guess, covariance: Matrix6::identity() }.updated(self)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Estimate {
     pub pose: Pose,

@@ -1,5 +1,6 @@
 //! The pose graph over keyframes: what the measurements say, whatever poses the model was fused with.
 
+mod disputes;
 #[cfg(test)]
 mod tests;
 
@@ -11,6 +12,7 @@ use super::edge::{Edge, nudged, robust_cost, robust_weight};
 use super::gravity::{Gravity, all_but_tilt};
 use super::sparse::System;
 use crate::geometry::Pose;
+pub use disputes::Disputes;
 
 /// A link that fits to within this many sigmas is believed without solving anything.
 const FITTING_SIGMAS: f64 = 2.0;

@@ -1,6 +1,6 @@
 //! The mapping thread's work: adding a keyframe to the graph, with links to the keyframes that show the same place.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 use std::sync::{Arc, Mutex};
 
 use nalgebra::Matrix6;
@@ -8,9 +8,10 @@ use nalgebra::Matrix6;
 use super::appearance::Appearance;
 use super::atlas::change_of_view;
 use super::edge::Edge;
-use super::graph::{Graph, Linked, Solved};
+use super::graph::{Disputes, Graph, Linked, Solved};
 use super::places::{FEW_LANDMARKS, Places};
 use super::recognise::{Link, Recogniser};
+use super::rivals::Claim;
 use crate::Result;
 use crate::config::{Settings, UsePoses};
 use crate::geometry::Pose;
@@ -37,6 +38,7 @@ const LINK_SIGMA_SCALE: f64 = 2.0;
 const JOINING_LANDMARKS: usize = 40;
 /// With fewer landmarks, a join takes two links that agree to within this many sigmas.
 const JOINS_AGREE_SIGMAS: f64 = 4.0;
+const MAX_UNCONFIRMED_JOINS: usize = 16;
 /// An edge keeps about this many of its link's landmarks at most.
 const MAX_EDGE_LANDMARKS: usize = 40;
 /// A given step has its own covariance, so the usual sigmas are scaled down to a floor under that.
@@ -66,6 +68,8 @@ pub enum Attachment {
 #[derive(Clone, Default)]
 pub struct Outcome {
     pub links: Vec<[usize; 2]>,
+    /// Earlier links that these have overruled.
+    pub removed: Vec<[usize; 2]>,
     /// The first of the links that closed a loop.
     pub closed_loop: Option<[usize; 2]>,
     /// How many look-alikes in its own fragment the graph could not agree with.
@@ -81,8 +85,9 @@ pub struct Linker {
     places: Arc<Mutex<Places>>,
     store: Store,
     closes_loops: bool,
-    /// A link between two fragments that waits for a second one to confirm it.
-    unconfirmed_join: Option<Edge>,
+    /// Links between two fragments that wait for a second one to confirm them, the newest first.
+    unconfirmed_joins: VecDeque<Edge>,
+    disputes: Disputes,
 }
 
 /// The edge that a link measures. `second` is the appearance of its later end.
@@ -122,12 +127,18 @@ fn extend(graph: &mut Graph, tracked: Edge, arrival: &Arrival) {
 /// Whether `edge` joins the same two fragments as `earlier`, and in about the same way.
 fn confirms(graph: &Graph, earlier: &Edge, edge: &Edge) -> bool {
     let fragments = |edge: &Edge| edge.ends.map(|end| graph.fragments[end]);
+    let [first, second] = fragments(edge);
+    let first_from_second = if fragments(earlier) == [first, second] {
+        graph.offset(earlier)
+    } else if fragments(earlier) == [second, first] {
+        graph.offset(earlier).inverse()
+    } else {
+        return false;
+    };
     let mut poses = graph.poses.clone();
-    poses[edge.ends[1]] = graph.offset(earlier) * poses[edge.ends[1]];
+    poses[edge.ends[1]] = first_from_second * poses[edge.ends[1]];
     let sigmas = edge.sigmas(&poses);
-    fragments(earlier) == fragments(edge)
-        && sigmas.shift < JOINS_AGREE_SIGMAS
-        && sigmas.turn < JOINS_AGREE_SIGMAS
+    sigmas.shift < JOINS_AGREE_SIGMAS && sigmas.turn < JOINS_AGREE_SIGMAS
 }
 
 impl Linker {
@@ -137,7 +148,8 @@ impl Linker {
             places,
             store: store.clone(),
             closes_loops: settings.mapping.loop_closure && settings.source.use_poses != UsePoses::Fixed,
-            unconfirmed_join: None,
+            unconfirmed_joins: VecDeque::new(),
+            disputes: Disputes::default(),
         }
     }
 
@@ -152,8 +164,7 @@ impl Linker {
         attachment: &Attachment,
     ) -> Result<Outcome> {
         let own = graph.poses.len();
-        let is_featureless = appearance.landmarks.len() < FEW_LANDMARKS;
-        let alike = if is_featureless {
+        let alike = if appearance.landmarks.len() < FEW_LANDMARKS {
             locked(&self.places).by_shape(appearance)
         } else {
             locked(&self.places).by_landmarks(appearance)
@@ -169,20 +180,15 @@ impl Linker {
         let near = graph.around(own, NEAR_HOPS);
         let mut outcome = Outcome::default();
         let mut has_moved = false;
-        for other in self.worth_trying(graph, &alike, &near) {
+        for (other, link) in self.unrivalled_links(graph, appearance, &alike, &near)? {
             let is_joined = graph.fragments[other] == graph.fragments[own];
-            let guess = match (is_featureless, is_joined) {
-                (false, _) => None,
-                (true, true) => Some(graph.poses[other].inv_mul(&graph.poses[own])),
-                (true, false) => Some(Pose::identity()),
-            };
-            let Some(link) = self.sound_link(other, appearance, guess)? else { continue };
             let edge = Edge { sigma_scale: LINK_SIGMA_SCALE, ..edge_of([other, own], &link, appearance) };
-            let linked = if is_joined { graph.link(edge) } else { self.join(graph, edge, link.pairs.len()) };
+            let linked = if is_joined {
+                self.link(graph, edge, &mut outcome)
+            } else {
+                self.join(graph, edge, link.pairs.len())
+            };
             if linked == Linked::Rejected {
-                if is_joined {
-                    outcome.rejected += 1;
-                }
                 continue;
             }
             outcome.links.push([other, own]);
@@ -195,6 +201,50 @@ impl Linker {
             outcome.solution = Some(graph.bundle_adjusted());
         }
         Ok(outcome)
+    }
+
+    /// The sound links from the newest keyframe to those that are `alike`, less those that a second place disputes.
+    /// A keyframe that is `near` is no second place: it says where tracking has the camera, drift included.
+    fn unrivalled_links(
+        &mut self,
+        graph: &Graph,
+        appearance: &Appearance,
+        alike: &[usize],
+        near: &HashSet<usize>,
+    ) -> Result<Vec<(usize, Link)>> {
+        let own = graph.poses.len() - 1;
+        let mut links = Vec::new();
+        for other in self.worth_trying(graph, alike, near) {
+            let is_joined = graph.fragments[other] == graph.fragments[own];
+            let guess = match (appearance.landmarks.len() < FEW_LANDMARKS, is_joined) {
+                (false, _) => None,
+                (true, true) => Some(graph.poses[other].inv_mul(&graph.poses[own])),
+                (true, false) => Some(Pose::identity()),
+            };
+            links.extend(self.sound_link(other, appearance, guess)?.map(|link| (other, link)));
+        }
+        let claim =
+            |(other, link): &(usize, Link)| Claim::of(link, graph.fragments[*other], &graph.poses[*other]);
+        let far: Vec<Claim> = links.iter().filter(|(other, _)| !near.contains(other)).map(claim).collect();
+        let depth_m = appearance.thumbnail.usual_depth_m();
+        links.retain(|link| near.contains(&link.0) || claim(link).is_unrivalled(&far, depth_m));
+        Ok(links)
+    }
+
+    /// Offers the graph a link within a fragment. One that it rejects may yet overrule earlier links.
+    fn link(&mut self, graph: &mut Graph, edge: Edge, outcome: &mut Outcome) -> Linked {
+        let ends = edge.ends;
+        let linked = graph.link(edge.clone());
+        if linked != Linked::Rejected {
+            return linked;
+        }
+        let Some(overruled) = self.disputes.appeal(graph, edge) else {
+            outcome.rejected += 1;
+            return Linked::Rejected;
+        };
+        outcome.links.extend(overruled.added.into_iter().filter(|added| *added != ends));
+        outcome.removed.extend(overruled.removed);
+        Linked::Moved
     }
 
     /// After a failure, adds whatever is missing of keyframe `own`, from tracking alone. The graph and the places
@@ -272,9 +322,10 @@ impl Linker {
     /// Joins the fragments at the ends of `edge`, which rests on so many `landmarks`, if that is proof enough.
     fn join(&mut self, graph: &mut Graph, edge: Edge, landmarks: usize) -> Linked {
         let is_proven = landmarks >= JOINING_LANDMARKS
-            || self.unconfirmed_join.as_ref().is_some_and(|earlier| confirms(graph, earlier, &edge));
+            || self.unconfirmed_joins.iter().any(|earlier| confirms(graph, earlier, &edge));
         if !is_proven {
-            self.unconfirmed_join = Some(edge);
+            self.unconfirmed_joins.push_front(edge);
+            self.unconfirmed_joins.truncate(MAX_UNCONFIRMED_JOINS);
             return Linked::Rejected;
         }
         graph.join(edge);

@@ -22,6 +22,7 @@ mod refine;
 mod relocalise;
 mod replay;
 mod rigid;
+mod rivals;
 mod sighting;
 mod sparse;
 mod state;

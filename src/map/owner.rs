@@ -23,7 +23,7 @@ use crate::config::{Settings, UsePoses};
 use crate::geometry::estimate::Measurement;
 use crate::geometry::{ObjectBox, Pose, SensorKind};
 use crate::gpu::Gpu;
-use crate::odometry::{Candidates, Continuity, Observation, Placed, Recall, Search, View};
+use crate::odometry::{Candidates, Continuity, Observation, Placed, Reach, Recall, Search, View};
 use crate::packed::Packer;
 use crate::schedule::Schedule;
 use crate::store::Store;
@@ -422,14 +422,20 @@ impl Map {
 }
 
 impl Recall for Map {
-    fn candidates(&mut self, view: &View, search: Search, schedule: Schedule) -> Result<Candidates> {
+    fn candidates(
+        &mut self,
+        view: &View,
+        search: Search,
+        reach: &Reach,
+        schedule: Schedule,
+    ) -> Result<Candidates> {
         let observation = view.observation()?;
         if schedule == Schedule::Repeatable {
             self.backend.catch_up();
         }
         let appearance = self.recogniser.appearance(&observation)?;
         let places = self.backend.places();
-        candidates(&self.state.atlas, places, &mut self.recogniser, &appearance, search, view.number)
+        candidates(&self.state.atlas, places, &mut self.recogniser, &appearance, search, reach, view.number)
     }
 
     fn sighting(&mut self, view: &View, guess: &Pose) -> Result<Option<Measurement>> {

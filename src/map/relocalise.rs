@@ -6,9 +6,10 @@ use super::appearance::Appearance;
 use super::atlas::Atlas;
 use super::places::{FEW_LANDMARKS, Places};
 use super::recognise::Recogniser;
+use super::rivals::Claim;
 use crate::Result;
 use crate::geometry::Pose;
-use crate::odometry::{Candidates, Search};
+use crate::odometry::{Candidates, Reach, Search};
 use crate::threads::locked;
 
 /// A lost frame is compared with this many keyframes that are most like it by landmarks, and by shape.
@@ -55,19 +56,26 @@ fn trials(
     trials
 }
 
-/// The first sound link in the current fragment is the only candidate. Without one, the best of the plausible are.
+/// The best sound link within `reach` is the only candidate, unless it has a rival. Without any sound link, the best
+/// of the plausible are.
 pub fn candidates(
     atlas: &Atlas,
     places: &Mutex<Places>,
     recogniser: &mut Recogniser,
     view: &Appearance,
     search: Search,
+    reach: &Reach,
     frame_number: usize,
 ) -> Result<Candidates> {
     let trials = trials(atlas, &locked(places), view, search, frame_number);
     let mut plausible = Vec::new();
     let mut is_elsewhere = false;
+    let mut claims: Vec<Claim> = Vec::new();
     for trial in trials {
+        // Shape alone is no rival to landmarks.
+        if trial.guess.is_some() && claims.iter().any(|claim| claim.landmarks > 0) {
+            break;
+        }
         let key = locked(places).appearance(trial.keyframe)?;
         let Some(link) = recogniser.link(&key, view, trial.guess)? else { continue };
         let keyframe = &atlas.keyframes[trial.keyframe];
@@ -75,16 +83,25 @@ pub fn candidates(
         let turn = atlas.path.last().map_or(0.0, |last| last.pose.rotation.angle_to(&pose.rotation));
         if Some(keyframe.fragment) != atlas.current_fragment() {
             is_elsewhere |= link.is_sound();
-        } else if turn > MAX_TURN_BY_SHAPE && !link.has_landmarks() && !view.landmarks.is_empty() {
+        } else if !reach.holds(&pose)
+            || (turn > MAX_TURN_BY_SHAPE && !link.has_landmarks() && !view.landmarks.is_empty())
+        {
             continue;
         } else if link.is_sound() {
-            return Ok(Candidates { poses: vec![pose], is_confirmed: true, is_elsewhere: false });
+            claims.push(Claim::of(&link, keyframe.fragment, &keyframe.pose));
         } else if link.has_landmarks() || (link.fit.agreement > 0.6 && link.fit.explained > 0.2) {
             let score = link.fit.agreement + link.pairs.len() as f32;
             plausible.push((score, pose));
         }
     }
+    if !claims.is_empty() {
+        let depth_m = view.thumbnail.usual_depth_m();
+        let best = claims.iter().find(|claim| claim.is_unrivalled(&claims, depth_m));
+        let poses = best.iter().map(|claim| claim.pose).collect();
+        let has_landmarks = best.is_some_and(|claim| claim.landmarks > 0);
+        return Ok(Candidates { poses, is_confirmed: true, has_landmarks, is_elsewhere: false });
+    }
     plausible.sort_by(|(a, _), (b, _)| b.total_cmp(a));
     let poses = plausible.into_iter().take(MAX_CANDIDATES).map(|(_, pose)| pose).collect();
-    Ok(Candidates { poses, is_confirmed: false, is_elsewhere })
+    Ok(Candidates { poses, is_elsewhere, ..Candidates::default() })
 }

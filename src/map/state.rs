@@ -59,6 +59,8 @@ impl MapState {
     pub(super) fn take_in(&mut self, outcome: Outcome) {
         self.links.all.extend(outcome.links);
         self.links.loops.extend(outcome.closed_loop);
+        self.links.all.retain(|ends| !outcome.removed.contains(ends));
+        self.links.loops.retain(|ends| !outcome.removed.contains(ends));
         self.links.rejected += outcome.rejected;
         if outcome.solution.is_some() {
             self.solution = outcome.solution;

@@ -4,12 +4,12 @@ use super::alignment::{Alignment, Fit, Grade, Starts};
 use super::prior::{Basis, Prior};
 use super::search::{Recall, Search, Surroundings, first_convincing, without_what_moves};
 use super::stages::Stages;
-use super::track::{Attempt, Track};
+use super::track::{Attempt, Reach, Track};
 use super::view::View;
 use super::weighing::Posterior;
 use crate::Result;
-use crate::geometry::SensorKind;
-use crate::geometry::estimate::{Estimate, Measurement, variances};
+use crate::geometry::Mask;
+use crate::geometry::estimate::{Measurement, variances};
 use crate::schedule::Schedule;
 
 /// A keyframe that was recognised places a view to within about this much, in metres and radians.
@@ -45,15 +45,17 @@ pub struct Finder<'a, S, R> {
     pub schedule: Schedule,
     /// The frame before had no colour, so shape alone placed it.
     pub follows_colourless: bool,
+    /// What was moving in the frame before.
+    pub last_mask: Option<&'a Mask>,
 }
 
 impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
-    /// `was_moving` says that the frame before had a mask, and `has_depth` that this one has enough depth to track.
-    pub fn find(mut self, was_moving: bool, has_depth: bool) -> Result<Found> {
+    /// `has_depth` says that the frame has enough depth to track.
+    pub fn find(mut self, has_depth: bool) -> Result<Found> {
         match self.prior.basis {
             Basis::FixedPose => Ok(self.fixed(has_depth)),
-            Basis::GivenStep => self.after_given_step(was_moving, has_depth),
-            Basis::SteadyMotion | Basis::Gyro => self.tracked(was_moving, has_depth),
+            Basis::GivenStep => self.after_given_step(has_depth),
+            Basis::SteadyMotion | Basis::Gyro => self.tracked(has_depth),
         }
     }
 
@@ -64,6 +66,7 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
             fit,
             is_carried: matches!(self.prior.basis, Basis::FixedPose | Basis::GivenStep),
             is_recognised: false,
+            has_jumped: false,
             is_doubted: false,
             has_depth: has_depth || fit.grade() == Grade::Good,
         }
@@ -75,7 +78,7 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
     }
 
     /// The search starts from the given step alone, since another start could only find a look-alike.
-    fn after_given_step(&mut self, was_moving: bool, has_depth: bool) -> Result<Found> {
+    fn after_given_step(&mut self, has_depth: bool) -> Result<Found> {
         let mut whole = self.stages.tracker.align_from(&self.prior.estimate.pose, Starts::Given)?;
         if whole.fit.grade() != Grade::Good {
             // The given step may be wrong.
@@ -84,7 +87,7 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
                 whole = unaided;
             }
         }
-        let alignment = without_what_moves(self.stages, self.view, whole, was_moving, self.model)?;
+        let alignment = self.still_part(whole)?;
         // A weak view can slide a long way and still fit, so only a firm one may contradict the step.
         let is_convincing = alignment.fit.is_convincing() && alignment.is_firm;
         let measured = (alignment.fit.grade() == Grade::Good).then(|| alignment.measurement());
@@ -96,18 +99,23 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
         })
     }
 
-    fn tracked(&mut self, was_moving: bool, has_depth: bool) -> Result<Found> {
+    fn tracked(&mut self, has_depth: bool) -> Result<Found> {
         let whole = self.stages.tracker.align(&self.prior.estimate.pose)?;
-        let mut alignment = without_what_moves(self.stages, self.view, whole, was_moving, self.model)?;
-        let mut sighting = None;
-        if has_depth && self.needs_features(&alignment) {
-            sighting = self.sight(&mut alignment)?;
-        }
+        let (mut alignment, sighting) = self.mended(whole, has_depth)?;
         let fit = alignment.fit;
+        let is_sighted = sighting.is_some_and(|sighting| {
+            sighting.alone(&alignment.world_from_camera).position_sigma_m() < WEAK_SIGMA_M
+        });
+        let has_slipped = !is_sighted
+            && self.view.limits.object.is_none()
+            && self.track.motion().is_jerked_to(&alignment.world_from_camera, self.view.frame.stamp_s);
+        if has_slipped {
+            alignment.information = alignment.firm_information;
+        }
         let measured = (fit.grade() != Grade::Lost).then(|| alignment.measurement());
         let mut both: Vec<Measurement> = measured.into_iter().chain(sighting).collect();
         if let [by_view, _] = &mut both[..]
-            && !alignment.is_firm
+            && !self.outweighs_features(&alignment)
         {
             by_view.information *= WEAK_VIEW_SHARE;
         }
@@ -118,26 +126,67 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
             convincing: measured.filter(|_| fit.is_convincing() && !self.track.is_lost()),
             is_elsewhere: false,
         };
-        found.attempt.is_carried = self.is_vouched_for(&alignment, sighting.as_ref());
+        found.attempt.is_carried = self.is_vouched_for(&alignment, is_sighted);
         let is_proven = sighting.is_some() || (whole.fit.proves_a_leap() && !posterior.is_uncertain);
-        found.attempt.is_doubted = self.is_leap() && !is_proven;
+        let is_out_of_reach = !is_sighted && !self.reach().holds(&posterior.estimate.pose);
+        found.attempt.is_doubted = (self.is_leap() && !is_proven)
+            || (has_slipped && alignment.is_firm && !fit.is_convincing())
+            || is_out_of_reach;
         if found.attempt.has_depth && (found.attempt.is_doubted || self.track.needs_second_opinion(&fit)) {
             self.ask_keyframes(&alignment, &mut found)?;
         }
         Ok(found)
     }
 
+    /// The alignment without what moves, and what features measure if they are needed. After a leap the features come
+    /// first, since from a wrong pose everything seems to move.
+    fn mended(
+        &mut self,
+        mut alignment: Alignment,
+        has_depth: bool,
+    ) -> Result<(Alignment, Option<Measurement>)> {
+        let is_leap = self.is_leap();
+        if !is_leap {
+            alignment = self.still_part(alignment)?;
+        }
+        let mut sighting = None;
+        if has_depth && self.needs_features(&alignment) {
+            sighting = self.sight(&mut alignment)?;
+        }
+        if is_leap && (sighting.is_some() || alignment.fit.proves_a_leap()) {
+            alignment = self.still_part(alignment)?;
+        }
+        Ok((alignment, sighting))
+    }
+
+    fn still_part(&mut self, whole: Alignment) -> Result<Alignment> {
+        without_what_moves(
+            self.stages,
+            self.view,
+            whole,
+            self.last_mask,
+            &self.prior.estimate.pose,
+            self.model,
+        )
+    }
+
+    /// A firm view is more exact than features are, unless its shape is made up.
+    fn outweighs_features(&self, alignment: &Alignment) -> bool {
+        alignment.is_firm && !self.view.frame.sensor.fills_in_depth()
+    }
+
     /// Whether a view that fits only poorly is placed well enough to be fused all the same. If it were not, the
     /// model would stop growing just when the camera turns to something new, and the next frame would fit worse.
-    fn is_vouched_for(&self, alignment: &Alignment, sighting: Option<&Measurement>) -> bool {
-        let alone = Estimate { pose: alignment.world_from_camera, covariance: variances(1.0, 1.0) };
-        let by_features =
-            sighting.is_some_and(|sighting| alone.updated(sighting).position_sigma_m() < WEAK_SIGMA_M);
-        // A phone makes up its depth between the points that it measures, and at glass differently in each frame.
-        let by_gyro = self.view.frame.sensor == SensorKind::PhoneLidar
+    fn is_vouched_for(&self, alignment: &Alignment, is_sighted: bool) -> bool {
+        // Depth that is filled in can fit poorly at the right pose.
+        let by_gyro = self.view.frame.sensor.fills_in_depth()
             && self.prior.basis == Basis::Gyro
             && self.prior.estimate.sigmas_to(&alignment.measurement()) < AGREEING_SIGMAS;
-        alignment.fit.grade() == Grade::Poor && !self.track.is_lost() && (by_features || by_gyro)
+        alignment.fit.grade() == Grade::Poor && !self.track.is_lost() && (is_sighted || by_gyro)
+    }
+
+    fn reach(&self) -> Reach {
+        self.track.reach(self.view.frame.stamp_s)
     }
 
     /// So long has passed since the last frame that the camera may be anywhere near, facing a look-alike.
@@ -164,12 +213,13 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
         let is_lost = alignment.fit.grade() == Grade::Lost;
         let guess = if is_lost { self.prior.estimate.pose } else { alignment.world_from_camera };
         let Some(sighting) = self.map.sighting(self.view, &guess)? else { return Ok(None) };
-        let by_features = Estimate { pose: guess, covariance: variances(1.0, 1.0) }.updated(&sighting);
+        let by_features = sighting.alone(&guess);
         if !is_lost && by_features.sigmas_to(&alignment.measurement()) < AGREEING_SIGMAS {
             return Ok(Some(sighting));
         }
         let again = self.stages.tracker.align_from(&by_features.pose, Starts::Given)?;
-        let agrees = !again.is_firm || by_features.sigmas_to(&again.measurement()) < 2.0 * AGREEING_SIGMAS;
+        let agrees = !self.outweighs_features(&again)
+            || by_features.sigmas_to(&again.measurement()) < 2.0 * AGREEING_SIGMAS;
         let fits_as_well = is_lost || again.fit.merit() > MIN_SIGHTED_MERIT * alignment.fit.merit();
         if again.fit.grade() == Grade::Lost || !agrees || !fits_as_well {
             return Ok(None);
@@ -182,10 +232,11 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
     fn ask_keyframes(&mut self, tracked: &Alignment, found: &mut Found) -> Result<()> {
         let is_lost = self.track.is_lost() || tracked.fit.grade() == Grade::Lost;
         let search = if is_lost { Search::Everywhere } else { Search::LastKeyframe };
-        let mut candidates = self.map.candidates(self.view, search, self.schedule)?;
-        candidates.poses.retain(|pose| self.track.could_reach(pose, self.view.frame.stamp_s));
+        let reach = self.reach();
+        let candidates = self.map.candidates(self.view, search, &reach, self.schedule)?;
         found.is_elsewhere = candidates.is_elsewhere;
-        if let Some(better) = first_convincing(self.stages, self.view, &candidates, tracked, self.model)? {
+        let better = first_convincing(self.stages, self.view, &candidates, tracked, self.model)?;
+        if let Some(better) = better.filter(|better| reach.holds(&better.world_from_camera)) {
             // A guess that only fits the model has fixed no more than the view itself does.
             let mut prior = *self.prior;
             prior.estimate.pose = better.world_from_camera;
@@ -196,7 +247,11 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
             found.attempt.posterior = prior.weighed(&[better.measurement()], true);
             found.attempt.fit = better.fit;
             found.attempt.is_recognised = true;
-            found.attempt.is_doubted &= !better.fit.proves_a_leap();
+            found.attempt.has_jumped = tracked.fit.grade() == Grade::Lost;
+            // After a leap there is no second frame of the same view to wait for.
+            found.attempt.is_carried |= candidates.has_landmarks && self.is_leap();
+            found.attempt.is_doubted &=
+                self.is_leap() && !candidates.has_landmarks && !better.fit.proves_a_leap();
             found.convincing = None;
         }
         Ok(())

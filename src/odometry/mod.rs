@@ -26,4 +26,5 @@ pub use placed::{Continuity, Placed};
 pub use prior::Prior;
 pub use search::{Candidates, Recall, Search, Surroundings};
 pub use stages::Effort;
+pub use track::Reach;
 pub use view::{Limits, Observation, View};

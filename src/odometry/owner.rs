@@ -129,7 +129,7 @@ impl Odometry {
         let sight = Sight::of(view, &prior.estimate.pose);
         let can_start = !has_no_box && sight.has_depth && !sight.is_blocked(self.usual_depth_m);
         let fragment_wait_s = settings.mapping.fragment_wait_s;
-        let was_moving = self.moving.take().is_some();
+        let last_mask = self.moving.take();
 
         let stages = self.stages.for_frame(&view.frame)?;
         stages.tracker.take_frame(&view.images)?;
@@ -145,9 +145,18 @@ impl Odometry {
         };
 
         let was_lost = track.is_lost();
-        let finder =
-            Finder { stages, view, prior, track, model, map, schedule, follows_colourless: !self.had_colour };
-        let found = finder.find(was_moving, can_start)?;
+        let finder = Finder {
+            stages,
+            view,
+            prior,
+            track,
+            model,
+            map,
+            schedule,
+            follows_colourless: !self.had_colour,
+            last_mask: last_mask.as_deref(),
+        };
+        let found = finder.find(can_start)?;
         self.moving = view.moving.clone();
         self.fit = found.attempt.fit;
         let verdict = track.judge(&found.attempt);
@@ -167,6 +176,8 @@ impl Odometry {
         if was_lost && !track.is_lost() {
             continuity = Continuity::Recovers;
             self.recoveries += 1;
+        } else if found.attempt.has_jumped && !track.is_lost() {
+            continuity = Continuity::Recovers;
         }
         Ok(Placed {
             covariance: track.estimate().covariance,

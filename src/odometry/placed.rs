@@ -11,7 +11,7 @@ use crate::geometry::{Pose, StampedPose};
 pub enum Continuity {
     /// It is the first of a fragment, in a world of its own.
     StartsFragment,
-    /// With it, tracking has come back after being lost.
+    /// With it, tracking has come back after being lost, or a keyframe has placed what tracking could not.
     Recovers,
     /// The camera is still tracked, or still lost.
     Continues,

@@ -2,7 +2,7 @@
 //!
 //! Every hint from outside the images comes in here: steady motion, a gyro, given poses and gravity.
 
-use nalgebra::{Matrix6, UnitQuaternion, Vector3};
+use nalgebra::{UnitQuaternion, Vector3};
 
 use super::given::GivenPoses;
 use super::gyro::{Gyro, Turn};
@@ -132,8 +132,7 @@ impl Hints {
             self.given.compare(prior.estimate.sigmas_to(seen));
             return;
         }
-        let alone = Estimate { pose: seen.pose, covariance: Matrix6::identity() * UNKNOWN }.updated(seen);
-        let covariance = alone.covariance.fixed_view::<3, 3>(3, 3).into_owned();
+        let covariance = seen.alone(&seen.pose).covariance.fixed_view::<3, 3>(3, 3).into_owned();
         self.gyro.compare(frame.stamp_s, Turn { rotation: seen.pose.rotation, covariance });
     }
 

@@ -4,6 +4,7 @@
 use super::alignment::{Alignment, Grade, Raycast, Raycaster};
 use super::prepare::Prepared;
 use super::stages::Stages;
+use super::track::Reach;
 use super::view::View;
 use crate::Result;
 use crate::geometry::estimate::Measurement;
@@ -30,7 +31,13 @@ pub trait Surroundings: Raycaster {
 /// All that odometry asks of the map.
 pub trait Recall {
     /// Where the view might have been taken from, by the keyframes that look like it.
-    fn candidates(&mut self, view: &View, search: Search, schedule: Schedule) -> Result<Candidates>;
+    fn candidates(
+        &mut self,
+        view: &View,
+        search: Search,
+        reach: &Reach,
+        schedule: Schedule,
+    ) -> Result<Candidates>;
 
     /// The view's pose by the features that it shares with a recent frame, if enough of them agree.
     fn sighting(&mut self, view: &View, guess: &Pose) -> Result<Option<Measurement>>;
@@ -49,39 +56,69 @@ pub struct Candidates {
     pub poses: Vec<Pose>,
     /// A keyframe's own images confirm the first of them.
     pub is_confirmed: bool,
+    /// Landmarks do so too.
+    pub has_landmarks: bool,
     /// The view was recognised as one of another fragment's.
     pub is_elsewhere: bool,
 }
 
+/// Where the view fits without what was moving in the frame before, if that is much. Such a thing has not gone far,
+/// and would drag an alignment of the whole view to where the rest seems to move.
+fn without_last_mask(
+    stages: &mut Stages,
+    view: &View,
+    last: &Mask,
+    predicted: &Pose,
+) -> Result<Option<Pose>> {
+    if last.share() < MAX_SLIGHT_SHARE {
+        return Ok(None);
+    }
+    let Stages { preparer, tracker } = stages;
+    preparer.hide(last)?;
+    tracker.take_frame(&view.images)?;
+    let alignment = tracker.align(predicted)?;
+    unmask(stages, view)?;
+    Ok(alignment.fit.is_convincing().then_some(alignment.world_from_camera))
+}
+
+/// Preparing the frame again takes a mask off.
+fn unmask(stages: &mut Stages, view: &View) -> Result<()> {
+    stages.preparer.prepare(&view.frame, &view.later_from_now)?;
+    stages.tracker.take_frame(&view.images)
+}
+
 /// Masks what is moving in the view, and aligns the rest again. `whole` is the alignment of all of it, and
-/// `was_moving` says whether the frame before had a mask.
+/// `last` is the mask of the frame before.
 pub fn without_what_moves(
     stages: &mut Stages,
     view: &mut View,
     whole: Alignment,
-    was_moving: bool,
+    last: Option<&Mask>,
+    predicted: &Pose,
     model: &mut impl Surroundings,
 ) -> Result<Alignment> {
+    let mut steadier = None;
+    if let Some(last) = last {
+        steadier = without_last_mask(stages, view, last, predicted)?;
+    }
+    let pose = steadier.unwrap_or(whole.world_from_camera);
     let Stages { preparer, tracker } = stages;
-    if whole.fit.explained < MIN_STILL_SHARE {
+    if steadier.is_none() && whole.fit.explained < MIN_STILL_SHARE {
         return Ok(whole);
     }
-    let Some(mask) = model.moving(&view.images, &whole.world_from_camera, &tracker.raycast())? else {
+    let Some(mask) = model.moving(&view.images, &pose, &tracker.raycast())? else {
         return Ok(whole);
     };
     preparer.hide(&mask)?;
     tracker.take_frame(&view.images)?;
-    let still =
-        if mask.share() < MAX_SLIGHT_SHARE { whole } else { tracker.align(&whole.world_from_camera)? };
+    let still = if mask.share() < MAX_SLIGHT_SHARE { whole } else { tracker.align(&pose)? };
 
     // At a wrong pose, all that does not fit seems to move, and the rest fits well. People come into view by
     // degrees, so a mask that appears suddenly in a frame that fits badly needs stronger proof.
-    let is_sudden = whole.fit.grade() != Grade::Good && !was_moving;
+    let is_sudden = whole.fit.grade() != Grade::Good && last.is_none();
     let is_proven = still.fit.is_convincing() && still.fit.similarity >= MIN_SUDDEN_SIMILARITY;
     if is_sudden && !is_proven {
-        // Preparing the frame again takes the mask off.
-        preparer.prepare(&view.frame, &view.later_from_now)?;
-        tracker.take_frame(&view.images)?;
+        unmask(stages, view)?;
         return Ok(whole);
     }
     view.moving = Some(mask.into());

@@ -3,7 +3,7 @@
 #[cfg(test)]
 mod tests;
 
-use nalgebra::Matrix6;
+use nalgebra::{Matrix6, Vector3};
 
 use super::alignment::{Fit, Grade};
 use super::motion::Motion;
@@ -15,6 +15,8 @@ use crate::geometry::{Pose, StampedPose};
 const PROBATION_FRAMES: usize = 5;
 /// For this long after it was lost, the camera is taken to be near where it was.
 const NEARBY_S: f64 = 0.5;
+/// One frame counts for no more than this much of the search, however long the pause before it.
+const MAX_SEARCH_A_FRAME_S: f64 = 1.0;
 /// A fall in agreement by this much from one frame to the next suggests a wrong alignment.
 const SUDDEN_FALL: f32 = 0.12;
 /// No camera is carried faster than this. A pose may be off by the slack on top.
@@ -32,7 +34,9 @@ pub struct Attempt {
     pub is_carried: bool,
     /// A keyframe led to the alignment.
     pub is_recognised: bool,
-    /// It follows a wide step, and nothing rules out a look-alike.
+    /// Tracking had found nothing, so the keyframe's place may be far from the last frame's.
+    pub has_jumped: bool,
+    /// It follows a wide step or a jerk, and nothing rules out a look-alike.
     pub is_doubted: bool,
     /// The frame has enough depth to be tracked.
     pub has_depth: bool,
@@ -42,6 +46,18 @@ impl Attempt {
     /// The view fits, but has left the position open for too long.
     fn has_slid(&self) -> bool {
         self.fit.grade() != Grade::Lost && self.posterior.estimate.position_sigma_m() > MAX_POSITION_SIGMA_M
+    }
+}
+
+/// A ball that the camera is in.
+pub struct Reach {
+    centre: Vector3<f64>,
+    radius_m: f64,
+}
+
+impl Reach {
+    pub fn holds(&self, pose: &Pose) -> bool {
+        (pose.translation.vector - self.centre).norm() <= self.radius_m
     }
 }
 
@@ -119,7 +135,7 @@ impl Track {
     }
 
     /// The camera is lost, and no frame is on probation.
-    pub fn is_searching(&self) -> bool {
+    fn is_searching(&self) -> bool {
         self.probation.as_ref().is_some_and(Vec::is_empty)
     }
 
@@ -128,12 +144,12 @@ impl Track {
         self.is_searching() || fit.grade() == Grade::Lost || fit.agreement < self.last_agreement - SUDDEN_FALL
     }
 
-    /// Whether the camera could have come to `pose` in the time since it was last known.
-    pub fn could_reach(&self, pose: &Pose, stamp_s: f64) -> bool {
+    /// Where the camera could have come to in the time since it was last known.
+    pub fn reach(&self, stamp_s: f64) -> Reach {
         let elapsed_s = stamp_s - self.last_known.stamp_s;
-        let distance_m =
-            (pose.translation.vector - self.last_known.world_from_camera.translation.vector).norm();
-        self.is_resumed || elapsed_s < 0.0 || distance_m <= SLACK_M + MAX_SPEED_M_S * elapsed_s
+        let is_unbounded = self.is_resumed || elapsed_s < 0.0;
+        let radius_m = if is_unbounded { f64::INFINITY } else { SLACK_M + MAX_SPEED_M_S * elapsed_s };
+        Reach { centre: self.last_known.world_from_camera.translation.vector, radius_m }
     }
 
     /// Moves into a corrected world.
@@ -166,7 +182,7 @@ impl Track {
         let world_from_camera = posterior.estimate.pose;
         self.covariance = posterior.estimate.covariance;
         let grade = self.grade_of(attempt);
-        let interval_s = (stamp_s - self.last_stamp_s).clamp(0.0, NEARBY_S);
+        let interval_s = (stamp_s - self.last_stamp_s).clamp(0.0, MAX_SEARCH_A_FRAME_S);
         self.last_stamp_s = stamp_s;
         self.last_agreement = fit.agreement;
 
@@ -181,7 +197,7 @@ impl Track {
             return Verdict { grade: Grade::Lost, confirmed: Vec::new() };
         }
 
-        self.motion = if self.is_searching() {
+        self.motion = if self.is_searching() || attempt.has_jumped {
             Motion::at_rest(world_from_camera, stamp_s)
         } else {
             self.motion.moved_to(&posterior, stamp_s)

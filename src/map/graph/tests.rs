@@ -70,3 +70,60 @@ fn a_joined_fragment_moves_into_the_older_world() {
     assert_eq!(graph.fragments, [0; 62]);
     assert!(worst_m(&graph.poses) < 1e-9, "{} m", worst_m(&graph.poses));
 }
+
+/// A ring whose second half has lost its way, and that a false link has joined to the first.
+fn falsely_joined(random: &mut fastrand::Rng, false_links: usize) -> Graph {
+    let mut graph = Graph::default();
+    for index in 0..60 {
+        if index % 30 == 0 {
+            graph.start_fragment(truth(index));
+        } else {
+            graph.extend(edge([index - 1, index], random_pose(random, 0.001, 0.001)));
+        }
+    }
+    let look_alike = |step: usize| Edge { ends: [10 + step, 31 + step], ..edge([0, 0], Pose::identity()) };
+    graph.join(look_alike(0));
+    for step in 1..false_links {
+        assert_ne!(graph.link(look_alike(step)), Linked::Rejected);
+    }
+    graph
+}
+
+/// Offers the true links of the ring's last `count` keyframes, and returns what the last of them overruled.
+fn appeal_true_links(graph: &mut Graph, count: usize) -> Option<disputes::Overruled> {
+    let mut disputes = Disputes::default();
+    let mut overruled = None;
+    for own in 60 - count..60 {
+        assert_eq!(overruled, None, "before the link of {own}");
+        assert_eq!(graph.link(edge([0, own], Pose::identity())), Linked::Rejected);
+        overruled = disputes.appeal(graph, edge([0, own], Pose::identity()));
+    }
+    overruled
+}
+
+#[test]
+fn a_false_link_is_taken_out_when_two_more_keyframes_contradict_it_than_support_it() {
+    for seed in 0..6 {
+        let false_links = 1 + seed as usize % 3;
+        let mut graph = falsely_joined(&mut fastrand::Rng::with_seed(seed), false_links);
+        assert!(worst_m(&graph.poses) > 1.0);
+        assert_eq!(appeal_true_links(&mut graph.clone(), false_links + 1), None);
+
+        let overruled = appeal_true_links(&mut graph, false_links + 2).unwrap();
+        assert_eq!((overruled.removed.len(), overruled.added.len()), (false_links, false_links + 2));
+        assert_eq!(graph.fragments, [0; 60]);
+        assert!(worst_m(&graph.poses) < 0.05, "seed {seed}: {} m", worst_m(&graph.poses));
+    }
+}
+
+#[test]
+fn no_number_of_look_alikes_overrules_tracking() {
+    let mut graph = ring(Pose::identity);
+    assert_eq!(graph.link(edge([0, 59], Pose::identity())), Linked::Fitted);
+    let mut disputes = Disputes::default();
+    for step in 0..10 {
+        let look_alike = Edge { ends: [step, 30 + step], ..edge([0, 0], Pose::identity()) };
+        assert_eq!(disputes.appeal(&mut graph, look_alike), None);
+    }
+    assert_eq!(graph.links.len(), 1);
+}

@@ -10,6 +10,8 @@ use crate::geometry::Pose;
 /// A direction is open if it has less than this share of the information that all the points would give if they
 /// faced along it. Normals that scatter by 3 degrees give that much, so noise on a blank wall stays below it.
 const OPEN_SHARE: f64 = 2.5e-3;
+/// A direction is firm if it has ten times that.
+const FIRM_SHARE: f64 = 0.025;
 
 pub struct Held {
     pub live_from_model: Pose,
@@ -17,8 +19,10 @@ pub struct Held {
     pub open_directions: usize,
     /// What the view says of a small motion of the live camera, where a pixel's error counts as 1.
     pub shares: Matrix6<f64>,
-    /// The share of the information in the weakest direction.
-    pub least_share: f64,
+    /// The same, of the firm directions alone.
+    pub firm_shares: Matrix6<f64>,
+    /// Every direction is firm.
+    pub is_firm: bool,
 }
 
 /// Returns `solved` with its open directions set to those of `predicted`.
@@ -36,7 +40,8 @@ pub fn hold(sums: &Sums, solved: &Pose, predicted: &Pose) -> Held {
             live_from_model: *predicted,
             open_directions: 6,
             shares: Matrix6::zeros(),
-            least_share: 0.0,
+            firm_shares: Matrix6::zeros(),
+            is_firm: false,
         };
     };
 
@@ -46,20 +51,30 @@ pub fn hold(sums: &Sums, solved: &Pose, predicted: &Pose) -> Held {
     let mut change = Vector6::new(shift.x, shift.y, shift.z, turn.x, turn.y, turn.z);
     let least_information = OPEN_SHARE * f64::from(sums.shape_weight);
     let mut open_directions = 0;
+    let whole = f64::from(sums.shape_weight).max(1.0);
     let mut scaled_shares = Matrix6::zeros();
+    let mut scaled_firm_shares = Matrix6::zeros();
     for (direction, &information) in eigen.eigenvectors.column_iter().zip(&eigen.eigenvalues) {
         if information <= least_information {
             change -= direction * direction.dot(&change);
             open_directions += 1;
         } else {
-            let share = (information - least_information) / f64::from(sums.shape_weight).max(1.0);
-            scaled_shares += direction * direction.transpose() * share;
+            let share = direction * direction.transpose() * ((information - least_information) / whole);
+            scaled_shares += share;
+            if information / whole >= FIRM_SHARE {
+                scaled_firm_shares += share;
+            }
         }
     }
     let mut kept = Pose::new(Vector3::zeros(), change.fixed_rows::<3>(3) / radius);
     kept.translation.vector = centre + change.fixed_rows::<3>(0) - kept.rotation * centre;
     let scaled_from_twist = twist_from_scaled.try_inverse().unwrap_or_default();
-    let shares = scaled_from_twist.transpose() * scaled_shares * scaled_from_twist;
-    let least_share = eigen.eigenvalues.min() / f64::from(sums.shape_weight).max(1.0);
-    Held { live_from_model: kept * predicted, open_directions, shares, least_share }
+    let unscaled = |shares: Matrix6<f64>| scaled_from_twist.transpose() * shares * scaled_from_twist;
+    Held {
+        live_from_model: kept * predicted,
+        open_directions,
+        shares: unscaled(scaled_shares),
+        firm_shares: unscaled(scaled_firm_shares),
+        is_firm: eigen.eigenvalues.min() / whole >= FIRM_SHARE,
+    }
 }

@@ -35,8 +35,6 @@ const SOURCES: [&str; 2] =
 
 /// Errors of depth are shared by many pixels, so a whole view is only this many times as good as its usual pixel.
 const INDEPENDENT_PIXELS: f64 = 4.0;
-/// A view is firm if its weakest direction has this share of the information, which is ten times an open one's.
-const FIRM_SHARE: f64 = 0.025;
 
 /// The outcome of aligning one frame.
 #[derive(Clone, Copy, Debug)]
@@ -44,6 +42,8 @@ pub struct Alignment {
     pub world_from_camera: Pose,
     /// The inverse of the pose's covariance. It is zero along what the view leaves open.
     pub information: Matrix6<f64>,
+    /// The same, but zero also along what the view holds only weakly.
+    pub firm_information: Matrix6<f64>,
     /// The view holds the pose well in every direction.
     pub is_firm: bool,
     pub fit: Fit,
@@ -147,6 +147,7 @@ impl Tracker {
             return Ok(Alignment {
                 world_from_camera: *predicted,
                 information: Matrix6::zeros(),
+                firm_information: Matrix6::zeros(),
                 is_firm: false,
                 fit: Fit::default(),
             });
@@ -156,7 +157,13 @@ impl Tracker {
         world_from_camera.rotation.renormalize();
         let fit = Fit::new(&solution.fine, self.camera().pixels(), held.open_directions);
         let pixel_weight = f64::from(solution.fine.shape_weight / solution.fine.inliers);
-        let information = held.shares * (INDEPENDENT_PIXELS * pixel_weight);
-        Ok(Alignment { world_from_camera, information, is_firm: held.least_share >= FIRM_SHARE, fit })
+        let weight = INDEPENDENT_PIXELS * pixel_weight;
+        Ok(Alignment {
+            world_from_camera,
+            information: held.shares * weight,
+            firm_information: held.firm_shares * weight,
+            is_firm: held.is_firm,
+            fit,
+        })
     }
 }

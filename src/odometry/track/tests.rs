@@ -23,6 +23,7 @@ fn attempt(stamp_s: f64, fit: Fit) -> Attempt {
         is_carried: false,
         is_doubted: false,
         is_recognised: false,
+        has_jumped: false,
         has_depth: true,
     }
 }
@@ -82,7 +83,7 @@ fn a_given_pose_carries_a_frame_that_fits_nothing() {
 #[test]
 fn a_far_place_is_reached_only_in_time_or_after_resuming() {
     let far = Pose::translation(0.0, 0.0, 1.5);
-    assert!(!Track::starting_at(origin()).could_reach(&far, 0.1));
-    assert!(Track::starting_at(origin()).could_reach(&far, 1.0));
-    assert!(Track::lost_at(origin()).could_reach(&far, 0.1));
+    assert!(!Track::starting_at(origin()).reach(0.1).holds(&far));
+    assert!(Track::starting_at(origin()).reach(1.0).holds(&far));
+    assert!(Track::lost_at(origin()).reach(0.1).holds(&far));
 }
