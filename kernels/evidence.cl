@@ -29,15 +29,21 @@ typedef struct {
     int stride, spacing, x, y;
 } Sampling;
 
+// Finds a work-item's pixel. Returns false past the last sample.
+INLINE bool pixel_of(const Sampling *frame, int2 *pixel) {
+    int columns = (frame->camera.width + frame->spacing - 1) / frame->spacing, item = get_global_id(0);
+    int2 corner = (int2)(item % columns, item / columns) * frame->spacing;
+    *pixel = min(corner + (int2)(frame->x, frame->y), (int2)(frame->camera.width - 1, frame->camera.height - 1));
+    return corner.y < frame->camera.height;
+}
+
 // Reads a work-item's ray, its depth, even where that is marked as moving, and its intensity. Returns false past the
 // last sample.
 INLINE bool sample_of(const Sampling *frame, global const float2 *shades, float3 *ray, float2 *shade) {
-    int columns = (frame->camera.width + frame->spacing - 1) / frame->spacing, item = get_global_id(0);
-    int x = min(item % columns * frame->spacing + frame->x, frame->camera.width - 1), y = item / columns * frame->spacing;
-    if (y >= frame->camera.height) return false;
-    y = min(y + frame->y, frame->camera.height - 1);
-    *ray = turn(frame->world_from_camera, ray_through(frame->camera, x, y));
-    *shade = shades[y * frame->stride + x];
+    int2 pixel;
+    if (!pixel_of(frame, &pixel)) return false;
+    *ray = turn(frame->world_from_camera, ray_through(frame->camera, pixel.x, pixel.y));
+    *shade = shades[pixel.y * frame->stride + pixel.x];
     *shade = (float2)(fabs(shade->x) <= frame->sensor.max_m ? fabs(shade->x) : 0.0f, shade->y < 0.0f ? 0.5f : shade->y);
     return true;
 }
@@ -304,16 +310,56 @@ kernel void read_cells(global const int4 *cells, int count, Grid grid, global co
     for (int i = 0; i < 8 + HALVES; i++) reading[i] = at < 0 ? 0 : i < 8 ? totals[8 * at + i] : as_int(HALF(at, i - 8));
 }
 
+// Writes each sample's depth from index `first` on, also where it is moving or beyond the range.
+kernel void remember_depth(global const float2 *shades, global const float2 *samples, Sampling frame, int first,
+                           global float *depths_m) {
+    int2 pixel;
+    if (!pixel_of(&frame, &pixel)) return;
+    int at = pixel.y * frame.stride + pixel.x;
+    depths_m[first + get_global_id(0)] = MAX(fabs(shades[at].x), -samples[at].x);
+}
+
+// An earlier depth image, which starts at index `first`.
+typedef struct {
+    Camera camera;
+    Pose camera_from_world;
+    int first;
+} Past;
+
+typedef struct {
+    Past each[PASTS];
+} Pasts;
+
+INLINE bool saw_through(Past past, global const float *depths_m, Sensor sensor, float3 point) {
+    Camera camera = past.camera;
+    float3 p = move(past.camera_from_world, point);
+    float2 focal = (float2)(camera.fx, camera.fy);
+    float2 middle = p.xy * focal / MAX(p.z, 1e-3f) + (float2)(camera.cx + 0.5f, camera.cy + 0.5f);
+    if (p.z < sensor.min_m || middle.x < 0.0f || middle.y < 0.0f || middle.x >= camera.width || middle.y >= camera.height)
+        return false;
+    float beyond_m = p.z * (1.0f + PASSED_SHARE) + PASSED_M + 3.0f * NOISE_M(sensor, p.z);
+    int holes = 0;
+    for (int tap = 4; tap >= 0; tap--) {
+        float2 pixel = middle + (tap == 4 ? (float2)(0.0f) : (float2)(2 * (tap & 1) - 1, (tap & 2) - 1) * PASSED_ANGLE * focal);
+        int at = clamp((int)pixel.y, 0, camera.height - 1) * camera.width + clamp((int)pixel.x, 0, camera.width - 1);
+        float depth_m = depths_m[past.first + at];
+        holes += depth_m == 0.0f;
+        if (depth_m == 0.0f ? tap == 4 || holes > PASSED_HOLES : depth_m <= beyond_m) return false;
+    }
+    return true;
+}
+
 // Writes each sample's depth, with its label in the lowest two bits.
 //
-// A point that the model has no surface at is in free
+// A point has arrived if an earlier image saw through it. Otherwise, one that the model has no surface at is in free
 // space if its cell and those around it are trusted to be empty. So is one that has only just come between the camera
 // and a surface of the last raycast: that line of sight was empty too, and it reaches the image's edge, where no
 // cell is trusted.
 kernel void label_pixels(global const float2 *shades, Sampling frame, Grid grid, global const int4 *table,
                          global const half *halves, Grid model_grid, global const int4 *model_table,
                          global const int *voxels, global const float *raycast_m, int first, Camera raycast,
-                         Pose raycast_from_world, global int *labels, global uint *free_count) {
+                         Pose raycast_from_world, global const float *past_depths_m, Pasts pasts, global int *labels,
+                         global uint *free_count) {
     float3 ray;
     float2 shade;
     if (!sample_of(&frame, shades, &ray, &shade)) return;
@@ -340,6 +386,9 @@ kernel void label_pixels(global const float2 *shades, Sampling frame, Grid grid,
             if (at < 0 || HALF(at, HELD_S) < JUST_COME_S) label = LABEL_FREE;
         }
     }
-    if (label == LABEL_FREE) atomic_inc(free_count);
+#pragma unroll
+    for (int k = 0; k < PASTS; k++)
+        if (shade.x > 0.0f && saw_through(pasts.each[k], past_depths_m, frame.sensor, point)) label = LABEL_ARRIVED;
+    if (label == LABEL_FREE || label == LABEL_ARRIVED) atomic_inc(free_count);
     labels[get_global_id(0)] = (as_int(shade.x) & ~3) | label;
 }

@@ -12,6 +12,7 @@ mod extent;
 mod frame;
 mod inertial;
 mod mask;
+pub mod moving;
 mod object;
 pub mod optics;
 mod pose;

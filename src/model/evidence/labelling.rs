@@ -1,8 +1,9 @@
-//! Labelling a frame's samples on the device: on the model, off it, or in space that is trusted to be empty.
+//! Labelling a frame's samples on the device: on the model, off it, or in space that was empty.
 
-use super::moving::Sample;
+use super::history::History;
 use super::sampling::Sampling;
 use crate::Result;
+use crate::geometry::moving::Sample;
 use crate::gpu::{Buffer, DeviceCamera, DevicePose, Gpu, Kernel, Program};
 use crate::model::blocks::Pool;
 use crate::odometry::Raycast;
@@ -36,6 +37,7 @@ impl Labeller {
         cells: &Pool,
         model: &Pool,
         raycast: &Raycast,
+        history: &History,
     ) -> Result<u32> {
         self.samples.make_room(sampling.count)?;
         let Pool { grid, table, colours: halves, .. } = cells;
@@ -54,6 +56,8 @@ impl Labeller {
                 &(raycast.first_depth() as i32),
                 &DeviceCamera::from(&raycast.camera),
                 &DevicePose::from(&raycast.world_from_camera.inverse()),
+                &history.depths_m,
+                &history.compared(),
                 &self.samples,
                 &self.free_total,
             ],

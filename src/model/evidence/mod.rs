@@ -2,9 +2,9 @@
 //! be empty. `docs/evidence.md` has the model, and `kernels/evidence.cl` the storage.
 
 mod cell;
+mod history;
 mod labelling;
 mod layout;
-mod moving;
 mod overlay;
 mod parameters;
 mod reading;
@@ -16,6 +16,7 @@ use nalgebra::Vector3;
 
 use crate::Result;
 use crate::config::SensorSettings;
+use crate::geometry::moving::Segmenter;
 use crate::geometry::{Intrinsics, Mask, Pose};
 use crate::gpu::{Buffer, Gpu, Kernel, Program};
 use crate::model::blocks::{Allocation, Blocks, Frustum, Grid, Pool};
@@ -23,9 +24,9 @@ use crate::odometry::Raycast;
 use crate::odometry::prepare::Prepared;
 use crate::store::Store;
 pub use cell::Cell;
+use history::History;
 use labelling::Labeller;
 use layout::{BLOCK_CELLS, GRID_UNIT_M, RESIDENT_BLOCKS};
-use moving::Segmenter;
 pub use overlay::{Need, Overlay};
 use parameters::CELL_M;
 pub use parameters::defines;
@@ -68,6 +69,7 @@ pub struct Evidence {
     frames_passed: usize,
     /// Holds one frame's sums for each cell, and is all zero between frames.
     sums: Buffer<u32>,
+    history: History,
     labeller: Labeller,
     segmenter: Segmenter,
     reader: CellReader,
@@ -92,6 +94,7 @@ impl Evidence {
             last_stamp_s: None,
             frames_passed: 0,
             sums: Buffer::zeroed(gpu, 0)?,
+            history: History::new(gpu, program)?,
             labeller: Labeller::new(gpu, program)?,
             segmenter: Segmenter::default(),
             reader: CellReader::new(gpu, program)?,
@@ -112,6 +115,7 @@ impl Evidence {
     pub fn clear(&mut self) -> Result<()> {
         self.sensor.max_depth_m = self.full_range_m;
         self.last_stamp_s = None;
+        self.history.clear();
         self.segmenter = Segmenter::default();
         self.blocks.clear()
     }
@@ -127,6 +131,8 @@ impl Evidence {
         }
         self.last_stamp_s = Some(stamp_s);
         self.frames_passed = 0;
+        let sampling = Sampling::new(frame, pose, &self.sensor, LABELLED_PIXELS, 0);
+        self.history.add(frame, &sampling, pose, stamp_s)?;
         self.take(frame, pose, elapsed_s.unwrap_or(0.0).min(MAX_INTERVAL_S) as f32)
     }
 
@@ -140,7 +146,8 @@ impl Evidence {
     ) -> Result<Option<Mask>> {
         self.page_in_view(&frame.camera, pose, 0)?;
         let sampling = Sampling::new(frame, pose, &self.sensor, LABELLED_PIXELS, 0);
-        let free = self.labeller.label(frame, &sampling, &self.blocks.pool, model, raycast)?;
+        let Self { labeller, blocks, history, .. } = self;
+        let free = labeller.label(frame, &sampling, &blocks.pool, model, raycast, history)?;
         if self.segmenter.is_quiet(free, sampling.count) {
             return Ok(None);
         }

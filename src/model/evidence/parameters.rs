@@ -1,6 +1,7 @@
 //! The numbers of the model in `docs/evidence.md`. The kernels get them as macros of the same names.
 
-use super::moving::Label;
+use super::history::COMPARED_AGES;
+use crate::geometry::moving::Label;
 use crate::gpu::float;
 
 /// The edge of a fine cell. A coarse one has four times that.
@@ -43,6 +44,13 @@ const SETTLED_S: f32 = 2.0;
 /// What has stood `INTRUSION_M` before a known surface for less than `JUST_COME_S` is not yet believed to be still.
 const INTRUSION_M: f32 = 0.15;
 const JUST_COME_S: f32 = 0.7;
+/// An earlier image saw through a point if all its depth within `PASSED_ANGLE` radians is beyond the point: by the
+/// noise, by `PASSED_M`, and by `PASSED_SHARE` of the range. Those allow for a wrong pose and a rolling shutter.
+const PASSED_ANGLE: f32 = 0.02;
+const PASSED_M: f32 = 0.03;
+const PASSED_SHARE: f32 = 0.02;
+/// Of the four pixels around the point that are looked at, this many may have no depth.
+const PASSED_HOLES: u32 = 2;
 
 /// Returns the macros that `kernels/evidence.cl` needs.
 pub fn defines() -> Vec<(&'static str, String)> {
@@ -66,8 +74,14 @@ pub fn defines() -> Vec<(&'static str, String)> {
         ("SETTLED_S", float(SETTLED_S)),
         ("INTRUSION_M", float(INTRUSION_M)),
         ("JUST_COME_S", float(JUST_COME_S)),
+        ("PASTS", COMPARED_AGES.len().to_string()),
+        ("PASSED_ANGLE", float(PASSED_ANGLE)),
+        ("PASSED_M", float(PASSED_M)),
+        ("PASSED_SHARE", float(PASSED_SHARE)),
+        ("PASSED_HOLES", PASSED_HOLES.to_string()),
         ("LABEL_KNOWN", (Label::Known as u32).to_string()),
         ("LABEL_NEW", (Label::New as u32).to_string()),
         ("LABEL_FREE", (Label::Free as u32).to_string()),
+        ("LABEL_ARRIVED", (Label::Arrived as u32).to_string()),
     ]
 }

@@ -1,7 +1,8 @@
 //! From depth that lands in trusted free space to the whole of the thing that is moving.
 //!
 //! Samples that are off the model are joined into components by their depth. A component moves if enough of it is in
-//! free space, or if it is where something was moving in the last frame.
+//! free space, or if it is where something was moving in the last frame. A thing that stands clear of all else moves
+//! as a whole, even where it has been fused.
 
 #[cfg(test)]
 mod tests;
@@ -11,7 +12,7 @@ use std::collections::VecDeque;
 use bytemuck::{Pod, Zeroable};
 use nalgebra::Vector3;
 
-use crate::geometry::{Image, Intrinsics, Mask};
+use super::{Image, Intrinsics, Mask};
 
 /// A moving thing has at least this share of the image in free space, and at least this many samples.
 const MIN_IMAGE_SHARE: f32 = 0.002;
@@ -23,6 +24,8 @@ const MIN_FOLLOWED_SHARE: f32 = 0.5;
 /// A thing reaches no further than this from its part in free space, so that it does not take in a floor that is
 /// new too.
 const MAX_REACH_M: f64 = 0.6;
+/// A thing stands clear if its outline closes within this share of the image.
+const MAX_CLEAR_SHARE: f32 = 0.45;
 /// Neighbours are on one thing if their depths differ by less than this share.
 const MAX_STEP: f32 = 0.05;
 /// A sample is on the same thing as in the last frame if its depth has changed by less than this.
@@ -40,6 +43,8 @@ pub enum Label {
     New = 1,
     /// The sample is off the model, in space that is trusted to be empty.
     Free = 2,
+    /// An image of the last moments saw through the sample's place. It may be on the model.
+    Arrived = 3,
 }
 
 /// The bits of a depth in metres, with a [`Label`] in the lowest two.
@@ -48,6 +53,10 @@ pub enum Label {
 pub struct Sample(u32);
 
 impl Sample {
+    pub fn new(depth_m: f32, label: Label) -> Self {
+        Self(depth_m.to_bits() & !3 | label as u32)
+    }
+
     fn depth_m(self) -> f32 {
         f32::from_bits(self.0)
     }
@@ -135,8 +144,8 @@ impl SampleImage<'_> {
     /// Tells whether a sample is in free space, with no neighbour on the model. The fringe of a still thing's silhouette
     /// is off the model too, but is thin.
     fn is_free(&self, at: usize) -> bool {
-        self.samples[at].is(Label::Free)
-            && neighbours(at, self.size).all(|other| !self.samples[other].is(Label::Known))
+        let is_inside = || neighbours(at, self.size).all(|other| !self.samples[other].is(Label::Known));
+        self.samples[at].is(Label::Arrived) || (self.samples[at].is(Label::Free) && is_inside())
     }
 
     fn free_count(&self) -> usize {
@@ -157,13 +166,41 @@ impl SampleImage<'_> {
         if is_same_thing && before.age < MAX_FOLLOWED_FRAMES { Some(before.age + 1) } else { None }
     }
 
-    /// Lists the neighbours of a sample that are off the model and at about its depth.
-    fn joined(&self, at: usize) -> impl Iterator<Item = usize> {
+    /// Lists the neighbours of a sample that are at about its depth.
+    fn touching(&self, at: usize) -> impl Iterator<Item = usize> {
         let depth_m = self.samples[at].depth_m();
-        neighbours(at, self.size).filter(move |&other| {
-            let other = self.samples[other];
-            !other.is(Label::Known) && (other.depth_m() - depth_m).abs() < MAX_STEP * depth_m
-        })
+        let is_near =
+            move |other: &usize| (self.samples[*other].depth_m() - depth_m).abs() < MAX_STEP * depth_m;
+        neighbours(at, self.size).filter(is_near)
+    }
+
+    /// Lists those of them that are off the model.
+    fn joined(&self, at: usize) -> impl Iterator<Item = usize> {
+        self.touching(at).filter(|&other| !self.samples[other].is(Label::Known))
+    }
+
+    /// Returns all of the surface that `seeds` are on, if it stands clear and they are a fair part of it.
+    fn clear_thing(&self, seeds: &[usize]) -> Option<Vec<usize>> {
+        let most = (MAX_CLEAR_SHARE * self.samples.len() as f32).min(seeds.len() as f32 / MIN_OWN_SHARE);
+        let mut is_reached = vec![false; self.samples.len()];
+        for &at in seeds {
+            is_reached[at] = true;
+        }
+        let mut thing = seeds.to_vec();
+        let mut next = 0;
+        while let Some(&at) = thing.get(next) {
+            if thing.len() as f32 > most {
+                return None;
+            }
+            for other in self.touching(at) {
+                if !is_reached[other] {
+                    is_reached[other] = true;
+                    thing.push(other);
+                }
+            }
+            next += 1;
+        }
+        Some(thing)
     }
 
     /// Returns a sample's position in the camera's frame.
@@ -198,7 +235,7 @@ impl SampleImage<'_> {
         let free_count = free.len() as f32;
         // Only free space renews a thing's age or measures its reach, so following cannot creep.
         if free_count >= least_free(self.samples.len()) && free_count >= MIN_OWN_SHARE * size {
-            return Some(Seeds { indices: free, age: 0 });
+            return Some(Seeds { indices: self.clear_thing(&free).unwrap_or(free), age: 0 });
         }
         let followed_count = (aged.len() - free.len()) as f32;
         if followed_count < MIN_FOLLOWED_SHARE * size {

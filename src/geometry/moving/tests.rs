@@ -9,7 +9,7 @@ fn camera() -> Intrinsics {
 
 /// Segments a frame whose samples have these labels, by column and row.
 fn find(segmenter: &mut Segmenter, label: impl Fn(usize, usize) -> Label) -> Option<Image<bool>> {
-    let sample = |at: usize| Sample(1f32.to_bits() | label(at % SIDE, at / SIDE) as u32);
+    let sample = |at: usize| Sample::new(1.0, label(at % SIDE, at / SIDE));
     let samples: Vec<Sample> = (0..SIDE * SIDE).map(sample).collect();
     segmenter.find(&samples, &camera(), 1).map(|mask| mask.squares([SIDE, SIDE]))
 }
