@@ -78,6 +78,12 @@ impl PackedFrame {
     }
 
     pub fn unpack_as_taken(&self) -> Result<Frame> {
+        let colour = self.unpack_colour()?.map(|image| Arc::new(Colour { stamp_s: 0.0, image }));
+        Ok(Frame { colour, ..self.unpack_depth()? })
+    }
+
+    /// The frame as it was taken, but with no colour.
+    pub fn unpack_depth(&self) -> Result<Frame> {
         let packed = self.depth.bytes()?;
         let size = self.calibration.depth.size();
         let depth = if self.is_float {
@@ -85,8 +91,7 @@ impl PackedFrame {
         } else {
             unpack_words::<2, _>(&packed, size, |word| word as u16).map(Depth::Units)
         };
-        let colour = self.unpack_colour()?.map(|image| Arc::new(Colour { stamp_s: 0.0, image }));
-        Ok(Frame { colour, ..Frame::of_depth(0.0, self.calibration.clone(), depth.ok_or_else(damaged)?) })
+        Ok(Frame::of_depth(0.0, self.calibration.clone(), depth.ok_or_else(damaged)?))
     }
 }
 

@@ -140,7 +140,8 @@ impl Scanner {
         self.advance_correction(Schedule::Repeatable)?;
         let mut replay = None;
         if self.config.settings.refine.enabled {
-            replay = self.map.take_refinement(self.model.object().as_ref())?;
+            let ignores_moving = self.config.settings.ignores_moving();
+            replay = self.map.take_refinement(self.model.object().as_ref(), ignores_moving)?;
         }
         if replay.is_none() {
             replay = self.map.take_last_correction(self.voxel_m())?;

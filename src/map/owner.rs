@@ -14,7 +14,7 @@ use super::journal::{Journal, Leg};
 use super::linking::{Arrival, Attachment};
 use super::places::Places;
 use super::recognise::Recogniser;
-use super::refine::{is_calibrated, refined};
+use super::refine::{Circumstances, refined};
 use super::relocalise::candidates;
 use super::replay::Replay;
 use super::sighting::Sighter;
@@ -342,13 +342,14 @@ impl Map {
 
     /// Refines the whole map, if frames were kept since that was last tried. Returns the replay of the result, if
     /// that fits the images better.
-    pub fn take_refinement(&mut self, object: Option<&ObjectBox>) -> Result<Option<Replay>> {
+    pub fn take_refinement(
+        &mut self,
+        object: Option<&ObjectBox>,
+        ignores_moving: bool,
+    ) -> Result<Option<Replay>> {
         self.listen_to_the_end()?;
         let has_new_frames = std::mem::take(&mut self.has_new_frames);
         if !has_new_frames || self.is_fixed || self.state.atlas.keyframes.len() < 2 {
-            return Ok(None);
-        }
-        if !is_calibrated(&self.state.atlas) {
             return Ok(None);
         }
         let graph = locked(self.backend.graph()).clone();
@@ -358,7 +359,8 @@ impl Map {
         for keyframe in 0..atlas.keyframes.len() {
             landmarks.push(locked(self.backend.places()).appearance(keyframe)?.landmarks.clone());
         }
-        let Some(refined) = refined(&atlas, &graph, &landmarks, object, self.kind)? else { return Ok(None) };
+        let circumstances = Circumstances { object, kind: self.kind, ignores_moving };
+        let Some(refined) = refined(&atlas, &graph, &landmarks, &circumstances)? else { return Ok(None) };
         self.state.solution = None;
         Ok(Some(Replay::of_refined(refined)))
     }

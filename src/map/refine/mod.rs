@@ -1,11 +1,12 @@
-//! The refinement that ends a scan; `docs/architecture.md` has the method.
+//! The refinement that ends a scan; `docs/tracking.md` has the method.
 //!
 //! A bundle adjustment moves the keyframes and estimates the camera's optics. Then every kept frame is placed
-//! against the keyframes near it. It all runs on the host, in a fixed order, so the result repeats exactly.
+//! against the keyframes near it, and what did not stay is masked. It all runs on the host, in a fixed order, so the result repeats exactly.
 
 mod bundle;
 mod dense;
 mod equations;
+mod hindsight;
 mod landmarks;
 mod pairs;
 mod placing;
@@ -57,8 +58,8 @@ fn exposure_of(atlas: &Atlas, kept: &KeptFrame, optics: Optics) -> Exposure {
 }
 
 /// A colour camera that was estimated from the images is right only to a pixel or two, and says that the depth
-/// camera's numbers are nominal too. Such a scan is not refined.
-pub fn is_calibrated(atlas: &Atlas) -> bool {
+/// camera's numbers are nominal too. The poses of such a scan are not refined.
+fn is_calibrated(atlas: &Atlas) -> bool {
     !atlas.kept.iter().any(|kept| kept.frame.calibration.colour.is_some_and(|colour| colour.estimated))
 }
 
@@ -102,24 +103,50 @@ fn drop_transients(
     Ok(all_landmarks)
 }
 
-/// The atlas with better poses and rectified frames, or `None` if none fit the images better than its own do.
+/// What a refinement needs to know of the scan besides its map.
+pub struct Circumstances<'a> {
+    pub object: Option<&'a ObjectBox>,
+    pub kind: SensorKind,
+    pub ignores_moving: bool,
+}
+
+/// The atlas with better poses, rectified frames and fuller masks, or `None` if it has none to gain.
 /// `landmarks` are each keyframe's.
 pub fn refined(
     atlas: &Atlas,
     graph: &Graph,
     landmarks: &[Vec<Landmark>],
-    object: Option<&ObjectBox>,
-    kind: SensorKind,
+    circumstances: &Circumstances,
 ) -> Result<Option<Atlas>> {
-    let kept_of = |keyframe: usize| &atlas.kept[atlas.keyframes[keyframe].kept];
-    let mut shots = in_batches(atlas.keyframes.len(), [0, 10], |keyframe| {
-        let kept = kept_of(keyframe);
-        let shot = Shot::new(&kept.frame, object, &atlas.keyframes[keyframe].pose)?;
+    let mut shots = in_batches(atlas.keyframes.len(), [0, 10], |index| {
+        let keyframe = &atlas.keyframes[index];
+        let kept = &atlas.kept[keyframe.kept];
+        let shot = Shot::new(&kept.frame, circumstances.object, &keyframe.pose)?;
         Ok(shot.with_samples(&exposure_of(atlas, kept, Optics::default())))
     })?;
-    let landmarks = &drop_transients(atlas, &mut shots, landmarks)?;
-    let mut before = posed(atlas, &shots);
+    let landmarks = drop_transients(atlas, &mut shots, landmarks)?;
+    let adjusted =
+        if is_calibrated(atlas) { adjusted(atlas, graph, &shots, &landmarks, circumstances)? } else { None };
+    if !circumstances.ignores_moving {
+        return Ok(adjusted);
+    }
+    let is_adjusted = adjusted.is_some();
+    let mut refined = adjusted.unwrap_or_else(|| atlas.clone());
+    let keyframes = posed(&refined, &shots);
+    let has_new_masks = hindsight::mask_what_has_gone(&mut refined, &keyframes, [85, 100])?;
+    Ok((is_adjusted || has_new_masks).then_some(refined))
+}
 
+/// The atlas with better poses and rectified frames, or `None` if none fit the images better than its own do.
+fn adjusted(
+    atlas: &Atlas,
+    graph: &Graph,
+    shots: &[Shot],
+    landmarks: &[Vec<Landmark>],
+    &Circumstances { object, kind, .. }: &Circumstances,
+) -> Result<Option<Atlas>> {
+    let kept_of = |keyframe: usize| &atlas.kept[atlas.keyframes[keyframe].kept];
+    let mut before = posed(atlas, shots);
     let mut bundle = Bundle::new(before.clone(), graph);
     let mut trust = if shots.len() < MIN_KEYFRAMES_FOR_OPTICS || !is_of_one_camera(atlas) {
         Trust::Wholly
@@ -178,7 +205,7 @@ fn move_to_stamp(frame: &mut PackedFrame, pose: &mut Pose) {
 /// The pose of each kept frame against the `keyframes`.
 fn placed_frames(atlas: &Atlas, keyframes: &[Posed], object: Option<&ObjectBox>) -> Result<Vec<Pose>> {
     let near = on_all_cores(keyframes.len(), |own| Ok(placing::near_keyframes(atlas, keyframes, own)))?;
-    in_batches(atlas.kept.len(), [60, 100], |index| {
+    in_batches(atlas.kept.len(), [60, 85], |index| {
         let KeptFrame { step, ref frame, .. } = atlas.kept[index];
         let step = atlas.path[step];
         if atlas.keyframes[step.keyframe].kept == index {

@@ -41,7 +41,7 @@ pub struct Shot {
     pub samples: Vec<Sample>,
 }
 
-fn least_factor(size: [usize; 2], max_pixels: usize) -> usize {
+pub fn least_factor(size: [usize; 2], max_pixels: usize) -> usize {
     let mut factor = 1;
     while (size[0] / factor) * (size[1] / factor) > max_pixels {
         factor += 1;
@@ -92,17 +92,23 @@ fn small_grey(image: &Image<[u8; 3]>, factor: usize) -> Image<u16> {
     Image { size, pixels }
 }
 
-/// The frame's depth in metres through a pinhole, with 0 for what is out of range or moving.
-fn usable_depth(packed: &PackedFrame, frame: &Frame) -> Vec<f32> {
+/// The frame's depth in metres through a pinhole, with 0 for what is out of range.
+pub fn pinhole_depth(packed: &PackedFrame, frame: &Frame) -> Vec<f32> {
     let camera = &frame.calibration.depth;
     let range_m = packed.sensor.min_depth_m..=packed.sensor.max_depth_m;
     let read = |index: usize| frame.depth_m(index).filter(|z| range_m.contains(z)).unwrap_or(0.0);
-    let mut depth: Vec<f32> = match frame.calibration.depth_distortion {
+    match frame.calibration.depth_distortion {
         Distortion::None => (0..camera.pixels()).map(read).collect(),
         lens => {
             lens.sources(camera).into_iter().map(|source| usize::try_from(source).map_or(0.0, read)).collect()
         }
-    };
+    }
+}
+
+/// The same, with 0 also for what is moving.
+fn usable_depth(packed: &PackedFrame, frame: &Frame) -> Vec<f32> {
+    let camera = &frame.calibration.depth;
+    let mut depth = pinhole_depth(packed, frame);
     if let Some(mask) = &packed.moving {
         for (depth_m, moves) in
             depth.iter_mut().zip(mask.squares(camera.size()).stretched(camera.size()).pixels)
