@@ -10,7 +10,7 @@ use super::atlas::{Atlas, MAX_REPEATS, change_of_view};
 
 /// A view needs no keyframe if this many have nearly the same one. By then the place has been passed often enough for
 /// its loops to be closed, and the refinement has several passes to compare.
-const ENOUGH_KEYFRAMES: usize = 8;
+const ENOUGH_KEYFRAMES: usize = 16;
 /// A keyframe has at most this many kept frames beside its own. One steady pass gives it about six.
 const MAX_KEPT: usize = 32;
 
