@@ -16,6 +16,9 @@ use crate::schedule::Schedule;
 const RECOGNISED_SIGMA: f64 = 0.05;
 /// A position that is less sure than this is only weakly known.
 const WEAK_SIGMA_M: f64 = 0.05;
+/// A view is vague if it places the camera less well than this, and swerves if it also changes its speed by this.
+const VAGUE_SIGMA_M: f64 = 0.018;
+const SWERVE_M_S: f64 = 0.35;
 /// A step of this many metres and radians together, or of this long, may have led to a look-alike.
 const WIDE_STEP: f64 = 0.2;
 const WIDE_INTERVAL_S: f64 = 0.25;
@@ -170,9 +173,24 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
         )
     }
 
-    /// A firm view is more exact than features are, unless its shape is made up.
+    /// A view can be firm by its shading alone, as a ceiling is, and is then moved by glare. Features are the more
+    /// exact there, unless their camera had to be estimated.
+    fn is_vague(&self, alignment: &Alignment) -> bool {
+        let by_view = alignment.measurement().alone(&alignment.world_from_camera);
+        let is_calibrated = self.view.frame.calibration.colour.is_some_and(|colour| !colour.estimated);
+        is_calibrated && by_view.position_sigma_m() > VAGUE_SIGMA_M
+    }
+
+    /// A firm view is more exact than features are, unless it is vague or its shape is made up.
     fn outweighs_features(&self, alignment: &Alignment) -> bool {
-        alignment.is_firm && !self.view.frame.sensor.fills_in_depth()
+        alignment.is_firm && !self.is_vague(alignment) && !self.view.frame.sensor.fills_in_depth()
+    }
+
+    /// Whether a vague view puts the camera further from its course than a hand usually strays.
+    fn swerves(&self, alignment: &Alignment) -> bool {
+        let interval_s = self.view.frame.stamp_s - self.track.last_stamp_s();
+        let aside = self.prior.estimate.pose.inv_mul(&alignment.world_from_camera).translation.vector;
+        aside.norm() > SWERVE_M_S * interval_s && self.is_vague(alignment)
     }
 
     /// Whether a view that fits only poorly is placed well enough to be fused all the same. If it were not, the
@@ -201,7 +219,7 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
         // A firm view is more exact than features are, but only as right as the model that it is aligned to.
         let may_have_slid =
             self.follows_colourless && self.track.estimate().position_sigma_m() > WEAK_SIGMA_M;
-        let is_weak = !alignment.is_firm || may_have_slid;
+        let is_weak = !alignment.is_firm || may_have_slid || self.swerves(alignment);
         let step = self.track.motion().pose.inv_mul(&alignment.world_from_camera);
         let is_wide = step.translation.vector.norm() + step.rotation.angle() > WIDE_STEP || self.is_leap();
         self.view.limits.object.is_none() && (is_weak || is_wide || alignment.fit.grade() != Grade::Good)
