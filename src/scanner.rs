@@ -6,11 +6,11 @@ mod correction;
 pub mod finishing;
 mod frames_table;
 pub mod results;
+mod saving;
 #[cfg(test)]
 mod tests;
 pub mod timing;
 
-use std::path::Path;
 use std::sync::Arc;
 
 use nalgebra::Vector3;
@@ -20,13 +20,12 @@ use crate::geometry::{Intrinsics, Mask, Pose};
 use crate::gpu::{Gpu, choose_device};
 use crate::map::features::Options;
 use crate::map::{FeatureView, Map, Replay};
+use crate::model::Model;
 use crate::model::evidence::{Cell, Overlay};
 use crate::model::volume::{LiveSurface, View};
-use crate::model::{Layer, Model};
 use crate::odometry::{Effort, Odometry};
-use crate::scan_file::{self, SavedScan, ScanFile};
 use crate::store::{Store, Usage};
-use crate::{Config, Frame, Grade, Result, Schedule, StampedPose, Surface, outputs};
+use crate::{Config, Frame, Grade, Result, Schedule, StampedPose, Surface};
 use correction::Correction;
 use timing::Stopwatch;
 
@@ -243,91 +242,6 @@ impl Scanner {
     }
 }
 
-/// Saving and opening.
-impl Scanner {
-    /// Writes the whole scan to a `.dlscan` file, atomically. It replaces an earlier scan, but no other file,
-    /// and a scan with no surface does not replace one that has frames.
-    pub fn save(&mut self, path: impl AsRef<Path>) -> Result<()> {
-        scan_file::refuse_other_file(path.as_ref())?;
-        self.advance_correction(Schedule::Repeatable)?;
-        self.map.listen_to_the_end()?;
-        self.refuse_emptying(path.as_ref())?;
-        scan_file::write(path.as_ref(), &self.saved(), Some(&mut self.model))
-    }
-
-    /// Saves without the device. The kept frames are on the host, and opening the file fuses them again.
-    pub(crate) fn save_without_model(&mut self, path: &Path) -> Result<()> {
-        scan_file::refuse_other_file(path)?;
-        if self.map.atlas().path.is_empty() {
-            self.refuse_emptying(path)?;
-        }
-        scan_file::write(path, &self.saved(), None)
-    }
-
-    fn refuse_emptying(&mut self, path: &Path) -> Result<()> {
-        if !scan_file::is_scan(path) || self.has_surface()? {
-            return Ok(());
-        }
-        // A scan that cannot be read here may still be whole, and of a newer version.
-        let is_empty_too = ScanFile::open(path).and_then(ScanFile::has_no_frames).unwrap_or(false);
-        if is_empty_too { Ok(()) } else { Err(outputs::would_be_emptied(path)) }
-    }
-
-    fn has_surface(&mut self) -> Result<bool> {
-        /// Blocks are made only where depth lands, so a model with this many has a surface.
-        const ENOUGH_BLOCKS: usize = 1000;
-        let fragments = self.map.atlas().fragments().len();
-        if fragments != 1 {
-            return Ok(fragments > 1);
-        }
-        Ok(self.model.block_count(Layer::Voxels) >= ENOUGH_BLOCKS || !self.model.mesh()?.triangles.is_empty())
-    }
-
-    /// All of the scan but its model. It needs nothing from the device.
-    pub(crate) fn saved(&mut self) -> SavedScan {
-        SavedScan {
-            settings: self.config.scan_assignments(),
-            sensor: self.config.settings.sensor,
-            frames: self.frames,
-            recoveries: self.odometry.recoveries(),
-            object: self.model.object(),
-            map: self.map.saved(),
-        }
-    }
-
-    /// Opens a saved scan. The next frames are looked for in its model, and then extend it.
-    ///
-    /// If `config` has another voxel than the scan, the model is fused again at that size.
-    /// [`Config::adopt_scan`] gives the scan's own settings.
-    pub fn open(path: impl AsRef<Path>, config: &Config) -> Result<Self> {
-        let mut file = ScanFile::open(path.as_ref())?;
-        let mut saved_config = config.clone();
-        file.apply_settings(&mut saved_config)?;
-        let store = Store::new(config.settings.mapping.memory_mb);
-        let saved = file.read_scan(&store, saved_config.settings.sensor)?;
-
-        let gpu = open_device(config)?;
-        let mut model = Model::new(&gpu, &config.settings, &store, saved.object)?;
-        file.read_model(&mut model)?;
-        model.set_fused_frames(saved.frames);
-        let map = Map::resume(&gpu, &config.settings, &store, saved.map, |how| file.damaged(how))?;
-        let last_pose = map.atlas().path.last().map(|step| step.stamped());
-
-        let mut scanner = Self::of_parts(gpu, config, store, model, map);
-        scanner.odometry.resume(last_pose, saved.recoveries);
-        scanner.frames = saved.frames;
-        let grid =
-            |config: &Config| (config.settings.volume.voxel_m, config.settings.volume.truncation_voxels);
-        if let Some(replay) = scanner.map.take_correction(scanner.voxel_m()) {
-            // It was saved between the closing of a loop and its correction.
-            scanner.rebuild(replay)?;
-        } else if !file.has_model() || grid(&saved_config) != grid(config) {
-            scanner.rebuild_in_place()?;
-        }
-        Ok(scanner)
-    }
-}
-
 /// Reading the results.
 impl Scanner {
     /// The pose of the last frame, or `None` if that was not tracked.
@@ -382,13 +296,14 @@ impl Scanner {
     pub(crate) fn uncertainty_warning(&self) -> Option<String> {
         let uncertain = self.map.journal().uncertain();
         let tracked = self.map.atlas().path.len();
-        (100 * uncertain > tracked).then(|| {
-            format!(
-                "{uncertain} of {tracked} tracked frames are uncertain: their view was too plain to fix the motion \
+        if 100 * uncertain <= tracked {
+            return None;
+        }
+        Some(format!(
+            "{uncertain} of {tracked} tracked frames are uncertain: their view was too plain to fix the motion \
                  in every direction, so the model may be stretched or bent there. Keep corners or patterned \
                  things in view, or give poses with --poses"
-            )
-        })
+        ))
     }
 
     /// What the user should know about the scan as it stands.

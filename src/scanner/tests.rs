@@ -9,6 +9,7 @@ mod refining;
 mod saving;
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use super::results::{Run, write_results};
 use super::*;

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::*;
 use crate::Error;
 use crate::model::Layer;
+use crate::scan_file::{self, ScanFile};
 
 fn open_with_its_settings(path: &Path) -> Scanner {
     let mut config = Config::default();
