@@ -1,18 +1,19 @@
 //! From depth that lands in trusted free space to the whole of the thing that is moving.
 //!
-//! Samples that are off the model are joined into components by their depth. A component moves if enough of it is in
+//! Samples that are off the model are joined into components by their shape. A component moves if enough of it is in
 //! free space, or if it is where something was moving in the last frame. A thing that stands clear of all else moves
 //! as a whole, even where it has been fused.
 
+mod relief;
 #[cfg(test)]
 mod tests;
 
 use std::collections::VecDeque;
 
 use bytemuck::{Pod, Zeroable};
-use nalgebra::Vector3;
 
 use super::{Image, Intrinsics, Mask};
+use relief::{Relief, neighbours};
 
 /// A moving thing has at least this share of the image in free space, and at least this many samples.
 const MIN_IMAGE_SHARE: f32 = 0.002;
@@ -26,8 +27,6 @@ const MIN_FOLLOWED_SHARE: f32 = 0.5;
 const MAX_REACH_M: f64 = 0.6;
 /// A thing stands clear if its outline closes within this share of the image.
 const MAX_CLEAR_SHARE: f32 = 0.45;
-/// Neighbours are on one thing if their depths differ by less than this share.
-const MAX_STEP: f32 = 0.05;
 /// A sample is on the same thing as in the last frame if its depth has changed by less than this.
 const MAX_APPROACH_M: f32 = 0.1;
 /// A thing that has left trusted space, as at the image's edge, is followed for this many frames.
@@ -91,7 +90,12 @@ impl Segmenter {
     pub fn find(&mut self, samples: &[Sample], camera: &Intrinsics, spacing: usize) -> Option<Mask> {
         let last = std::mem::take(&mut self.last);
         let size = camera.size().map(|side| side.div_ceil(spacing));
-        let image = SampleImage { samples, last: &last, size, camera, spacing };
+        let relief = Relief::new(
+            Image { size, pixels: samples.iter().map(|sample| sample.depth_m()).collect() },
+            camera,
+            spacing,
+        );
+        let image = SampleImage { samples, last: &last, size, relief };
         if last.is_empty() && (image.free_count() as f32) < least_free(samples.len()) {
             return None;
         }
@@ -136,8 +140,7 @@ struct SampleImage<'a> {
     samples: &'a [Sample],
     last: &'a [Option<Moving>],
     size: [usize; 2],
-    camera: &'a Intrinsics,
-    spacing: usize,
+    relief: Relief<'a>,
 }
 
 impl SampleImage<'_> {
@@ -166,17 +169,10 @@ impl SampleImage<'_> {
         if is_same_thing && before.age < MAX_FOLLOWED_FRAMES { Some(before.age + 1) } else { None }
     }
 
-    /// Lists the neighbours of a sample that are at about its depth.
-    fn touching(&self, at: usize) -> impl Iterator<Item = usize> {
-        let depth_m = self.samples[at].depth_m();
-        let is_near =
-            move |other: &usize| (self.samples[*other].depth_m() - depth_m).abs() < MAX_STEP * depth_m;
-        neighbours(at, self.size).filter(is_near)
-    }
-
-    /// Lists those of them that are off the model.
+    /// Lists the neighbours of a sample that are on its surface, and off the model.
     fn joined(&self, at: usize) -> impl Iterator<Item = usize> {
-        self.touching(at).filter(|&other| !self.samples[other].is(Label::Known))
+        neighbours(at, self.size)
+            .filter(move |&other| !self.samples[other].is(Label::Known) && self.relief.continues(at, other))
     }
 
     /// Returns all of the surface that `seeds` are on, if it stands clear and they are a fair part of it.
@@ -192,8 +188,8 @@ impl SampleImage<'_> {
             if thing.len() as f32 > most {
                 return None;
             }
-            for other in self.touching(at) {
-                if !is_reached[other] {
+            for other in neighbours(at, self.size) {
+                if !is_reached[other] && self.relief.continues(at, other) {
                     is_reached[other] = true;
                     thing.push(other);
                 }
@@ -201,13 +197,6 @@ impl SampleImage<'_> {
             next += 1;
         }
         Some(thing)
-    }
-
-    /// Returns a sample's position in the camera's frame.
-    fn point(&self, at: usize) -> Vector3<f64> {
-        let [width, _] = self.size;
-        let ray = self.camera.ray((at % width * self.spacing) as f64, (at / width * self.spacing) as f64);
-        ray * f64::from(self.samples[at].depth_m())
     }
 
     /// Returns `start` and all that is joined to it and was not yet visited, breadth first, and marks them as visited.
@@ -251,11 +240,11 @@ impl SampleImage<'_> {
         let mut front = VecDeque::new();
         for &at in &seeds.indices {
             moving[at] = marked(at);
-            front.push_back((at, self.point(at)));
+            front.push_back((at, self.relief.point(at)));
         }
         while let Some((at, seed)) = front.pop_front() {
             for other in self.joined(at) {
-                if moving[other].is_none() && (self.point(other) - seed).norm() < MAX_REACH_M {
+                if moving[other].is_none() && (self.relief.point(other) - seed).norm() < MAX_REACH_M {
                     moving[other] = marked(other);
                     front.push_back((other, seed));
                 }
@@ -267,17 +256,6 @@ impl SampleImage<'_> {
 /// Returns the least number of samples that a moving thing has in free space, in an image of so many `samples`.
 fn least_free(samples: usize) -> f32 {
     (MIN_IMAGE_SHARE * samples as f32).max(MIN_FREE_SAMPLES)
-}
-
-/// Lists the indices to the left and right of `at`, and above and below it, that are within the image.
-fn neighbours(at: usize, [width, height]: [usize; 2]) -> impl Iterator<Item = usize> {
-    let x = at % width;
-    let y = at / width;
-    let left = (x > 0).then(|| at - 1);
-    let right = (x + 1 < width).then_some(at + 1);
-    let above = (y > 0).then(|| at - width);
-    let below = (y + 1 < height).then_some(at + width);
-    [left, right, above, below].into_iter().flatten()
 }
 
 fn dilated(image: &Image<bool>) -> Image<bool> {

@@ -46,3 +46,35 @@ fn a_thing_that_has_left_free_space_is_followed_for_a_limited_time() {
     assert_eq!(find(&mut segmenter, square(Label::New)), None);
     assert!(segmenter.is_quiet(0, SIDE * SIDE));
 }
+
+#[test]
+fn a_thing_that_stands_clear_moves_as_a_whole_though_most_of_it_is_on_the_model() {
+    let masked_with_wall_at = |wall_m: f32| {
+        let sample = |at: usize| match (at % SIDE, at / SIDE) {
+            (10..12, 10..30) => Sample::new(1.0, Label::Arrived),
+            (12..30, 10..30) => Sample::new(1.0, Label::Known),
+            _ => Sample::new(wall_m, Label::Known),
+        };
+        let samples: Vec<Sample> = (0..SIDE * SIDE).map(sample).collect();
+        let mask = Segmenter::default().find(&samples, &camera(), 1).unwrap().squares([SIDE, SIDE]);
+        mask.pixels[20 * SIDE..][..SIDE].iter().filter(|&&is_moving| is_moving).count()
+    };
+    assert_eq!(masked_with_wall_at(2.0), 20 + 4);
+    assert_eq!(masked_with_wall_at(1.0), 2 + 4);
+}
+
+#[test]
+fn a_surface_goes_on_over_a_ridge_and_ends_in_a_valley() {
+    let camera = Intrinsics::new([SIDE, SIDE], [200.0, 200.0, 19.5, 19.5]);
+    let mut random = fastrand::Rng::with_seed(3);
+    for case in 0..40 {
+        let slope = (0.7 + random.f32()) * if case % 2 == 0 { 1.0 } else { -1.0 };
+        let step = if case % 4 < 2 { 1 } else { SIDE };
+        let depth_m = |at: usize| 1.0 / (1.0 - slope * ((at / step % SIDE) as f32 - 19.5).abs() / 200.0);
+        let depths_m = Image { size: [SIDE; 2], pixels: (0..SIDE * SIDE).map(depth_m).collect() };
+        let relief = Relief::new(depths_m, &camera, 1);
+        let before_fold = 19 * SIDE + 19;
+        assert_eq!(relief.continues(before_fold, before_fold + step), slope > 0.0, "slope {slope}");
+        assert!(relief.continues(8 * SIDE + 8, 8 * SIDE + 8 + step), "slope {slope}");
+    }
+}
