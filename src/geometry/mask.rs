@@ -36,6 +36,11 @@ impl Mask {
         &self.runs
     }
 
+    /// All that this does not cover.
+    pub fn inverted(&self) -> Self {
+        Self::of_runs([&[0], &self.runs[..]].concat(), self.spacing)
+    }
+
     /// The share of the image that it covers.
     pub fn share(&self) -> f32 {
         self.runs.iter().skip(1).step_by(2).sum::<u32>() as f32 / self.runs.iter().sum::<u32>() as f32

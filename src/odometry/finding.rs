@@ -1,8 +1,9 @@
 //! Finding the best pose for one view: from its prior, from its features, or from a keyframe that looks like it.
 
 use super::alignment::{Alignment, Fit, Grade, Starts};
+use super::masking::without_what_moves;
 use super::prior::{Basis, Prior};
-use super::search::{Recall, Search, Surroundings, first_convincing, without_what_moves};
+use super::search::{Recall, Search, Surroundings, first_convincing};
 use super::stages::Stages;
 use super::track::{Attempt, Reach, Track};
 use super::view::View;
@@ -16,9 +17,11 @@ use crate::schedule::Schedule;
 const RECOGNISED_SIGMA: f64 = 0.05;
 /// A position that is less sure than this is only weakly known.
 const WEAK_SIGMA_M: f64 = 0.05;
-/// A view is vague if it places the camera less well than this, and swerves if it also changes its speed by this.
+/// A view is vague if it places the camera less well than this, and swerves if it changes its speed by this much.
 const VAGUE_SIGMA_M: f64 = 0.018;
 const SWERVE_M_S: f64 = 0.35;
+/// With this share of the view masked, the rest may be too little to hold the pose, or may be the wrong part.
+const DISTURBING_SHARE: f32 = 0.1;
 /// A step of this many metres and radians together, or of this long, may have led to a look-alike.
 const WIDE_STEP: f64 = 0.2;
 const WIDE_INTERVAL_S: f64 = 0.25;
@@ -174,11 +177,15 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
     }
 
     /// A view can be firm by its shading alone, as a ceiling is, and is then moved by glare. Features are the more
-    /// exact there, unless their camera had to be estimated.
+    /// exact there, unless their camera had to be estimated and nothing disturbs the view.
     fn is_vague(&self, alignment: &Alignment) -> bool {
         let by_view = alignment.measurement().alone(&alignment.world_from_camera);
         let is_calibrated = self.view.frame.calibration.colour.is_some_and(|colour| !colour.estimated);
-        is_calibrated && by_view.position_sigma_m() > VAGUE_SIGMA_M
+        (is_calibrated || self.is_disturbed()) && by_view.position_sigma_m() > VAGUE_SIGMA_M
+    }
+
+    fn is_disturbed(&self) -> bool {
+        self.view.moving.as_ref().is_some_and(|mask| mask.share() > DISTURBING_SHARE)
     }
 
     /// A firm view is more exact than features are, unless it is vague or its shape is made up.
@@ -186,11 +193,11 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
         alignment.is_firm && !self.is_vague(alignment) && !self.view.frame.sensor.fills_in_depth()
     }
 
-    /// Whether a vague view puts the camera further from its course than a hand usually strays.
+    /// Whether the view puts the camera further from its course than a hand usually strays.
     fn swerves(&self, alignment: &Alignment) -> bool {
         let interval_s = self.view.frame.stamp_s - self.track.last_stamp_s();
         let aside = self.prior.estimate.pose.inv_mul(&alignment.world_from_camera).translation.vector;
-        aside.norm() > SWERVE_M_S * interval_s && self.is_vague(alignment)
+        aside.norm() > SWERVE_M_S * interval_s
     }
 
     /// Whether a view that fits only poorly is placed well enough to be fused all the same. If it were not, the
@@ -219,7 +226,8 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
         // A firm view is more exact than features are, but only as right as the model that it is aligned to.
         let may_have_slid =
             self.follows_colourless && self.track.estimate().position_sigma_m() > WEAK_SIGMA_M;
-        let is_weak = !alignment.is_firm || may_have_slid || self.swerves(alignment);
+        let may_be_misled = self.swerves(alignment) && self.is_vague(alignment);
+        let is_weak = !alignment.is_firm || may_have_slid || may_be_misled;
         let step = self.track.motion().pose.inv_mul(&alignment.world_from_camera);
         let is_wide = step.translation.vector.norm() + step.rotation.angle() > WIDE_STEP || self.is_leap();
         self.view.limits.object.is_none() && (is_weak || is_wide || alignment.fit.grade() != Grade::Good)

@@ -8,6 +8,7 @@ mod alignment;
 mod finding;
 mod given;
 mod gyro;
+mod masking;
 mod motion;
 mod owner;
 mod placed;

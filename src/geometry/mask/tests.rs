@@ -11,5 +11,7 @@ fn any_squares_come_back() {
         assert_eq!(mask.squares(size.map(|side| side * spacing - random.usize(..spacing))), squares);
         let inside = squares.pixels.iter().filter(|&&is_inside| is_inside).count();
         assert_eq!(mask.share(), inside as f32 / squares.pixels.len() as f32);
+        let outside = mask.inverted().squares(size.map(|side| side * spacing));
+        assert_eq!(outside, squares.map(|is_inside| !is_inside));
     }
 }

@@ -81,6 +81,21 @@ fn a_given_pose_carries_a_frame_that_fits_nothing() {
 }
 
 #[test]
+fn a_step_is_a_jerk_only_if_no_recent_speed_explains_it() {
+    let at = |x: f64| Pose::translation(x, 0.0, 0.0);
+    let moved = |motion: Motion, x: f64, stamp_s: f64| motion.moved_to(&Posterior::exact(at(x)), stamp_s);
+    let unknown = Motion::at_rest(at(0.0), 0.0);
+    assert!(!unknown.is_jerked_to(&at(0.2), 0.1));
+    let slow = moved(unknown, 0.01, 0.1);
+    assert!(slow.is_jerked_to(&at(0.2), 0.2));
+    assert!(!slow.is_jerked_to(&at(0.05), 0.2));
+    let just_stopped = moved(moved(unknown, 0.2, 0.1), 0.2, 0.2);
+    assert!(!just_stopped.is_jerked_to(&at(0.4), 0.3));
+    let long_stopped = moved(moved(just_stopped, 0.2, 3.0), 0.2, 3.1);
+    assert!(long_stopped.is_jerked_to(&at(0.4), 3.2));
+}
+
+#[test]
 fn a_far_place_is_reached_only_in_time_or_after_resuming() {
     let far = Pose::translation(0.0, 0.0, 1.5);
     assert!(!Track::starting_at(origin()).reach(0.1).holds(&far));
