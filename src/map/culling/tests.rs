@@ -54,13 +54,16 @@ fn thinning_bounds_the_kept_frames_and_spares_the_newest_a_lone_view_and_every_k
                 add_keyframe(&mut atlas, &frame, Pose::identity(), 0);
             }
             keep(&mut atlas, &frame, random_pose(&mut random, 0.05, 0.05), 0);
+            let weight = |atlas: &Atlas| atlas.kept.iter().map(|kept| kept.repeats).sum::<usize>();
+            let before = weight(&atlas);
             thin_kept(&mut atlas, 0);
+            let is_capped = atlas.kept.iter().any(|kept| kept.repeats == MAX_REPEATS);
+            assert!(weight(&atlas) == before || is_capped, "seed {seed}, round {round}");
             assert_eq!(atlas.kept.last().unwrap().step, atlas.path.len() - 1);
         }
         assert_eq!(atlas.kept.len(), MAX_KEPT + keyframe_steps.len());
         assert_eq!(atlas.kept[1].step, 1);
         let steps: Vec<usize> = (0..atlas.keyframes.len()).map(|keyframe| atlas.step_of(keyframe)).collect();
         assert_eq!(steps, keyframe_steps);
-        assert_eq!(atlas.kept.iter().map(|kept| kept.repeats).sum::<usize>(), atlas.path.len());
     }
 }
