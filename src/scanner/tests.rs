@@ -4,6 +4,7 @@ mod exporting;
 mod mapping;
 mod moving;
 mod obstructions;
+mod passers;
 mod priors;
 mod refining;
 mod saving;

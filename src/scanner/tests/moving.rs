@@ -106,13 +106,14 @@ fn with_board(frame: &Frame, index: usize) -> Frame {
     pasted
 }
 
-fn error_against_ground_truth_m(scanner: &Scanner, folder: &Path) -> f64 {
-    let text = std::fs::read_to_string(folder.join("groundtruth.txt")).unwrap();
+/// `truth` has TUM's lines.
+pub fn error_against_m(scanner: &Scanner, truth: &Path) -> f64 {
+    let text = std::fs::read_to_string(truth).unwrap();
     let lines = text.lines().filter(|line| !line.starts_with('#'));
     let truth: Vec<Vec<f64>> =
         lines.map(|line| line.split(' ').map(|word| word.parse().unwrap()).collect()).collect();
     let pair = |pose: &StampedPose| {
-        let row = &truth[truth.partition_point(|row| row[0] < pose.stamp_s - 0.005)];
+        let row = &truth[truth.partition_point(|row| row[0] < pose.stamp_s - 0.005).min(truth.len() - 1)];
         [Vector3::from_row_slice(&row[1..4]), pose.position().into()]
     };
     aligned_error(scanner.trajectory().iter().map(pair).collect())
@@ -132,7 +133,7 @@ fn a_near_board_pasted_across_real_frames_is_ignored() {
         }
     }
     scanner.finish().unwrap();
-    let error_m = error_against_ground_truth_m(&scanner, &folder);
+    let error_m = error_against_m(&scanner, &folder.join("groundtruth.txt"));
     let points = scanner.mesh().unwrap().points;
     let magenta =
         points.iter().filter(|point| matches!(point.colour(), [200..=255, 0..120, 200..=255])).count();
