@@ -5,15 +5,15 @@
 //! as a whole, even where it has been fused.
 
 mod relief;
+mod sample;
 #[cfg(test)]
 mod tests;
 
 use std::collections::VecDeque;
 
-use bytemuck::{Pod, Zeroable};
-
 use super::{Image, Intrinsics, Mask};
 use relief::{Relief, neighbours};
+pub use sample::{Label, Sample};
 
 /// A moving thing has at least this share of the image in free space, and at least this many samples.
 const MIN_IMAGE_SHARE: f32 = 0.002;
@@ -33,37 +33,6 @@ const MAX_APPROACH_M: f32 = 0.1;
 const MAX_FOLLOWED_FRAMES: u8 = 15;
 /// What is moving is shrinking if it has less than this percentage of the last frame's samples.
 const SHRINKING_PERCENT: usize = 98;
-
-#[derive(Clone, Copy)]
-pub enum Label {
-    /// The sample is on the model, or has no depth.
-    Known = 0,
-    /// The sample is off the model.
-    New = 1,
-    /// The sample is off the model, in space that is trusted to be empty.
-    Free = 2,
-    /// An image of the last moments saw through the sample's place. It may be on the model.
-    Arrived = 3,
-}
-
-/// The bits of a depth in metres, with a [`Label`] in the lowest two.
-#[repr(transparent)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub struct Sample(u32);
-
-impl Sample {
-    pub fn new(depth_m: f32, label: Label) -> Self {
-        Self(depth_m.to_bits() & !3 | label as u32)
-    }
-
-    fn depth_m(self) -> f32 {
-        f32::from_bits(self.0)
-    }
-
-    fn is(self, label: Label) -> bool {
-        self.0 & 3 == label as u32
-    }
-}
 
 /// A sample of something that is moving.
 #[derive(Clone, Copy)]
@@ -90,13 +59,9 @@ impl Segmenter {
     pub fn find(&mut self, samples: &[Sample], camera: &Intrinsics, spacing: usize) -> Option<Mask> {
         let last = std::mem::take(&mut self.last);
         let size = camera.size().map(|side| side.div_ceil(spacing));
-        let relief = Relief::new(
-            Image { size, pixels: samples.iter().map(|sample| sample.depth_m()).collect() },
-            camera,
-            spacing,
-        );
-        let image = SampleImage { samples, last: &last, size, relief };
-        if last.is_empty() && (image.free_count() as f32) < least_free(samples.len()) {
+        let image =
+            SampleImage { samples, last: &last, size, relief: Relief::new(samples, size, camera, spacing) };
+        if last.is_empty() && !image.has_enough_free_together() {
             return None;
         }
 
@@ -106,7 +71,7 @@ impl Segmenter {
             if visited[start] || image.age(start).is_none() {
                 continue;
             }
-            let component = image.visit_component(start, &mut visited);
+            let component = image.visit_component(start, &mut visited, Relief::continues);
             if let Some(seeds) = image.seeds_in(&component) {
                 image.spread(&seeds, &mut moving);
             }
@@ -143,7 +108,7 @@ struct SampleImage<'a> {
     relief: Relief<'a>,
 }
 
-impl SampleImage<'_> {
+impl<'a> SampleImage<'a> {
     /// Tells whether a sample is in free space, with no neighbour on the model. The fringe of a still thing's silhouette
     /// is off the model too, but is thin.
     fn is_free(&self, at: usize) -> bool {
@@ -151,8 +116,20 @@ impl SampleImage<'_> {
         self.samples[at].is(Label::Arrived) || (self.samples[at].is(Label::Free) && is_inside())
     }
 
-    fn free_count(&self) -> usize {
-        (0..self.samples.len()).filter(|&at| self.is_free(at)).count()
+    /// Tells whether any component could have enough in free space. Most frames end here, with no search for creases.
+    fn has_enough_free_together(&self) -> bool {
+        let mut visited = vec![false; self.samples.len()];
+        for start in 0..self.samples.len() {
+            if !self.is_free(start) || visited[start] {
+                continue;
+            }
+            let component = self.visit_component(start, &mut visited, Relief::is_level);
+            let free_count = component.into_iter().filter(|&at| self.is_free(at)).count();
+            if free_count as f32 >= least_free(self.samples.len()) {
+                return true;
+            }
+        }
+        false
     }
 
     /// Returns, for a sample that is known to move, the number of frames since it was in free space.
@@ -169,10 +146,8 @@ impl SampleImage<'_> {
         if is_same_thing && before.age < MAX_FOLLOWED_FRAMES { Some(before.age + 1) } else { None }
     }
 
-    /// Lists the neighbours of a sample that are on its surface, and off the model.
-    fn joined(&self, at: usize) -> impl Iterator<Item = usize> {
-        neighbours(at, self.size)
-            .filter(move |&other| !self.samples[other].is(Label::Known) && self.relief.continues(at, other))
+    fn off_the_model_beside(&self, at: usize) -> impl Iterator<Item = usize> {
+        neighbours(at, self.size).filter(|&other| !self.samples[other].is(Label::Known))
     }
 
     /// Returns all of the surface that `seeds` are on, if it stands clear and they are a fair part of it.
@@ -199,14 +174,20 @@ impl SampleImage<'_> {
         Some(thing)
     }
 
-    /// Returns `start` and all that is joined to it and was not yet visited, breadth first, and marks them as visited.
-    fn visit_component(&self, start: usize, visited: &mut [bool]) -> Vec<usize> {
+    /// Returns `start` and all that is off the model, is joined to it and was not yet visited, breadth first, and marks
+    /// them as visited. `joins` says whether two neighbours are joined.
+    fn visit_component(
+        &self,
+        start: usize,
+        visited: &mut [bool],
+        joins: impl Fn(&Relief<'a>, usize, usize) -> bool,
+    ) -> Vec<usize> {
         let mut component = vec![start];
         visited[start] = true;
         let mut next = 0;
         while let Some(&at) = component.get(next) {
-            for other in self.joined(at) {
-                if !visited[other] {
+            for other in self.off_the_model_beside(at) {
+                if !visited[other] && joins(&self.relief, at, other) {
                     visited[other] = true;
                     component.push(other);
                 }
@@ -243,8 +224,11 @@ impl SampleImage<'_> {
             front.push_back((at, self.relief.point(at)));
         }
         while let Some((at, seed)) = front.pop_front() {
-            for other in self.joined(at) {
-                if moving[other].is_none() && (self.relief.point(other) - seed).norm() < MAX_REACH_M {
+            for other in self.off_the_model_beside(at) {
+                if moving[other].is_none()
+                    && self.relief.continues(at, other)
+                    && (self.relief.point(other) - seed).norm() < MAX_REACH_M
+                {
                     moving[other] = marked(other);
                     front.push_back((other, seed));
                 }

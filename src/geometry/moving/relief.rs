@@ -4,7 +4,8 @@ use std::cell::OnceCell;
 
 use nalgebra::Vector3;
 
-use crate::geometry::{Image, Intrinsics};
+use super::sample::Sample;
+use crate::geometry::Intrinsics;
 
 /// Neighbours can be on one surface if their depths differ by less than this share.
 const MAX_STEP: f32 = 0.05;
@@ -27,23 +28,24 @@ pub fn neighbours(at: usize, [width, height]: [usize; 2]) -> impl Iterator<Item 
 }
 
 pub struct Relief<'a> {
-    /// It holds every `spacing`-th pixel of `camera`, with 0 for no depth.
-    depths_m: Image<f32>,
+    /// They are of every `spacing`-th pixel of `camera`.
+    samples: &'a [Sample],
+    size: [usize; 2],
     camera: &'a Intrinsics,
     spacing: usize,
-    /// Each is measured when it is first needed.
-    normals: Vec<OnceCell<Option<Vector3<f64>>>>,
+    /// The list is made when the first is needed, and each is measured when it is.
+    normals: OnceCell<Vec<OnceCell<Option<Vector3<f64>>>>>,
 }
 
 impl<'a> Relief<'a> {
-    pub fn new(depths_m: Image<f32>, camera: &'a Intrinsics, spacing: usize) -> Self {
-        Self { normals: vec![OnceCell::new(); depths_m.pixels.len()], depths_m, camera, spacing }
+    pub fn new(samples: &'a [Sample], size: [usize; 2], camera: &'a Intrinsics, spacing: usize) -> Self {
+        Self { samples, size, camera, spacing, normals: OnceCell::new() }
     }
 
     /// Returns a sample's position in the camera's frame.
     pub fn point(&self, at: usize) -> Vector3<f64> {
         let [x, y] = self.place(at).map(|along| along as f64 * self.spacing as f64);
-        self.camera.ray(x, y) * f64::from(self.depths_m.pixels[at])
+        self.camera.ray(x, y) * f64::from(self.samples[at].depth_m())
     }
 
     /// Tells whether two neighbours are on one surface, with neither a step nor a crease between them.
@@ -52,21 +54,22 @@ impl<'a> Relief<'a> {
     }
 
     fn place(&self, at: usize) -> [isize; 2] {
-        let [width, _] = self.depths_m.size;
+        let [width, _] = self.size;
         [(at % width) as isize, (at / width) as isize]
     }
 
     /// Returns the sample so many `steps` from `at` in a direction, if that is within the image.
     fn along(&self, at: usize, [across, down]: [isize; 2], steps: isize) -> Option<usize> {
-        let [width, height] = self.depths_m.size;
+        let [width, height] = self.size;
         let x = (at % width).checked_add_signed(steps * across).filter(|&x| x < width)?;
         let y = (at / width).checked_add_signed(steps * down).filter(|&y| y < height)?;
         Some(y * width + x)
     }
 
-    fn is_level(&self, at: usize, other: usize) -> bool {
-        let depth_m = self.depths_m.pixels[at];
-        (self.depths_m.pixels[other] - depth_m).abs() < MAX_STEP * depth_m
+    /// Tells whether two samples have no step between them.
+    pub fn is_level(&self, at: usize, other: usize) -> bool {
+        let depth_m = self.samples[at].depth_m();
+        (self.samples[other].depth_m() - depth_m).abs() < MAX_STEP * depth_m
     }
 
     /// Returns the surface's direction at a sample, across or down the image, from whichever side it is flatter on.
@@ -85,7 +88,8 @@ impl<'a> Relief<'a> {
     /// Returns the normal that faces the camera.
     fn normal(&self, at: usize) -> Option<Vector3<f64>> {
         let measure = || self.tangent(at, [0, 1])?.cross(&self.tangent(at, [1, 0])?).try_normalize(0.0);
-        *self.normals[at].get_or_init(measure)
+        let normals = self.normals.get_or_init(|| vec![OnceCell::new(); self.samples.len()]);
+        *normals[at].get_or_init(measure)
     }
 
     /// Tells whether two neighbours are on different things that touch, as a foot and the floor are.

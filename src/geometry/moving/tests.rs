@@ -71,8 +71,8 @@ fn a_surface_goes_on_over_a_ridge_and_ends_in_a_valley() {
         let slope = (0.7 + random.f32()) * if case % 2 == 0 { 1.0 } else { -1.0 };
         let step = if case % 4 < 2 { 1 } else { SIDE };
         let depth_m = |at: usize| 1.0 / (1.0 - slope * ((at / step % SIDE) as f32 - 19.5).abs() / 200.0);
-        let depths_m = Image { size: [SIDE; 2], pixels: (0..SIDE * SIDE).map(depth_m).collect() };
-        let relief = Relief::new(depths_m, &camera, 1);
+        let samples: Vec<Sample> = (0..SIDE * SIDE).map(|at| Sample::new(depth_m(at), Label::New)).collect();
+        let relief = Relief::new(&samples, [SIDE; 2], &camera, 1);
         let before_fold = 19 * SIDE + 19;
         assert_eq!(relief.continues(before_fold, before_fold + step), slope > 0.0, "slope {slope}");
         assert!(relief.continues(8 * SIDE + 8, 8 * SIDE + 8 + step), "slope {slope}");
