@@ -114,12 +114,11 @@ impl Passer {
         let size = frame.depth.size();
         let mut pasted = frame.clone();
         let mut pixels = Vec::new();
-        let scene_m = without_holes(frame);
         let mut colour = pasted.colour.as_mut().map(Arc::make_mut).filter(|colour| colour.image.size == size);
-        for pixel in 0..size[0] * size[1] {
+        for (pixel, scene_m) in without_holes(frame).into_iter().enumerate() {
             let mut depth_m = frame.depth_m(pixel).unwrap_or(0.0);
             if let Some((own_m, paint)) = self.at_pixel(pixel, size, index)
-                && own_m < f64::from(scene_m[pixel])
+                && own_m < f64::from(scene_m)
             {
                 depth_m = own_m as f32;
                 if let Some(colour) = &mut colour {
