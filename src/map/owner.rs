@@ -341,7 +341,7 @@ impl Map {
     }
 
     /// Refines the whole map, if frames were kept since that was last tried. Returns the replay of the result, if
-    /// that fits the images better.
+    /// that fits the images better or masks more of what moved.
     pub fn take_refinement(
         &mut self,
         object: Option<&ObjectBox>,
