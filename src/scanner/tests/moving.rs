@@ -82,8 +82,8 @@ fn a_crowd_is_kept_out_and_a_moved_box_and_a_changed_poster_are_noticed() {
 #[test]
 #[ignore = "takes minutes on a CPU; it gives the figures in docs/performance.md"]
 fn the_full_size_crowd() {
-    // One frame is a centimetre out: the first step of the walker who was fused standing, before anything marks it.
-    assert_crowd_is_ignored(&Demo::named("crowd").unwrap(), &[], 0.005, 2.5);
+    // The first step of the walker who was fused standing pulls a frame out, before anything marks it.
+    assert_crowd_is_ignored(&Demo::named("crowd").unwrap(), &[], 0.005, 2.0);
 }
 
 /// The board is a third of the width, and crosses the view every 3 s.
