@@ -1,7 +1,8 @@
 //! The refinement that ends a scan; `docs/tracking.md` has the method.
 //!
 //! A bundle adjustment moves the keyframes and estimates the camera's optics. Then every kept frame is placed
-//! against the keyframes near it, and what did not stay is masked. It all runs on the host, in a fixed order, so the result repeats exactly.
+//! against the keyframes near it, and what did not stay is masked. It all runs on the host, in a fixed order, so the
+//! result repeats exactly.
 
 mod bundle;
 mod dense;
@@ -118,6 +119,10 @@ pub fn refined(
     landmarks: &[Vec<Landmark>],
     circumstances: &Circumstances,
 ) -> Result<Option<Atlas>> {
+    let can_adjust = is_calibrated(atlas);
+    if !can_adjust && !circumstances.ignores_moving {
+        return Ok(None);
+    }
     let mut shots = in_batches(atlas.keyframes.len(), [0, 10], |index| {
         let keyframe = &atlas.keyframes[index];
         let kept = &atlas.kept[keyframe.kept];
@@ -125,8 +130,7 @@ pub fn refined(
         Ok(shot.with_samples(&exposure_of(atlas, kept, Optics::default())))
     })?;
     let landmarks = drop_transients(atlas, &mut shots, landmarks)?;
-    let adjusted =
-        if is_calibrated(atlas) { adjusted(atlas, graph, &shots, &landmarks, circumstances)? } else { None };
+    let adjusted = if can_adjust { adjusted(atlas, graph, &shots, &landmarks, circumstances)? } else { None };
     if !circumstances.ignores_moving {
         return Ok(adjusted);
     }
