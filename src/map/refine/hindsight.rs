@@ -125,7 +125,10 @@ fn widened(old: Option<&Mask>, new: Mask, size: [usize; 2]) -> Option<Mask> {
     let before = old.squares(size);
     let added = new.squares(size).stretched(before.size);
     let pixels: Vec<bool> = before.pixels.iter().zip(added.pixels).map(|(&was, is)| was || is).collect();
-    (pixels != before.pixels).then(|| Mask::new(&Image { size: before.size, pixels }, old.spacing()))
+    if pixels == before.pixels {
+        return None;
+    }
+    Some(Mask::new(&Image { size: before.size, pixels }, old.spacing()))
 }
 
 /// Adds to each kept frame's mask the things that later `keyframes` saw through. Returns whether there were any.

@@ -98,13 +98,14 @@ fn missing_poses(root: &Path, export: &Export) -> Option<String> {
 
 fn missing_depth(export: &Export) -> Option<String> {
     let missing = export.listed_frames.saturating_sub(export.shots.len());
-    (missing as f64 > MAX_SILENT_LOSS * export.listed_frames as f64).then(|| {
-        format!(
-            "{missing} of the {} frames that the export lists have no depth image. Unless you removed them, copy \
+    if missing as f64 <= MAX_SILENT_LOSS * export.listed_frames as f64 {
+        return None;
+    }
+    Some(format!(
+        "{missing} of the {} frames that the export lists have no depth image. Unless you removed them, copy \
              it again",
-            export.listed_frames
-        )
-    })
+        export.listed_frames
+    ))
 }
 
 fn drop_imu_on_another_clock(export: &mut Export, times: &Times) {
