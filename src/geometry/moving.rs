@@ -116,7 +116,7 @@ impl<'a> SampleImage<'a> {
         self.samples[at].is(Label::Arrived) || (self.samples[at].is(Label::Free) && is_inside())
     }
 
-    /// Tells whether any component could have enough in free space. Most frames end here, with no search for creases.
+    /// Tells whether any component could have enough in free space. It spares the search for creases where none has.
     fn has_enough_free_together(&self) -> bool {
         let mut visited = vec![false; self.samples.len()];
         for start in 0..self.samples.len() {
