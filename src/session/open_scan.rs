@@ -40,6 +40,8 @@ pub struct OpenScan {
     pub scanner: Scanner,
     /// It holds work that is in no saved scan.
     pub is_unsaved: bool,
+    /// Its recording has been played to the end.
+    pub has_ended: bool,
     /// How many frames have been taken from the source, those that could not be read included.
     position: usize,
     skipped: usize,
@@ -65,6 +67,7 @@ impl OpenScan {
             source,
             scanner,
             is_unsaved: false,
+            has_ended: false,
             position: 0,
             skipped: 0,
             history: Arc::default(),

@@ -56,7 +56,7 @@ impl Player {
 
     /// Takes frames from where `scan` has got to, unless they are coming already.
     pub fn open(&mut self, scan: &OpenScan) -> Result<()> {
-        if self.frames.is_none() && !scan.origin.is_silent {
+        if self.frames.is_none() && !scan.origin.is_silent && !scan.has_ended {
             self.frames = Some(scan.source.frames_from(scan.position())?);
         }
         Ok(())

@@ -225,7 +225,8 @@ impl Worker<'_> {
     fn reach_the_end(&mut self) -> Result<()> {
         self.player.close();
         self.showing.paused();
-        let scan = &self.scans.current;
+        let scan = &mut self.scans.current;
+        scan.has_ended = !scan.is_live();
         let loops = self.player.is_playing() && self.showing.shown().pace.loops;
         if loops && !scan.is_live() && scan.scanner.frames() > 0 { self.restart() } else { self.finish() }
     }
@@ -324,7 +325,11 @@ impl Worker<'_> {
         self.warned.clear();
         self.way_back = None;
         let old = self.scans.exchange(new);
-        self.mailbox.update(|snapshot| snapshot.scan = ScanState::default());
+        self.mailbox.update(|snapshot| {
+            snapshot.scan = ScanState::default();
+            // The new scan must never be seen with the old one's playback.
+            snapshot.playback = self.player.playback();
+        });
         self.scans_changed();
         Ok(old)
     }
