@@ -20,6 +20,11 @@ const WEAK_SIGMA_M: f64 = 0.05;
 /// A view is vague if it places the camera less well than this, and swerves if it changes its speed by this much.
 const VAGUE_SIGMA_M: f64 = 0.018;
 const SWERVE_M_S: f64 = 0.35;
+/// With less agreement than this, a swerve is more likely a reflection's or a bad model's doing than the hand's.
+const MIN_SWERVING_AGREEMENT: f32 = 0.85;
+/// A hand strays from its course by about this much in a frame, and by what this acceleration adds.
+const COURSE_SIGMA_M: f64 = 0.01;
+const COURSE_SIGMA_M_S2: f64 = 3.0;
 /// With this share of the view masked, the rest may be too little to hold the pose, or may be the wrong part.
 const DISTURBING_SHARE: f32 = 0.1;
 /// A step of this many metres and radians together, or of this long, may have led to a look-alike.
@@ -119,14 +124,7 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
             alignment.information = alignment.firm_information;
         }
         let measured = (fit.grade() != Grade::Lost).then(|| alignment.measurement());
-        let mut both: Vec<Measurement> = measured.into_iter().chain(sighting).collect();
-        if let [by_view, _] = &mut both[..]
-            && !self.outweighs_features(&alignment)
-        {
-            by_view.information *= WEAK_VIEW_SHARE;
-        }
-        let posterior =
-            self.prior.weighed(&both, fit.is_convincing() || self.prior.basis == Basis::SteadyMotion);
+        let posterior = self.weighed(&alignment, sighting);
         let mut found = Found {
             attempt: self.attempt(posterior, fit, has_depth),
             convincing: measured.filter(|_| fit.is_convincing() && !self.track.is_lost()),
@@ -142,6 +140,45 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
             self.ask_keyframes(&alignment, &mut found)?;
         }
         Ok(found)
+    }
+
+    /// Weighs the view, the features and the camera's course against the prior.
+    fn weighed(&self, alignment: &Alignment, sighting: Option<Measurement>) -> Posterior {
+        let fit = alignment.fit;
+        let overrules = fit.is_convincing() || self.prior.basis == Basis::SteadyMotion;
+        if fit.grade() == Grade::Lost {
+            return self.prior.weighed(sighting.as_slice(), overrules);
+        }
+        let is_astray = self.is_astray(alignment);
+        let is_weak = if sighting.is_some() { !self.outweighs_features(alignment) } else { is_astray };
+        let mut by_view = alignment.measurement();
+        if is_weak {
+            by_view.information *= WEAK_VIEW_SHARE;
+        }
+        let measurements: Vec<Measurement> = [by_view].into_iter().chain(sighting).collect();
+        let mut posterior = self.prior.weighed(&measurements, overrules);
+        if is_astray {
+            // The course is a guess, so it has no say in whether the step counts as known.
+            posterior.estimate =
+                Posterior::new(posterior.estimate, self.prior.step, &[self.course()], overrules).estimate;
+        }
+        posterior
+    }
+
+    /// Whether the view swerves to a pose that much of it contradicts. Depth that is filled in can fit poorly at the
+    /// right pose, and an object can be turned more sharply than a camera.
+    fn is_astray(&self, alignment: &Alignment) -> bool {
+        alignment.fit.agreement < MIN_SWERVING_AGREEMENT
+            && self.swerves(alignment)
+            && !self.view.frame.sensor.fills_in_depth()
+            && self.view.limits.object.is_none()
+    }
+
+    /// The position that steady motion leads to, as a measurement that leaves the turn open.
+    fn course(&self) -> Measurement {
+        let interval_s = self.view.frame.stamp_s - self.track.last_stamp_s();
+        let sigma_m = COURSE_SIGMA_M + COURSE_SIGMA_M_S2 * interval_s * interval_s;
+        Measurement { pose: self.prior.estimate.pose, information: variances(sigma_m.powi(-2), 0.0) }
     }
 
     /// The alignment without what moves, and what features measure if they are needed. After a leap the features come
