@@ -2,12 +2,14 @@
 #![expect(unsafe_code, reason = "OpenCL transfers take raw memory")]
 
 use std::marker::PhantomData;
+use std::sync::{Arc, Mutex};
 
 use bytemuck::Pod;
 use ocl_core::{self as cl, Mem, MemFlags};
 
 use super::queue::{NO_EVENT, NO_WAIT_LIST};
-use super::{Argument, Gpu, Value};
+use super::{Argument, Gpu, Kernel, Program, Value};
+use crate::threads::locked;
 use crate::{Error, Result};
 
 /// A transfer that is given this returns only when it has ended.
@@ -21,6 +23,8 @@ pub struct Buffer<T> {
     pub(super) gpu: Gpu,
     len: usize,
     element: PhantomData<T>,
+    /// This is made by the first `fill`.
+    filler: Arc<Mutex<Option<Kernel>>>,
 }
 
 impl<T: Pod> Buffer<T> {
@@ -38,7 +42,7 @@ impl<T: Pod> Buffer<T> {
         }
         // SAFETY: no host memory is handed over.
         let memory = unsafe { cl::create_buffer::<_, u8>(&gpu.context, MemFlags::READ_WRITE, bytes, None) }?;
-        Ok(Self { memory, gpu: gpu.clone(), len, element: PhantomData })
+        Ok(Self { memory, gpu: gpu.clone(), len, element: PhantomData, filler: Arc::default() })
     }
 
     pub fn zeroed(gpu: &Gpu, len: usize) -> Result<Self> {
@@ -74,8 +78,15 @@ impl<T: Pod> Buffer<T> {
     /// Sets every 32-bit word.
     pub fn fill(&self, word: u32) -> Result<()> {
         let words = (self.len * size_of::<T>()).div_ceil(4).max(1);
-        cl::enqueue_fill_buffer(&self.gpu.queue, &self.memory, word, 0, words, NO_WAIT_LIST, NO_EVENT, None)?;
-        Ok(())
+        let mut filler = locked(&self.filler);
+        let kernel = match &mut *filler {
+            Some(kernel) => kernel,
+            none => {
+                let program = Program::build(&self.gpu, &[include_str!("../../kernels/fill.cl")], &[])?;
+                none.insert(program.kernel("fill")?)
+            }
+        };
+        kernel.run_lanes(words, &[self, &(words as i32), &word.cast_signed()])
     }
 
     /// Overwrites the first elements.

@@ -19,6 +19,9 @@ const NO_DEVICE: &str = "no OpenCL device was found, or none with version 1.2. I
   AMD      ROCm's OpenCL runtime, or mesa-opencl-icd with RUSTICL_ENABLE=radeonsi set
 On Windows, OpenCL comes with the graphics driver.";
 
+/// Kernels count words in an `int`, and a launch is rounded up past the last.
+const MAX_BUFFER_BYTES: u64 = (8 << 30) - (1 << 20);
+
 /// An OpenCL device that can build and run kernels.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Device {
@@ -62,7 +65,7 @@ impl Device {
             compute_units: info!(MaxComputeUnits) as usize,
             vector_width: info!(NativeVectorWidthFloat) as usize,
             memory_bytes: info!(GlobalMemSize),
-            max_allocation_bytes: info!(MaxMemAllocSize),
+            max_allocation_bytes: info!(MaxMemAllocSize).min(MAX_BUFFER_BYTES),
             id,
             platform_id,
         })
