@@ -116,7 +116,7 @@ INLINE bool read_cell(Reader *reader, float3 point, Cell *cell) {
     }
     cell->voxels = GATHER8(reader->voxels, cell->at);
     int8 unseen = WEIGHT_OF(cell->voxels) == 0;
-    long4 halves = as_long4(unseen);
+    int4 halves = unseen.lo | unseen.hi;
     return (halves.x | halves.y | halves.z | halves.w) == 0;
 }
 

@@ -98,7 +98,8 @@ INLINE vfloat bilateral(global const float *centre, int stride, vfloat z, Camera
     return z > 0.0f ? z + sum / MAX(total, 1e-6f) : 0.0f;
 }
 
-#define RGB_AT(base, i) as_int(vload4(0, (base) + 3 * (i)))
+// The bytes are put together by value, since what as_int makes of a uchar4 is left to each driver.
+#define RGB_AT(base, i) ((base)[3 * (i)] | (base)[3 * (i) + 1] << 8 | (base)[3 * (i) + 2] << 16)
 
 INLINE void distort(ColourCamera lens, vfloat *x, vfloat *y) {
     vfloat squared = *x * *x + *y * *y, twice_xy = 2.0f * *x * *y;
@@ -124,7 +125,7 @@ INLINE vint colour_of(Vec point, global const uchar *rgb, ColourCamera lens) {
     vfloat u = x * camera.fx + (camera.cx + 0.5f), v = y * camera.fy + (camera.cy + 0.5f);
     valid = valid && u >= 0.0f && v >= 0.0f && u < (float)camera.width && v < (float)camera.height;
     vint index = valid ? TO_INT(v) * camera.width + TO_INT(u) : 0;
-    vint colour = (vint)(EACH_LANE(RGB_AT, rgb, index)) & RGB_BITS;
+    vint colour = (vint)(EACH_LANE(RGB_AT, rgb, index));
     return valid ? MAX(colour, 1) : 0;
 }
 

@@ -97,7 +97,7 @@ impl Preparer {
             sources: Buffer::from_slice(gpu, &sources)?,
             nearest: Buffer::zeroed(gpu, camera.width.div_ceil(2) * camera.height.div_ceil(2))?,
             // A colour is read as four bytes, so the last needs one more after it.
-            rgb: Buffer::zeroed(gpu, colour_pixels + 1)?,
+            rgb: Buffer::zeroed(gpu, colour_pixels)?,
             metres: Buffer::zeroed(gpu, plane)?,
             smooth: Buffer::zeroed(gpu, plane)?,
             colours: Buffer::zeroed(gpu, plane)?,
