@@ -9,7 +9,7 @@ use std::path::Path;
 use super::bytes::read_head;
 use super::contents::Contents;
 use super::folders::{bag_folder, image_folder, infinitam, nested, phones};
-use super::recordings::{kinect, klg, mcap, ros1_bag, sens, sqlite};
+use super::recordings::{kinect, klg, mcap, oni, ros1_bag, sens, sqlite};
 use super::unsupported;
 use crate::config::SourceSettings;
 use crate::{Error, Result};
@@ -58,6 +58,11 @@ const FORMATS: &[Format] = &[
         names: &["Azure Kinect .mkv"],
         shape: Shape::File { extension: "mkv", recognise: |_, head| head.starts_with(kinect::MAGIC) },
         open: kinect::open,
+    },
+    Format {
+        names: &["OpenNI .oni"],
+        shape: Shape::File { extension: "oni", recognise: |_, head| head.starts_with(oni::MAGIC) },
+        open: oni::open,
     },
     // A log has no signature, and one of four frames starts as a `.sens` file does. So its name comes first.
     Format {

@@ -14,6 +14,7 @@ mod description;
 mod folders;
 mod formats;
 pub(crate) mod live;
+mod openni;
 mod pixels;
 mod playback;
 pub(crate) mod poses;

@@ -44,7 +44,6 @@ const SIGNATURES: &[Signature] = &[
     starting(b"MM\0*", ONE_IMAGE),
     starting(b"\x76\x2f\x31\x01", ONE_IMAGE),
     starting(b"\x93NUMPY", "a single array. Give a folder that has a file for each depth image"),
-    starting(b"NI10", "an OpenNI recording, which is not supported. Export its frames as images"),
     Signature { offset: 4, magic: b"ftyp", what: "an MP4 video, which is not supported: it has no depth" },
     starting(b"ply", "a PLY model, not a recording"),
     starting(b"version https://git-lfs", "a Git LFS pointer, not the recording itself. Run `git lfs pull`"),

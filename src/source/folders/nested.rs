@@ -6,7 +6,7 @@ use super::folder::Folder;
 use super::{bag_folder, image_folder, infinitam, phones};
 use crate::config::SourceSettings;
 use crate::source::contents::Contents;
-use crate::source::recordings::{kinect, klg, sens};
+use crate::source::recordings::{kinect, klg, oni, sens};
 use crate::source::unsupported::several_recordings;
 use crate::{Result, files};
 
@@ -50,6 +50,7 @@ fn is_recording(path: &Path) -> bool {
 fn opener_of_file(path: &Path) -> Option<Opener> {
     let head = || files::start_of(path, HEAD_BYTES);
     match path.extension()?.to_ascii_lowercase().to_str()? {
+        "oni" if head().starts_with(oni::MAGIC) => Some(oni::open),
         "mkv" if head().starts_with(kinect::MAGIC) => Some(kinect::open),
         "sens" if sens::recognise(path, &head()) => Some(sens::open),
         "klg" if klg::recognise(path, &head()) => Some(klg::open),

@@ -3,6 +3,7 @@
 pub mod kinect;
 pub mod klg;
 pub mod mcap;
+pub mod oni;
 mod plain_frames;
 pub mod ros1_bag;
 pub mod sens;

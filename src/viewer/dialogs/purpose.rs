@@ -34,7 +34,7 @@ impl Purpose {
     pub fn about(self) -> &'static str {
         match self {
             Self::Open | Self::OpenFolder => {
-                "A folder of images, a .bag, .db3, .mcap or .mkv file, or a .dlscan. Undo brings back what is here now."
+                "A folder of images, a .bag, .db3, .mcap, .mkv or .oni file, or a .dlscan. Undo brings back what is here now."
             }
             Self::Save => "Keeps everything, so that you can open it later and go on scanning.",
             Self::Record => "Writes depth and colour to an MCAP file, which ROS 2 and Foxglove open too.",
