@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use fitting::Remarks;
+pub use pairing::automatic_gap_s;
 pub use reader::Decoded;
 use reader::FrameReader;
 
@@ -22,7 +23,7 @@ use super::contents::{Contents, Known, Stream};
 use super::description::{Assumed, Description};
 use super::truth::{StampedPosition, Truth};
 use crate::config::SourceSettings;
-use crate::geometry::{ColourCamera, Distortion};
+use crate::geometry::{Calibration, ColourCamera, Distortion};
 use crate::threads::locked;
 use crate::{Error, Frame, Result};
 
@@ -150,6 +151,10 @@ impl Recording {
 
     pub fn description(&self) -> &Description {
         &self.description
+    }
+
+    pub fn calibration(&self) -> &Calibration {
+        self.reader.calibration()
     }
 
     pub fn len(&self) -> usize {

@@ -62,6 +62,11 @@ impl Topic {
         Self { name, kind: kind_of(full_type), serialisation, ..Self::default() }
     }
 
+    /// People leave out a name's leading slash.
+    pub fn is_called(&self, name: &str) -> bool {
+        self.name.trim_matches('/') == name.trim_matches('/')
+    }
+
     pub fn holds_images(&self) -> bool {
         IMAGE_KINDS.contains(&self.kind.as_str())
     }

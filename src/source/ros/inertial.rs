@@ -5,17 +5,32 @@
 
 use std::sync::OnceLock;
 
+use nalgebra::Vector3;
+
 use super::bag::{Bag, Topic};
 use super::clock::DepthClock;
 use super::messages::Imu;
 use super::realsense;
 use super::rig::ImuTopic;
-use crate::geometry::Reading;
+use crate::geometry::{Reading, down_from};
 
 /// A reading and an image of one moment are recorded at most this far apart.
 const MAX_DELAY_S: f64 = 1.0;
 /// This many messages are tried at each end of a topic, in search of one that is not damaged.
 const END_MESSAGES: usize = 20;
+/// An acceleration that was recorded this long before or after an image says nothing about it.
+const MAX_GRAVITY_GAP_NS: u64 = 200_000_000;
+
+/// The direction of gravity in the depth camera's frame, for the image that was recorded at `time_ns`.
+pub fn down(bag: &Bag, accelerometer: &ImuTopic, time_ns: u64) -> Option<Vector3<f64>> {
+    let topic = bag.topic(&accelerometer.topic)?;
+    let nearest = topic.nearest(time_ns)?;
+    if topic.entries[nearest].time_ns.abs_diff(time_ns) >= MAX_GRAVITY_GAP_NS {
+        return None;
+    }
+    let imu: Imu = bag.decode(topic, nearest).ok()?;
+    down_from(&accelerometer.imu_from_depth.inverse_transform_vector(&imu.linear_acceleration.into()))
+}
 
 /// Picks what one sensor measures out of a message.
 pub type Quantity = fn(&Imu) -> [f64; 3];

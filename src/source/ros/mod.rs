@@ -1,12 +1,13 @@
 //! What ROS 1 bags, ROS 2 bags and librealsense's recordings have in common, whichever container holds them.
 //!
 //! A [`Container`] lists a file's topics and messages. From there on, choosing the topics, reading the calibration
-//! and decoding the images are the same for all. The recorder writes the same `messages`.
+//! and decoding the images are the same for all, and for the messages that a bridge sends. The recorder writes the same `messages`.
 
 mod bag;
 pub mod chunked;
 mod clock;
 mod extras;
+mod heard;
 mod images;
 mod inertial;
 pub mod messages;
@@ -14,6 +15,7 @@ mod open;
 mod player;
 mod pose_topics;
 mod realsense;
+mod receiver;
 mod rig;
 mod rvl;
 mod serialisation;
@@ -26,6 +28,8 @@ mod topics;
 
 pub use bag::{Entry, Part, Store, Topic};
 pub use extras::{CONFIDENCE_OF_KEY, POSE_OF_KEY, SENSOR_KEY};
+pub use heard::Heard;
 pub use open::{BagFile, Container, open_file, open_files};
+pub use receiver::{Receiver, is_worth_sampling};
 pub use serialisation::{Serialisation, encode_cdr};
 pub use standard::{ESTIMATED_KEY, GRAVITY_TOPIC, UNIT_KEY};

@@ -41,8 +41,23 @@ pub fn open_file(path: &Path, container: &'static Container, settings: &SourceSe
 /// Opens the recording `name`, which is made of one or more `files`.
 pub fn open_files(name: &Path, files: &[BagFile], settings: &SourceSettings) -> Result<Contents> {
     let mut warnings = Vec::new();
+    let bag = read_indexes(files, &mut warnings)?;
+    let container = files[0].container;
+    let format = if realsense::is_realsense(&bag) { container.realsense_name } else { container.name };
+    let (contents, _) = open_bag(name, format, bag, settings, warnings)?;
+    Ok(contents)
+}
+
+/// Chooses a bag's topics, and reads their calibration. `warnings` are those about its files.
+pub fn open_bag(
+    name: &Path,
+    format: &'static str,
+    bag: Bag,
+    settings: &SourceSettings,
+    mut warnings: Vec<String>,
+) -> Result<(Contents, Rig)> {
     let mut notes = Vec::new();
-    let bag = Arc::new(read_indexes(files, &mut warnings)?);
+    let bag = Arc::new(bag);
     // Damage is the likelier cause of whatever is missing, so an error starts with the warnings about that.
     let damage: String = warnings.iter().map(|warning| format!("{warning}; ")).collect();
     let refusal = |problem: String| Error::input(name, format!("{damage}{problem}"));
@@ -58,11 +73,10 @@ pub fn open_files(name: &Path, files: &[BagFile], settings: &SourceSettings) -> 
         None
     };
 
-    let container = files[0].container;
-    let (format, rig) = if realsense::is_realsense(&bag) {
-        (container.realsense_name, realsense::rig(&bag, depth, colour))
+    let rig = if realsense::is_realsense(&bag) {
+        realsense::rig(&bag, depth, colour)
     } else {
-        (container.name, standard::rig(&bag, depth, colour, &mut notes))
+        standard::rig(&bag, depth, colour, &mut notes)
     };
     let colour_camera = colour_camera(&rig, colour, &mut notes);
     if bag.has_salvaged() {
@@ -77,20 +91,21 @@ pub fn open_files(name: &Path, files: &[BagFile], settings: &SourceSettings) -> 
     notes.extend(player.stamps_note());
     warnings.extend(player.clocks_warning());
     let remedy = intrinsics_remedy(colour_camera.as_ref());
-    let depth_lens = rig.depth.map_err(|problem| refusal(format!("{problem}. {remedy}")));
-    Ok(Contents {
+    let depth_lens = rig.depth.clone().map_err(|problem| refusal(format!("{problem}. {remedy}")));
+    let contents = Contents {
         format,
         depth: player.listing(Stream::Depth),
         colour: player.listing(Stream::Colour),
         streams: Box::new(player),
         depth_distortion: depth_lens.as_ref().map_or(Distortion::None, |lens| lens.distortion),
         depth_camera: depth_lens.map(|lens| Known::stated(lens.intrinsics)),
-        depth_unit_m: rig.depth_unit_m,
+        depth_unit_m: rig.depth_unit_m.clone(),
         colour_camera,
         notes,
         warnings,
         lost_frames: 0,
-    })
+    };
+    Ok((contents, rig))
 }
 
 /// Says how to give the intrinsics that a bag lacks. Those of its colour camera may be the ones.

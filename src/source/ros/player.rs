@@ -9,12 +9,12 @@ use super::bag::{Bag, Entry, Topic};
 use super::clock::DepthClock;
 use super::extras::Extras;
 use super::images::ImageMessage;
-use super::inertial::{Quantity, Series};
-use super::messages::{self, Header};
+use super::inertial::{self, Quantity, Series};
+use super::messages::Header;
 use super::rig::{ImuTopic, Rig};
 use super::stamps::{Stamps, Verdict};
 use super::{pose_topics, realsense};
-use crate::geometry::{Depth, Image, Imu, Intrinsics, Pose, SensorKind, down_from};
+use crate::geometry::{Depth, Image, Imu, Intrinsics, Pose, SensorKind};
 use crate::source::bytes::Parsed;
 use crate::source::contents::{Interpretation, Listing, NOMINAL_RATE_HZ, Stream, Streams};
 use crate::source::folders::stamps::median;
@@ -24,8 +24,6 @@ use crate::{Error, Result};
 const MAX_CLOCK_GAP_S: f64 = 1.0;
 /// Images that were recorded further apart than this say nothing about each other's clocks.
 const MAX_TOGETHER_S: f64 = 0.5;
-/// An acceleration that was recorded this long before or after an image says nothing about it.
-const MAX_IMU_GAP_NS: u64 = 200_000_000;
 
 struct ImageTopic {
     topic: Arc<Topic>,
@@ -257,14 +255,6 @@ impl Streams for Player {
     }
 
     fn down(&self, index: usize) -> Option<Vector3<f64>> {
-        let accelerometer = self.gravity.as_ref()?;
-        let topic = self.bag.topic(&accelerometer.topic)?;
-        let time_ns = self.recorded_ns(index);
-        let nearest = topic.nearest(time_ns)?;
-        if topic.entries[nearest].time_ns.abs_diff(time_ns) >= MAX_IMU_GAP_NS {
-            return None;
-        }
-        let imu: messages::Imu = self.bag.decode(topic, nearest).ok()?;
-        down_from(&accelerometer.imu_from_depth.inverse_transform_vector(&imu.linear_acceleration.into()))
+        inertial::down(&self.bag, self.gravity.as_ref()?, self.recorded_ns(index))
     }
 }

@@ -25,12 +25,46 @@ const BODY_FRAME: &str = "base_link";
 /// No more frames than this are tried for poses that do not say whose they are.
 const MAX_GUESSES: usize = 6;
 
+/// Splits `TOPIC` or `TOPIC:FRAME`.
+pub fn topic_and_frame(wanted: &str) -> (&str, &str) {
+    let (name, frame) = wanted.split_once(':').unwrap_or((wanted, ""));
+    (name, frame.trim_start_matches('/'))
+}
+
+/// Whether `topic` is the topic of poses that `wanted` names.
+pub fn is_wanted(topic: &Topic, wanted: &str) -> bool {
+    KINDS.contains(&topic.kind.as_str()) && topic.is_called(topic_and_frame(wanted).0)
+}
+
+fn find<'a>(bag: &'a Bag, wanted: &str) -> Parsed<&'a Topic> {
+    bag.topics().find(|topic| is_wanted(topic, wanted)).ok_or_else(|| no_such_topic(bag, wanted))
+}
+
+/// The camera's pose at one time by the likeliest interpretation, and the notes on that. Unlike [`read`], it takes a
+/// camera that stands still, since a live source's bag has only the last few seconds.
+pub fn at(
+    bag: &Bag,
+    wanted: &str,
+    camera: &str,
+    clock: DepthClock,
+    stamp_s: f64,
+) -> Parsed<(Option<Pose>, Vec<String>)> {
+    let topic = find(bag, wanted)?;
+    if TF_KINDS.contains(&topic.kind.as_str()) {
+        let tree = Tree::read(bag, topic, clock)?;
+        let mut notes = Vec::new();
+        let world = world_of(&tree, &topic.name, topic_and_frame(wanted).1, camera, &mut notes);
+        let chain = tree.chain(world, camera).ok_or_else(|| not_joined(&tree, world, camera))?;
+        return Ok((chain.at(stamp_s), notes));
+    }
+    let likeliest = read(bag, wanted, camera, clock)?.into_iter().next();
+    Ok(likeliest.map(|Interpretation { list, notes }| (list.at(stamp_s), notes)).unwrap_or_default())
+}
+
 /// `wanted` is `TOPIC` or `TOPIC:FRAME`, and `camera` is the depth images' frame. The likeliest result is first.
 pub fn read(bag: &Bag, wanted: &str, camera: &str, clock: DepthClock) -> Parsed<Vec<Interpretation>> {
-    let (name, frame) = wanted.split_once(':').unwrap_or((wanted, ""));
-    let frame = frame.trim_start_matches('/');
-    let topic = bag.of_kind(KINDS).find(|topic| topic.name.trim_matches('/') == name.trim_matches('/'));
-    let topic = topic.ok_or_else(|| no_such_topic(bag, wanted))?;
+    let (_, frame) = topic_and_frame(wanted);
+    let topic = find(bag, wanted)?;
     let tree = Tree::read(bag, topic, clock)?;
     if TF_KINDS.contains(&topic.kind.as_str()) {
         return Ok(vec![from_tree(&tree, &topic.name, frame, camera)?]);
@@ -77,15 +111,25 @@ fn clock_note(name: &str, timed: &Timed) -> Option<String> {
     timed.uses_recorded_times.then_some(note)
 }
 
-/// The camera's poses in the frame `world` or, if that is empty, in the root of its tree.
-fn from_tree(tree: &Tree, name: &str, world: &str, camera: &str) -> Parsed<Interpretation> {
-    let ancestry = tree.ancestry(camera);
-    let mut notes = Vec::new();
-    let mut world = world;
-    if world.is_empty() {
-        world = ancestry[ancestry.len() - 1];
-        notes.push(format!("the poses are in the frame {world}; --poses {name}:FRAME picks another"));
+/// The frame `wanted` or, if that is empty, the root of the camera's tree. `name` is the topic's.
+fn world_of<'a>(
+    tree: &'a Tree,
+    name: &str,
+    wanted: &'a str,
+    camera: &'a str,
+    notes: &mut Vec<String>,
+) -> &'a str {
+    if !wanted.is_empty() {
+        return wanted;
     }
+    let root = tree.ancestry(camera).pop().unwrap_or(camera);
+    notes.push(format!("the poses are in the frame {root}; --poses {name}:FRAME picks another"));
+    root
+}
+
+fn from_tree(tree: &Tree, name: &str, world: &str, camera: &str) -> Parsed<Interpretation> {
+    let mut notes = Vec::new();
+    let world = world_of(tree, name, world, camera, &mut notes);
     let chain = tree.chain(world, camera).ok_or_else(|| not_joined(tree, world, camera))?;
     let busiest = chain.busiest().ok_or_else(|| {
         format!(

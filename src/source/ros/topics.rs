@@ -112,8 +112,13 @@ impl Candidate<'_> {
     }
 }
 
+/// Whether an image topic is, by its name, neither depth nor colour.
+pub fn is_other_stream(topic: &Topic) -> bool {
+    name_has(topic, OTHER_STREAMS)
+}
+
 fn candidates(bag: &Bag) -> impl Iterator<Item = Candidate<'_>> {
-    bag.of_kind(IMAGE_KINDS).filter(|topic| !name_has(topic, OTHER_STREAMS)).map(|topic| {
+    bag.of_kind(IMAGE_KINDS).filter(|topic| !is_other_stream(topic)).map(|topic| {
         let encoding =
             bag.first(topic, |message| Ok(ImageMessage::decode(topic, message)?.encoding().to_lowercase()));
         Candidate { topic, encoding: encoding.unwrap_or_default() }
@@ -181,7 +186,7 @@ fn shared_parts(a: &str, b: &str) -> usize {
 }
 
 fn named<'a>(bag: &'a Bag, name: &str) -> Parsed<&'a Topic> {
-    let found = bag.of_kind(IMAGE_KINDS).find(|topic| topic.name.trim_matches('/') == name.trim_matches('/'));
+    let found = bag.of_kind(IMAGE_KINDS).find(|topic| topic.is_called(name));
     found.ok_or_else(|| format!("it has no image topic {name}. {}", what_it_has(bag)))
 }
 
