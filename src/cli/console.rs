@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-pub const SOURCE_HELP: &str = "A recording, `camera`, `camera:SERIAL`, `demo` or `demo:SCENE`";
+pub const SOURCE_HELP: &str =
+    "A recording, `camera`, `camera:SERIAL`, `ws://HOST:PORT`, `demo` or `demo:SCENE`";
 
 /// Prints a line. Unlike `eprintln!`, it does not panic when stderr is closed.
 pub fn say(message: &str) {

@@ -62,13 +62,13 @@ enum Kind {
 }
 
 impl Source {
-    /// Opens a path, `camera`, `camera:SERIAL`, `demo` or `demo:SCENE`, with the `[source]` and `[camera]`
+    /// Opens a path, `camera`, `camera:SERIAL`, `camera:FILE`, `ws://HOST:PORT`, `demo` or `demo:SCENE`, with the `[source]` and `[camera]`
     /// settings of `config`.
     pub fn open(name: impl AsRef<Path>, config: &Config) -> Result<Self> {
         let name = name.as_ref();
         let text = name.to_str().unwrap_or_default();
         match text.split_once(':').unwrap_or((text, "")) {
-            ("camera", serial) => Ok(Self::of_camera(Camera::open(live::driver()?, serial, config)?)),
+            _ if live::is_live(name) => Ok(Self::of_camera(live::open(name, config)?)),
             ("demo", scene) => Self::of_contents(name, demo::open(scene)?, config),
             _ if archive::is_archive(name) => Self::of_archive(name, config),
             _ => {
@@ -181,7 +181,7 @@ impl Source {
     pub(crate) fn warnings(&self) -> Vec<String> {
         match &self.0 {
             Kind::Recording(recording) => recording.description().warnings.clone(),
-            Kind::Camera(_) => Vec::new(),
+            Kind::Camera(camera) => camera.doubts.clone(),
         }
     }
 
@@ -217,7 +217,12 @@ impl Source {
 }
 
 fn camera_format(camera: &Camera) -> String {
-    format!("{}, serial number {}", camera.attached.name, camera.attached.serial)
+    let live::Attached { name, serial, kind, .. } = &camera.attached;
+    if *kind == live::Kind::Bridge {
+        format!("{name} at {serial}")
+    } else {
+        format!("{name}, serial number {serial}")
+    }
 }
 
 /// Describes a camera from its calibration, and from its first frame if that comes soon.
@@ -232,6 +237,7 @@ fn describe_camera(camera: &Camera, frames: &Frames) -> Result<Description> {
     let mut description =
         Description::new(format, &camera.calibration, timing("Depth"), timing("Color"), &sample);
     description.notes = camera.notes.clone();
+    description.warnings = camera.doubts.clone();
     description.add_imu(sample.first().and_then(|frame| frame.imu.as_deref()));
     Ok(description)
 }

@@ -50,10 +50,9 @@ pub fn run_kiosk(source: Option<PathBuf>, mut visitors: Config, attract: Config)
         None if settings.portrait => "demo:portrait".into(),
         None => "demo".into(),
     };
-    let is_camera = name.to_str().is_some_and(|name| name.split(':').next() == Some("camera"));
-    let visitors_origin = if is_camera {
+    let visitors_origin = if live::is_live(&name) {
         // The camera may come later, but a build with no driver for it must say so now.
-        live::driver()?;
+        live::driver_for(&name)?;
         visitors.set(["source.frames=0"])?;
         Origin::named(&name, None)
     } else {

@@ -5,15 +5,15 @@ use std::sync::{Arc, Mutex};
 
 use crossbeam_channel::{Receiver, Sender};
 
-use super::capture::{Capture, Outbox};
-use super::connector::{Connector, calibration_of};
-use super::driver::{Attached, Driver};
-use super::trouble::why_none;
+use super::capture::Capture;
+use super::connector::{Connector, overridden};
+use super::driver::{Attached, Driver, Kind, Request};
+use super::outbox::Outbox;
 use crate::config::{CameraSettings, Config, SourceSettings, UsePoses};
 use crate::geometry::Calibration;
 use crate::source::Captured;
 use crate::source::recorder::Feeder;
-use crate::{Error, Result};
+use crate::{Error, Result, interrupt};
 
 /// An open camera, shared by its capture thread and whoever controls it.
 pub struct Camera {
@@ -21,6 +21,8 @@ pub struct Camera {
     pub calibration: Calibration,
     pub rate_hz: f64,
     pub notes: Vec<String>,
+    /// These are the notes that say why the result may be wrong.
+    pub doubts: Vec<String>,
     pub settings: SourceSettings,
     /// This counts the frames that were replaced by newer ones before the scanner took them.
     pub dropped: AtomicUsize,
@@ -37,27 +39,38 @@ impl Camera {
     /// Connects to the camera with `serial`, or if that is empty, to the first one.
     pub fn open(driver: Arc<dyn Driver>, serial: &str, config: &Config) -> Result<Self> {
         let settings = config.settings.source.clone();
-        if !settings.poses.is_empty() || settings.use_poses == UsePoses::Fixed {
+        let all = driver.attached();
+        if all.is_empty() {
+            return Err(Error::Camera(driver.why_none()));
+        }
+        let attached = choose(&all, serial)?.clone();
+        let wants_poses = !settings.poses.is_empty() || settings.use_poses == UsePoses::Fixed;
+        if wants_poses && attached.kind != Kind::Bridge {
             return Err(Error::Setting(
                 "a live camera cannot be given poses. Leave out --poses and --use-poses fixed, or record it first"
                     .into(),
             ));
         }
-        let all = driver.attached();
-        let attached = choose(&all, serial)?.clone();
-        let link = driver.connect(&attached, settings.colour)?;
+        let link = driver
+            .connect(&attached, &Request { settings: &settings, is_called_off: &interrupt::has_come })?;
         let mut notes = link.notes();
         if serial.is_empty() && all.len() > 1 {
             notes.push(format!("using the first of {}", listed(&all)));
         }
         Ok(Self {
-            calibration: calibration_of(link.as_ref(), &settings)?,
+            calibration: overridden(link.calibration(), &settings)?,
             rate_hz: link.rate_hz(),
+            doubts: link.doubts(),
             dropped: AtomicUsize::new(0),
             away: AtomicBool::new(false),
             controls: Mutex::new(config.settings.camera.clone()),
             recorder: Mutex::default(),
-            connector: Connector::new(driver, attached.serial.clone(), settings.colour, link),
+            // A file would play on while the scanner gets ready.
+            connector: Connector::new(
+                driver,
+                attached.serial.clone(),
+                Some(link).filter(|_| !attached.is_file),
+            ),
             attached,
             notes,
             settings,
@@ -73,6 +86,8 @@ impl Camera {
         wanted: &Receiver<()>,
     ) -> Result<()> {
         let capture = Capture {
+            attached: &self.attached,
+            notes: &self.notes,
             connector: &self.connector,
             settings: &self.settings,
             controls: &self.controls,
@@ -81,15 +96,11 @@ impl Camera {
             outbox: Outbox { sender, receiver, dropped: &self.dropped },
             wanted,
         };
-        capture.run();
-        Ok(())
+        capture.run()
     }
 }
 
 fn choose<'a>(all: &'a [Attached], serial: &str) -> Result<&'a Attached> {
-    if all.is_empty() {
-        return Err(Error::Camera(why_none()));
-    }
     all.iter().find(|camera| serial.is_empty() || camera.serial == serial).ok_or_else(|| {
         Error::Camera(format!("no camera has the serial number {serial}. Attached: {}", listed(all)))
     })

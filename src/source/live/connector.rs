@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::driver::{Attached, Driver, Link};
+use super::driver::{Driver, Link, Request};
 use crate::config::SourceSettings;
 use crate::geometry::{Calibration, Intrinsics};
 use crate::threads::locked;
@@ -11,42 +11,29 @@ use crate::{Error, Result};
 pub struct Connector {
     driver: Arc<dyn Driver>,
     serial: String,
-    with_colour: bool,
     /// The link that opening the camera made waits here until a capture thread takes it.
     first_link: Mutex<Option<Box<dyn Link>>>,
 }
 
 impl Connector {
-    pub fn new(
-        driver: Arc<dyn Driver>,
-        serial: String,
-        with_colour: bool,
-        first_link: Box<dyn Link>,
-    ) -> Self {
-        Self { driver, serial, with_colour, first_link: Mutex::new(Some(first_link)) }
+    pub fn new(driver: Arc<dyn Driver>, serial: String, first_link: Option<Box<dyn Link>>) -> Self {
+        Self { driver, serial, first_link: Mutex::new(first_link) }
     }
 
     /// Returns the first link and after that a new one, or `None` if the camera is unplugged.
-    pub fn connect(&self) -> Result<Option<Box<dyn Link>>> {
+    pub fn connect(&self, request: &Request) -> Result<Option<Box<dyn Link>>> {
         if let Some(link) = locked(&self.first_link).take() {
             return Ok(Some(link));
         }
-        let Some(attached) = self.find() else { return Ok(None) };
-        Ok(Some(self.driver.connect(&attached, self.with_colour)?))
-    }
-
-    pub fn is_unplugged(&self) -> bool {
-        self.find().is_none()
-    }
-
-    fn find(&self) -> Option<Attached> {
-        self.driver.attached().into_iter().find(|camera| camera.serial == self.serial)
+        match self.driver.attached().iter().find(|camera| camera.serial == self.serial) {
+            Some(attached) => Ok(Some(self.driver.connect(attached, request)?)),
+            None => Ok(None),
+        }
     }
 }
 
-/// The calibration that `link` reports, with whatever the user gave in its place.
-pub fn calibration_of(link: &dyn Link, settings: &SourceSettings) -> Result<Calibration> {
-    let mut calibration = link.calibration();
+/// A camera's own calibration, with whatever the user gave in its place.
+pub fn overridden(mut calibration: Calibration, settings: &SourceSettings) -> Result<Calibration> {
     if let [fx, fy, cx, cy] = settings.intrinsics[..] {
         calibration.depth = Intrinsics::new(calibration.depth.size(), [fx, fy.abs(), cx, cy]);
     }

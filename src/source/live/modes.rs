@@ -9,10 +9,13 @@ const BYTES_PER_PIXEL: usize = 2;
 /// USB 2 carries this much in practice.
 const USB2_BYTES_PER_S: usize = 30_000_000;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Cable {
-    Usb2,
-    Usb3,
+/// What restricts the pairs of modes that a camera can stream.
+#[derive(Clone, Copy, Default)]
+pub struct Limits {
+    /// Its images go uncompressed through USB 2.
+    pub is_on_usb2: bool,
+    /// One sensor makes both images, as on a D405.
+    pub needs_equal_sizes: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,7 +52,7 @@ struct Cost {
 }
 
 impl ModePair {
-    fn cost(&self, cable: Cable) -> Cost {
+    fn cost(&self, limits: Limits) -> Cost {
         let Self { depth, colour } = self;
         let pixels = depth.pixels() + colour.map_or(0, |colour| colour.pixels());
         let size_distance = depth.distance_from(IDEAL_DEPTH_PIXELS)
@@ -58,8 +61,7 @@ impl ModePair {
         let octaves_faster = (depth.rate_hz as f64 / IDEAL_RATE_HZ as f64).log2();
         let rate_distance = octaves_faster.max(-3.0 * octaves_faster);
         Cost {
-            overloads_cable: cable == Cable::Usb2
-                && BYTES_PER_PIXEL * pixels * depth.rate_hz > USB2_BYTES_PER_S,
+            overloads_cable: limits.is_on_usb2 && BYTES_PER_PIXEL * pixels * depth.rate_hz > USB2_BYTES_PER_S,
             lacks_colour: colour.is_none(),
             distance_from_ideal: ((size_distance + rate_distance) * 1e3) as u64,
         }
@@ -67,17 +69,17 @@ impl ModePair {
 }
 
 /// Every pair that can be made of the modes, with the best first.
-pub fn ranked(depth_modes: &[Mode], colour_modes: &[Mode], cable: Cable) -> Vec<ModePair> {
+pub fn ranked(depth_modes: &[Mode], colour_modes: &[Mode], limits: Limits) -> Vec<ModePair> {
     let mut pairs = Vec::new();
     for &depth in depth_modes {
         for &colour in colour_modes {
-            if colour.rate_hz == depth.rate_hz {
+            if colour.rate_hz == depth.rate_hz && (colour.size == depth.size || !limits.needs_equal_sizes) {
                 pairs.push(ModePair { depth, colour: Some(colour) });
             }
         }
         pairs.push(ModePair { depth, colour: None });
     }
-    pairs.sort_by_key(|pair| pair.cost(cable));
+    pairs.sort_by_key(|pair| pair.cost(limits));
     pairs
 }
 

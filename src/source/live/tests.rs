@@ -12,7 +12,7 @@ use crate::threads::locked;
 use fake::{Fake, SERIAL};
 
 /// The stamps of the frames up to the next warning, which must hold `text`.
-fn stamps_until(frames: &Frames, text: &str) -> Vec<f64> {
+pub fn stamps_until(frames: &Frames, text: &str) -> Vec<f64> {
     let mut stamps = Vec::new();
     loop {
         match frames.receiver.recv_timeout(Duration::from_secs(60)).unwrap() {
@@ -32,7 +32,7 @@ fn a_missing_wrong_or_busy_camera_is_refused_on_opening() {
     locked(&camera.state).refusal = Some("it is busy".into());
     assert_eq!(refusal(SERIAL), "it is busy");
     locked(&camera.state).unplugged = true;
-    assert_eq!(refusal(""), why_none());
+    assert_eq!(refusal(""), camera.why_none());
 }
 
 #[test]
@@ -99,63 +99,45 @@ fn a_camera_starts_late_and_takes_a_kind_of_sensor_but_no_poses() {
     assert!(refusal.contains("cannot be given poses"), "{refusal}");
 }
 
-/// The real SDK plays a recording as if it were a camera, and must agree with our own reader of the same file.
 #[test]
-#[cfg(feature = "realsense")]
-fn the_sdk_path_negotiates_calibrates_and_streams() {
-    let path = crate::testing::fixture("realsense.bag");
-    let expected: Vec<crate::Frame> =
-        crate::Source::open(&path, &config(&[])).unwrap().frames().unwrap().map(Result::unwrap).collect();
-    let settings = config(&["camera.warm_up_s=0.1", "camera.emitter=false"]);
-    let camera = Camera::open(Arc::new(realsense::Sdk::playing(&path)), "4711", &settings).unwrap();
-    let truth = *expected[0].calibration;
-    assert_eq!(camera.calibration.depth, truth.depth);
-    assert_eq!(camera.calibration.depth_unit_m, 0.00025);
-    assert_eq!(camera.rate_hz, 30.0);
-    let colour = camera.calibration.colour.unwrap();
-    let true_colour = truth.colour.unwrap();
-    assert_eq!(colour.intrinsics, true_colour.intrinsics);
-    assert_eq!(colour.distortion, true_colour.distortion);
-    let (metres, degrees) =
-        crate::testing::pose_error(&colour.colour_from_depth, &true_colour.colour_from_depth);
-    assert!(metres < 1e-6, "{metres} m");
-    assert!(degrees < 1e-3, "{degrees} degrees");
-
-    let frames = crate::Source::of_camera(camera).frames().unwrap();
-    // A file has no emitter, and a control that cannot be set says so.
-    assert_eq!(stamps_until(&frames, "emitter cannot be set"), [0.0; 0]);
-    let mut coloured = 0;
-    let mut last_s = 0.0;
-    // Playback ends, is seen as a stall and is started again, so a slow machine gets its frames too.
-    for frame in frames.map(Result::unwrap).take(12) {
-        let same = expected.iter().position(|other| other.depth == frame.depth).unwrap();
-        assert!(same >= 3, "frame {same} is part of the warm-up");
-        assert!(frame.stamp_s > last_s, "{} s after {last_s} s", frame.stamp_s);
-        assert_eq!(frame.down, Some(nalgebra::Vector3::y()));
-        if let Some(colour) = &frame.colour
-            && expected.iter().any(|other| other.colour.as_ref().unwrap().image == colour.image)
-        {
-            coloured += 1;
-        }
-        last_s = frame.stamp_s;
-    }
-    assert!(coloured >= 6, "{coloured} frames have colour");
+fn a_camera_that_is_slow_to_start_and_missing_from_the_list_is_not_restarted() {
+    let camera = Fake::new();
+    locked(&camera.state).starting_waits = 15;
+    let source = camera.open("", &config(&["camera.warm_up_s=0"])).unwrap();
+    assert_eq!(camera.attached().len(), 0);
+    let first = source.frames().unwrap().receiver.recv_timeout(Duration::from_secs(60)).unwrap();
+    assert!(matches!(first, Captured::Frame(_)), "a message came before the first frame");
+    assert_eq!(locked(&camera.state).connections, 1);
 }
 
 #[test]
-#[cfg(feature = "realsense")]
-fn the_sdk_path_gives_the_gyro_and_the_kind_of_sensor() {
-    let sdk = realsense::Sdk::playing(&crate::testing::fixture("realsense_l515.bag"));
-    let camera =
-        Camera::open(Arc::new(sdk), "", &config(&["camera.warm_up_s=0", "source.frames=4"])).unwrap();
-    assert_eq!(camera.notes, [""; 0]);
-    for frame in crate::Source::of_camera(camera).frames().unwrap().map(Result::unwrap) {
-        assert_eq!(frame.sensor, crate::geometry::SensorKind::TimeOfFlight);
-        let imu = frame.imu.unwrap();
-        assert!(imu.rates.is_sorted_by(|a, b| a.stamp_s < b.stamp_s), "{imu:?}");
-        let rate = imu.rates.last().unwrap();
-        assert_eq!([rate.value.x, rate.value.y], [0.5, 0.25]);
-        assert!((rate.stamp_s - frame.stamp_s).abs() < 0.5, "{rate:?} at {} s", frame.stamp_s);
-        assert_eq!(imu.accelerations.last().unwrap().value.y as f32, -9.81);
+fn names_of_live_sources_are_told_from_paths() {
+    for name in ["camera", "camera:42", "camera:a.oni", "ws://robot:1", "WS://robot", "wss://robot"] {
+        assert!(is_live(Path::new(name)), "{name}");
     }
+    for name in ["cameras", "./camera", "ws", "ws/a.bag", "demo"] {
+        assert!(!is_live(Path::new(name)), "{name}");
+    }
+    let refusal = |name: &str| open(Path::new(name), &config(&[])).err().unwrap().to_string();
+    assert!(
+        refusal("camera:missing.BAG").starts_with("cannot read missing.BAG"),
+        "{}",
+        refusal("camera:missing.BAG")
+    );
+    assert!(refusal("camera:Cargo.toml").contains("Leave out `camera:`"), "{}", refusal("camera:Cargo.toml"));
+}
+
+#[test]
+fn a_cameras_health_names_a_covered_lens() {
+    let camera = Fake::new();
+    let measure =
+        || Health::measure(&camera, &camera.attached()[0], &crate::testing::settings().source).unwrap();
+    let health = measure();
+    assert!((health.measured_hz - 30.0).abs() < 1e-6, "{} Hz", health.measured_hz);
+    assert!(health.has_gyro, "the gyro is missed");
+    assert_eq!(health.faults(), [""; 0]);
+    locked(&camera.state).covered = true;
+    let health = measure();
+    assert_eq!(health.depth_share, 0.0);
+    assert_eq!(health.faults().len(), 1);
 }

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use crossbeam_channel::{Receiver, bounded};
-use egui::{Align2, Button, Color32, Context, Frame, Id, Modal, RichText, ScrollArea, Stroke, Ui, vec2};
+use egui::{
+    Align2, Button, Color32, Context, Frame, Id, Key, Modal, RichText, ScrollArea, Stroke, TextEdit, Ui, vec2,
+};
 
 use super::outcome::Outcome;
 use crate::session::ScanState;
@@ -35,22 +37,29 @@ impl Cameras {
     }
 
     fn search() -> Self {
-        match guarded("camera search", || Ok(live::driver()?.attached())) {
-            Ok(cameras) if cameras.is_empty() => Self::Missing { reason: live::why_none() },
-            Ok(cameras) => Self::Found(cameras),
-            Err(error) => Self::Missing { reason: error.to_string() },
-        }
+        let search = || {
+            let driver = live::driver()?;
+            let cameras = driver.attached();
+            Ok(if cameras.is_empty() {
+                Self::Missing { reason: driver.why_none() }
+            } else {
+                Self::Found(cameras)
+            })
+        };
+        guarded("camera search", search).unwrap_or_else(|error| Self::Missing { reason: error.to_string() })
     }
 }
 
 pub struct Chooser {
     cameras: Cameras,
     opens_first_camera: bool,
+    /// This is what has been typed as a bridge's address.
+    address: String,
 }
 
 impl Chooser {
     pub fn new(context: &Context) -> Self {
-        Self { cameras: Cameras::start_search(context), opens_first_camera: false }
+        Self { cameras: Cameras::start_search(context), opens_first_camera: false, address: String::new() }
     }
 
     pub fn opening_first_camera(self) -> Self {
@@ -104,7 +113,7 @@ impl Chooser {
         ui.spacing_mut().item_spacing.y = 3.0;
 
         heading(ui, "Cameras");
-        let mut chosen = self.cameras(ui);
+        let mut chosen = self.cameras(ui).or(self.bridge(ui));
 
         heading(ui, "Recordings and saved scans");
         drop_zone(ui, actions);
@@ -122,6 +131,27 @@ impl Chooser {
             }
         }
         chosen
+    }
+
+    fn bridge(&mut self, ui: &mut Ui) -> Option<PathBuf> {
+        let row = ui.horizontal(|ui| {
+            let field = TextEdit::singleline(&mut self.address)
+                .hint_text("ws://robot.local:8765")
+                .desired_width(240.0);
+            let field = ui
+                .add(field)
+                .accessible_name("Address of a bridge")
+                .on_hover_text("A ROS camera behind a Foxglove bridge");
+            let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+            let is_clicked =
+                ui.add_enabled(!self.address.trim().is_empty(), Button::new("Connect")).clicked();
+            is_entered || is_clicked
+        });
+        let address = self.address.trim();
+        if !row.inner || address.is_empty() {
+            return None;
+        }
+        Some(if address.contains("://") { address.into() } else { format!("ws://{address}").into() })
     }
 
     fn cameras(&mut self, ui: &mut Ui) -> Option<PathBuf> {

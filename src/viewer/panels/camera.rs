@@ -1,9 +1,9 @@
-//! A live camera's emitter, exposure and preset. They act at the next frame.
+//! A RealSense's emitter, exposure and preset. They act at the next frame.
 
 use egui::{CollapsingHeader, ComboBox, Slider, Ui};
 
 use crate::config::CameraPreset;
-use crate::source::live::Camera;
+use crate::source::live::{Camera, Kind};
 use crate::threads::locked;
 
 const PRESETS: [(CameraPreset, &str); 5] = [
@@ -19,6 +19,9 @@ const AUTOMATIC: u32 = 0;
 const FIRST_MANUAL_EXPOSURE_US: u32 = 8500;
 
 pub fn show(ui: &mut Ui, camera: &Camera) {
+    if camera.attached.kind != Kind::RealSense {
+        return;
+    }
     let header = CollapsingHeader::new(&camera.attached.name).id_salt("camera").default_open(true);
     header.show_unindented(ui, |ui| {
         let mut controls = locked(&camera.controls).clone();

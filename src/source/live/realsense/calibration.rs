@@ -10,21 +10,30 @@ use crate::geometry::{Calibration, ColourCamera, Distortion, Intrinsics, pose_fr
 use crate::source::bytes::as_decimal;
 
 pub fn read(pipeline: &ActivePipeline) -> Result<Calibration> {
-    let stream = |kind| pipeline.profile().streams().iter().find(|profile| profile.kind() == kind);
-    let depth = stream(Rs2StreamKind::Depth).ok_or_else(|| failed("it has no depth stream"))?;
-    let (intrinsics, depth_distortion) = lens(depth)?;
+    let (depth, depth_distortion) = lens(depth_stream(pipeline)?)?;
     let depth_unit_m = depth_unit_m(pipeline).ok_or_else(|| failed("it does not tell its depth unit"))?;
-    let colour = match stream(Rs2StreamKind::Color) {
-        Some(colour) => Some(colour_camera(colour, depth)?),
-        None => None,
-    };
-    Ok(Calibration { depth: intrinsics, depth_distortion, depth_unit_m, colour })
+    Ok(Calibration { depth, depth_distortion, depth_unit_m, colour: colour(pipeline)? })
 }
 
-fn depth_unit_m(pipeline: &ActivePipeline) -> Option<f64> {
+fn stream(pipeline: &ActivePipeline, kind: Rs2StreamKind) -> Option<&StreamProfile> {
+    pipeline.profile().streams().iter().find(|profile| profile.kind() == kind)
+}
+
+fn depth_stream(pipeline: &ActivePipeline) -> Result<&StreamProfile> {
+    stream(pipeline, Rs2StreamKind::Depth).ok_or_else(|| failed("it has no depth stream"))
+}
+
+/// This asks the camera itself, over USB.
+pub fn depth_unit_m(pipeline: &ActivePipeline) -> Option<f64> {
     let sensor = sensor_of(pipeline.profile().device(), Rs2StreamKind::Depth)?;
-    let unit_m = sensor.get_option(Rs2Option::DepthUnits)?;
-    (unit_m > 0.0).then(|| as_decimal(unit_m))
+    let unit_m = sensor.get_option(Rs2Option::DepthUnits).filter(|&unit_m| unit_m > 0.0)?;
+    Some(as_decimal(unit_m))
+}
+
+/// The SDK asks the camera only if its temperature has changed.
+pub fn colour(pipeline: &ActivePipeline) -> Result<Option<ColourCamera>> {
+    let Some(colour) = stream(pipeline, Rs2StreamKind::Color) else { return Ok(None) };
+    Ok(Some(colour_camera(colour, depth_stream(pipeline)?)?))
 }
 
 fn colour_camera(colour: &StreamProfile, depth: &StreamProfile) -> Result<ColourCamera> {

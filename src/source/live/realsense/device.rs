@@ -13,7 +13,7 @@ use crate::source::live::trouble;
 pub fn failed(error: impl std::fmt::Display) -> Error {
     let text = error.to_string();
     match trouble::explained(&text) {
-        Some(explanation) => Error::Camera(explanation.into()),
+        Some(explanation) => Error::Camera(explanation),
         None => Error::Camera(format!("the RealSense camera failed: {text}")),
     }
 }

@@ -1,22 +1,21 @@
 //! Turning the SDK's sets of frames into ours.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use nalgebra::Vector3;
-use realsense_rust::context::Context;
 use realsense_rust::frame::{
     AccelFrame, ColorFrame, CompositeFrame, DepthFrame, FrameEx, GyroFrame, ImageFrame,
 };
 use realsense_rust::kind::{Rs2CameraInfo, Rs2Option, Rs2StreamKind};
-use realsense_rust::pipeline::{ActivePipeline, FrameWaitError};
 
-use super::device::{failed, info, sensor_of};
+use super::device::{info, sensor_of};
+use super::running::Running;
 use super::{calibration, controls};
 use crate::Result;
 use crate::config::{CameraSettings, Config};
 use crate::geometry::{Calibration, Colour, Frame, Imu, Reading, SensorKind, down_from};
-use crate::source::live::driver::Link;
+use crate::source::live::driver::{Attached, Link};
 use crate::source::pixels::Raw;
 use crate::source::sensors;
 
@@ -26,11 +25,16 @@ const ACCELERATION_SHARE: f64 = 0.1;
 const MAX_COLOUR_AGE_S: f64 = 0.125;
 /// Each frame has the IMU's readings of this long, so that none is lost with a frame that is dropped.
 const KEPT_READINGS_S: f64 = 1.0;
+/// A D455's colour calibration follows its temperature, which the SDK reads this often.
+const RECALIBRATION_INTERVAL: Duration = Duration::from_secs(2);
+/// For this long after the depth unit has changed, a frame may be in either unit.
+const UNIT_SETTLING: Duration = Duration::from_millis(300);
 
 pub struct Streaming {
-    /// Dropping the pipeline stops the streams.
-    pipeline: ActivePipeline,
-    _context: Arc<Mutex<Context>>,
+    running: Running,
+    _claim: Arc<Attached>,
+    calibrated_at: Instant,
+    unit_changed_at: Option<Instant>,
     calibration: Arc<Calibration>,
     rate_hz: usize,
     notes: Vec<String>,
@@ -42,21 +46,18 @@ pub struct Streaming {
 }
 
 impl Streaming {
-    pub fn new(
-        pipeline: ActivePipeline,
-        context: Arc<Mutex<Context>>,
-        rate_hz: usize,
-        notes: Vec<String>,
-    ) -> Result<Self> {
-        if let Some(mut sensor) = sensor_of(pipeline.profile().device(), Rs2StreamKind::Color) {
+    pub fn new(running: Running, claim: Arc<Attached>, rate_hz: usize, notes: Vec<String>) -> Result<Self> {
+        if let Some(mut sensor) = sensor_of(running.device(), Rs2StreamKind::Color) {
             // This keeps the colour rate up in dim light. Cameras without the option do that anyway.
             let _ = sensor.set_option(Rs2Option::AutoExposurePriority, 0.0);
         }
         Ok(Self {
-            calibration: Arc::new(calibration::read(&pipeline)?),
-            sensor: sensors::of_realsense(&info(pipeline.profile().device(), Rs2CameraInfo::Name)),
-            pipeline,
-            _context: context,
+            calibration: Arc::new(calibration::read(&running.pipeline)?),
+            sensor: sensors::of_realsense(&info(running.device(), Rs2CameraInfo::Name)),
+            running,
+            _claim: claim,
+            calibrated_at: Instant::now(),
+            unit_changed_at: None,
             rate_hz,
             notes,
             last_depth_number: None,
@@ -64,6 +65,27 @@ impl Streaming {
             imu: Imu::default(),
             applied: Config::default().settings.camera,
         })
+    }
+
+    /// A reading that fails leaves the calibration as it was.
+    fn follow_colour_camera(&mut self) {
+        if self.calibrated_at.elapsed() < RECALIBRATION_INTERVAL {
+            return;
+        }
+        self.calibrated_at = Instant::now();
+        if let Ok(colour) = calibration::colour(&self.running.pipeline) {
+            Arc::make_mut(&mut self.calibration).colour = colour;
+        }
+    }
+
+    /// A preset can rewrite the unit.
+    fn follow_depth_unit(&mut self) {
+        if let Some(unit_m) = calibration::depth_unit_m(&self.running.pipeline)
+            && unit_m != self.calibration.depth_unit_m
+        {
+            Arc::make_mut(&mut self.calibration).depth_unit_m = unit_m;
+            self.unit_changed_at = Some(Instant::now());
+        }
     }
 
     /// Returns `None` if the set has no new depth image, for the SDK sends a set whenever any stream has news.
@@ -86,6 +108,9 @@ impl Streaming {
             return None;
         }
         self.last_depth_number = Some(depth_frame.frame_number());
+        if self.unit_changed_at.is_some_and(|changed| changed.elapsed() < UNIT_SETTLING) {
+            return None;
+        }
 
         // An image that was cut short on the cable costs one frame.
         let depth = raw(&depth_frame, "z16").depth().ok()?;
@@ -126,13 +151,9 @@ impl Link for Streaming {
     }
 
     fn next(&mut self, timeout: Duration) -> Result<Option<Frame>> {
+        self.follow_colour_camera();
         let deadline = Instant::now() + timeout;
-        while let Some(left) = deadline.checked_duration_since(Instant::now()) {
-            let set = match self.pipeline.wait(Some(left)) {
-                Ok(set) => set,
-                Err(FrameWaitError::DidTimeoutBeforeFrameArrival) => break,
-                Err(error) => return Err(failed(error)),
-            };
+        while let Some(set) = self.running.set_before(deadline)? {
             if let Some(frame) = self.frame(&set) {
                 return Ok(Some(frame));
             }
@@ -140,8 +161,15 @@ impl Link for Streaming {
         Ok(None)
     }
 
+    fn has_gone(&self) -> bool {
+        self.running.has_gone()
+    }
+
     fn apply(&mut self, wanted: &CameraSettings) -> Vec<String> {
-        let problems = controls::apply(self.pipeline.profile().device(), wanted, &self.applied);
+        let problems = controls::apply(self.running.device(), wanted, &self.applied);
+        if wanted.preset != self.applied.preset {
+            self.follow_depth_unit();
+        }
         self.applied = wanted.clone();
         problems
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::config::CameraSettings;
 use crate::geometry::{Calibration, Depth, Image, Imu, Reading};
 use crate::source::live::Camera;
-use crate::source::live::driver::{Attached, Driver, Link};
+use crate::source::live::driver::{Attached, Driver, Link, Request};
 use crate::threads::locked;
 use crate::{Config, Error, Frame, Result, Source};
 
@@ -23,22 +23,33 @@ pub struct State {
     pub oversized: bool,
     /// Connecting fails with this message.
     pub refusal: Option<String>,
+    /// This many more waits bring no frame.
+    pub starting_waits: usize,
     pub connections: usize,
     pub controls: Option<CameraSettings>,
 }
 
-/// Shows one still frame, on a clock that starts again at each connection.
+/// Shows one still frame, on a clock that starts again at each connection. Like librealsense, it leaves a camera that
+/// is streaming out of its list.
 #[derive(Clone)]
 pub struct Fake {
     pub state: Arc<Mutex<State>>,
     frame: Frame,
+    /// Each link holds a clone of this.
+    claims: Arc<Arc<()>>,
+}
+
+struct FakeLink {
+    state: Arc<Mutex<State>>,
+    frame: Frame,
     count: u32,
+    _claim: Arc<()>,
 }
 
 impl Fake {
     pub fn new() -> Self {
         let frame = crate::testing::room([160, 120], 1).all_frames().remove(0);
-        Self { state: Arc::default(), frame, count: 0 }
+        Self { state: Arc::default(), frame, claims: Arc::default() }
     }
 
     pub fn open(&self, serial: &str, config: &Config) -> Result<Source> {
@@ -48,25 +59,39 @@ impl Fake {
 
 impl Driver for Fake {
     fn attached(&self) -> Vec<Attached> {
-        if locked(&self.state).unplugged {
+        if locked(&self.state).unplugged || Arc::strong_count(&*self.claims) > 1 {
             return Vec::new();
         }
-        vec![Attached { name: "Test camera".into(), serial: SERIAL.into(), usb: "3.2".into() }]
+        vec![Attached {
+            name: "Test camera".into(),
+            serial: SERIAL.into(),
+            usb: "3.2".into(),
+            ..Attached::default()
+        }]
     }
 
-    fn connect(&self, _camera: &Attached, _with_colour: bool) -> Result<Box<dyn Link>> {
+    fn why_none(&self) -> String {
+        "the test camera is unplugged".into()
+    }
+
+    fn connect(&self, _camera: &Attached, _request: &Request) -> Result<Box<dyn Link>> {
         let mut state = locked(&self.state);
         state.connections += 1;
         state.stalled = false;
         state.controls = None;
         match &state.refusal {
             Some(message) => Err(Error::Camera(message.clone())),
-            None => Ok(Box::new(self.clone())),
+            None => Ok(Box::new(FakeLink {
+                state: self.state.clone(),
+                frame: self.frame.clone(),
+                count: 0,
+                _claim: Arc::clone(&*self.claims),
+            })),
         }
     }
 }
 
-impl Link for Fake {
+impl Link for FakeLink {
     fn calibration(&self) -> Calibration {
         *self.frame.calibration
     }
@@ -81,8 +106,9 @@ impl Link for Fake {
 
     fn next(&mut self, _timeout: Duration) -> Result<Option<Frame>> {
         std::thread::sleep(Duration::from_millis(4));
-        let state = locked(&self.state);
-        if state.unplugged || state.stalled {
+        let mut state = locked(&self.state);
+        if state.unplugged || state.stalled || state.starting_waits > 0 {
+            state.starting_waits = state.starting_waits.saturating_sub(1);
             return Ok(None);
         }
         self.count += 1;
@@ -97,6 +123,10 @@ impl Link for Fake {
         }
         let rates = vec![Reading { stamp_s, value: nalgebra::Vector3::zeros() }];
         Ok(Some(Frame { stamp_s, imu: Some(Imu { rates, ..Imu::default() }.into()), ..frame }))
+    }
+
+    fn has_gone(&self) -> bool {
+        locked(&self.state).unplugged
     }
 
     fn apply(&mut self, controls: &CameraSettings) -> Vec<String> {

@@ -1,0 +1,79 @@
+//! Cameras with a driver for OpenNI 2. `docs/camera.md` lists what this relies on in it.
+
+mod colour_camera;
+mod handles;
+mod library;
+mod streaming;
+#[cfg(test)]
+mod tests;
+
+use std::ffi::CString;
+use std::path::Path;
+
+use super::driver::{Attached, Driver, Kind, Link, Request};
+use super::{trouble, usb};
+use crate::{Error, Result};
+use handles::{Device, Listed};
+use library::Api;
+use streaming::{Streaming, failed};
+
+pub struct OpenNi {
+    api: &'static Api,
+    /// This is the path of a recording that plays as the only camera.
+    file: Option<CString>,
+}
+
+impl OpenNi {
+    pub fn new(file: Option<&Path>) -> Result<Self> {
+        let uri = |file: &Path| {
+            CString::new(file.as_os_str().as_encoded_bytes())
+                .map_err(|error| Error::input(file, error.to_string()))
+        };
+        Ok(Self { api: Api::get().map_err(Error::Camera)?, file: file.map(uri).transpose()? })
+    }
+
+    /// The cameras that can be opened, each with the name that OpenNI opens it by.
+    fn cameras(&self) -> Vec<(Attached, CString)> {
+        if let Some(file) = &self.file {
+            let name = "OpenNI playback".into();
+            let camera =
+                Attached { kind: Kind::OpenNi, name, serial: "0".into(), usb: String::new(), is_file: true };
+            return vec![(camera, file.clone())];
+        }
+        handles::list(self.api).into_iter().filter_map(|listed| self.described(listed)).collect()
+    }
+
+    /// A camera has a new URI each time that it is plugged in, so it is opened for its serial number.
+    fn described(&self, Listed { uri, name }: Listed) -> Option<(Attached, CString)> {
+        let serial = Device::open(self.api, &uri).ok()?.serial().unwrap_or_else(|| name.replace(' ', "-"));
+        // A PrimeSense's URI ends with its place on the bus.
+        let is_there = |plugged: &usb::Plugged| {
+            let [bus, place] = plugged.address;
+            uri.to_bytes().ends_with(format!("@{bus}/{place}").as_bytes())
+        };
+        let usb = usb::plugged(Path::new("/")).into_iter().find(is_there).map(|plugged| plugged.version);
+        Some((
+            Attached { kind: Kind::OpenNi, name, serial, usb: usb.unwrap_or_default(), is_file: false },
+            uri,
+        ))
+    }
+}
+
+impl Driver for OpenNi {
+    fn attached(&self) -> Vec<Attached> {
+        self.cameras().into_iter().map(|(camera, _)| camera).collect()
+    }
+
+    fn why_none(&self) -> String {
+        trouble::why_none(None, None)
+    }
+
+    fn connect(&self, camera: &Attached, request: &Request) -> Result<Box<dyn Link>> {
+        let Some((_, uri)) = self.cameras().into_iter().find(|(own, _)| own.serial == camera.serial) else {
+            return Err(Error::Camera(self.why_none()));
+        };
+        Ok(Box::new(
+            Streaming::start(self.api, uri, camera.is_file, request.settings.colour).map_err(failed)?,
+        ))
+    }
+}
