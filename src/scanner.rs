@@ -7,6 +7,7 @@ pub mod finishing;
 mod frames_table;
 pub mod results;
 mod saving;
+pub mod self_check;
 #[cfg(test)]
 mod tests;
 pub mod timing;

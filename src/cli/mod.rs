@@ -58,8 +58,8 @@ enum Command {
     Eval(eval::Arguments),
     /// Find an image's SURF keypoints and descriptors
     Features(features::Arguments),
-    /// List the OpenCL devices, best first, and the cameras
-    Devices,
+    /// List the OpenCL devices, best first, and the cameras, or check that they work
+    Devices(devices::Arguments),
     /// Measure the time of a frame and of each stage
     Bench(bench::Arguments),
     /// Write the man pages and shell completions
@@ -110,7 +110,7 @@ fn run(Arguments { command, mut source, mut resume, kiosk, options }: Arguments)
         Some(Command::Eval(arguments)) => eval::run(&arguments, &config),
         Some(Command::Features(arguments)) => features::run(&arguments, &config),
         Some(Command::Manual(arguments)) => manual::run(&arguments, Arguments::command()),
-        Some(Command::Devices) => devices::run(&config),
+        Some(Command::Devices(arguments)) => devices::run(&arguments, &config),
         Some(Command::Bench(arguments)) => bench::run(&arguments, &config),
         None if kiosk => {
             let visitors =

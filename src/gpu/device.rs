@@ -5,10 +5,12 @@
 )]
 
 use std::cmp::Reverse;
+use std::fmt;
 use std::sync::Mutex;
 
 use ocl_core::{self as cl, DeviceId, DeviceInfo, DeviceInfoResult, DeviceType, PlatformId, PlatformInfo};
 
+use super::failures;
 use crate::threads::locked;
 use crate::{Error, Result};
 
@@ -19,6 +21,8 @@ const NO_DEVICE: &str = "no OpenCL device was found, or none with version 1.2. I
   AMD      ROCm's OpenCL runtime, or mesa-opencl-icd with RUSTICL_ENABLE=radeonsi set
 On Windows, OpenCL comes with the graphics driver.";
 
+const ALL_FAILED: &str = "every OpenCL device has failed `depthloom devices --check`, and would give wrong models. Update \
+    the driver or install pocl-opencl-icd, and check again. --device 0 uses the first all the same";
 /// Kernels count words in an `int`, and a launch is rounded up past the last.
 const MAX_BUFFER_BYTES: u64 = (8 << 30) - (1 << 20);
 
@@ -81,10 +85,36 @@ impl Device {
         }
     }
 
+    fn identity(&self) -> String {
+        format!("{}, {}, {}", self.name, self.platform, self.driver)
+    }
+
+    /// Whether it failed the last `devices --check`.
+    pub fn has_failed(&self) -> bool {
+        failures::has_failed(&self.identity())
+    }
+
+    /// Keeps the result of a check for later runs.
+    pub fn note_check(&self, has_passed: bool) -> Result<()> {
+        failures::note(&self.identity(), !has_passed)
+    }
+
     /// Tells whether the device's name, platform or kind contains `part`, in upper or lower case.
     fn is_called(&self, part: &str) -> bool {
         let part = part.to_lowercase();
         [&self.name, &self.platform, self.kind()].iter().any(|text| text.to_lowercase().contains(&part))
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self { name, platform, compute_units, .. } = self;
+        write!(
+            out,
+            "{name} ({}, {compute_units} units, {} MiB, {platform})",
+            self.kind(),
+            self.memory_bytes >> 20
+        )
     }
 }
 
@@ -108,8 +138,15 @@ pub fn list_devices() -> Result<Vec<Device>> {
 }
 
 /// Returns the device at index `wanted` of [`list_devices`], or else the best one with `wanted` in its name.
+/// If `wanted` is empty, it is the best that has not failed a check.
 pub fn choose_device(wanted: &str) -> Result<Device> {
     let devices = list_devices()?;
+    if wanted.is_empty() {
+        return devices
+            .into_iter()
+            .find(|device| !device.has_failed())
+            .ok_or_else(|| Error::Device(ALL_FAILED.into()));
+    }
     let found = match wanted.parse::<usize>() {
         // A longer number is part of a name, as in "4090".
         Ok(index) if wanted.len() <= 2 => devices.get(index),

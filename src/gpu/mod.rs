@@ -8,6 +8,7 @@ mod buffer;
 mod cache;
 mod compiler;
 mod device;
+mod failures;
 mod floor;
 mod kernel;
 mod program;

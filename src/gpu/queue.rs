@@ -25,6 +25,9 @@ pub struct Gpu {
     pub(super) queue: CommandQueue,
     traffic: Arc<Mutex<Traffic>>,
     pub(super) compiler: Arc<Compiler>,
+    /// The kernel of this name does nothing.
+    #[cfg(test)]
+    pub broken_kernel: Option<String>,
 }
 
 impl Gpu {
@@ -33,7 +36,16 @@ impl Gpu {
         let context = cl::create_context(Some(&properties), &[device.id], None, None)?;
         let queue = cl::create_command_queue(&context, device.id, None)?;
         let compiler = Arc::new(Compiler::new(&context, &device));
-        Ok(Self { shape: WorkShape::of(&device), device, context, queue, traffic: Arc::default(), compiler })
+        Ok(Self {
+            shape: WorkShape::of(&device),
+            device,
+            context,
+            queue,
+            traffic: Arc::default(),
+            compiler,
+            #[cfg(test)]
+            broken_kernel: None,
+        })
     }
 
     /// Returns the same context with a queue of its own, for another thread.

@@ -259,7 +259,6 @@ impl Model {
         self.volume.fused_frames = count;
     }
 
-    #[cfg(test)]
     pub fn voxel_blocks(&mut self) -> &mut Blocks {
         &mut self.volume.blocks
     }

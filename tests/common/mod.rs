@@ -8,6 +8,7 @@ use serde_json::Value;
 pub fn depthloom() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_depthloom"));
     command.env("XDG_CONFIG_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("no-config"));
+    command.env("XDG_DATA_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("no-data"));
     command
 }
 

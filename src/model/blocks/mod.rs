@@ -174,6 +174,12 @@ impl Blocks {
         Ok(true)
     }
 
+    /// Pages out the first half of the pool, which the second half then replaces. It is for checking a device.
+    pub fn page_out_half(&mut self) -> Result<()> {
+        let places = self.pool.read_places()?;
+        self.page_out((0..places.len() as i32 / 2).collect(), &places)
+    }
+
     /// Pages out the blocks at `indices` of the pool. `places` has the place of every block in the pool.
     fn page_out(&mut self, indices: Vec<i32>, places: &[Place]) -> Result<()> {
         let mut packed = Vec::with_capacity(indices.len());

@@ -28,7 +28,7 @@ pub struct Cell {
     /// How badly, in bits, the model explained the pixels that lately ended in the cell.
     pub surprise: f32,
     /// How long the cell has been seen empty.
-    pub(super) empty_s: f32,
+    pub empty_s: f32,
     /// How long the cell has held something since it was seen empty.
     held_s: f32,
     /// The distribution of the intensity.

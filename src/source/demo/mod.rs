@@ -25,9 +25,7 @@ use super::contents::{Contents, Known, Listing, NOMINAL_RATE_HZ, Streams};
 use crate::config::{OBJECT_SETTINGS, PORTRAIT_SETTINGS};
 use crate::geometry::{Calibration, Depth, Image, Intrinsics, Pose};
 use crate::{Error, Result};
-#[cfg(test)]
 pub use paint::Paint;
-#[cfg(test)]
 pub use path::looking;
 pub use scene::Scene;
 pub use solid::Solid;

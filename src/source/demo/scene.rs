@@ -74,7 +74,6 @@ impl Scene {
     }
 
     /// The distance from a point to the nearest true surface, which is negative inside a solid.
-    #[cfg(test)]
     pub fn distance(&self, point: &Vector) -> f32 {
         self.solids.iter().map(|solid| solid.distance(point)).fold(f32::MAX, f32::min)
     }
