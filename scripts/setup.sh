@@ -92,15 +92,33 @@ install_ffmpeg() {
     echo "Colour video needs ffmpeg. Install it with your system's package manager, such as: brew install ffmpeg" >&2
 }
 
+# Only an Xtion, a Structure Sensor or a first Kinect needs it, so a failure here stops nothing.
+install_openni() {
+    if have_library libOpenNI2.so.0 || ! have apt-get; then return; fi
+    (apt_install libopenni2-0) || true
+}
+
+# Asks a person at a Linux terminal, unless there are rules for a RealSense already.
+offer_camera_rules() {
+    local root=$1 answer
+    [[ -t 0 && -d /etc/udev/rules.d && $(id -u) != 0 ]] && have sudo || return 0
+    if grep -qs 0b07 /etc/udev/rules.d/*.rules /lib/udev/rules.d/*.rules; then return; fi
+    read -r -p "Only root can open a camera until udev has rules for it. Install them with sudo? [y/N] " answer
+    [[ $answer == [yY]* ]] || return 0
+    sudo install -m 644 "$root/assets/60-depthloom.rules" /etc/udev/rules.d/
+    sudo udevadm control --reload-rules && sudo udevadm trigger --subsystem-match=usb
+}
+
 # Where a librealsense from conda-forge is kept. Its version is the one that the Rust bindings were made for.
 realsense_prefix=${XDG_DATA_HOME:-$HOME/.local/share}/depthloom/realsense
 realsense_version=2.56.5
 
+# An older SDK refuses the bindings, so it does not count.
 have_realsense() {
     if [[ -f $realsense_prefix/lib/pkgconfig/realsense2.pc && ${PKG_CONFIG_PATH:-} != *"$realsense_prefix"* ]]; then
         export PKG_CONFIG_PATH=$realsense_prefix/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
     fi
-    have pkg-config && pkg-config --exists realsense2
+    have pkg-config && pkg-config --atleast-version="${realsense_version%.*}" realsense2
 }
 
 # Fails, with instructions, if it finds no way to install the SDK.
@@ -121,7 +139,7 @@ install_realsense() {
     cat >&2 <<END
 A live camera needs librealsense and pkg-config, and no package of the SDK was found. Do one of these, then run this again:
   - Install micromamba or conda, and this script takes the SDK from conda-forge.
-  - macOS: brew install librealsense pkg-config
+  - On macOS or Windows, follow docs/camera.md.
   - Build it (needs git, cmake, a C++ compiler, and the libusb-1.0 and libudev headers):
       git clone --depth 1 --branch v$realsense_version https://github.com/IntelRealSense/librealsense
       cmake -S librealsense -B librealsense/build -DCMAKE_BUILD_TYPE=Release -DBUILD_EXAMPLES=OFF
