@@ -47,11 +47,11 @@ fn damage_costs_the_frames_in_it_and_is_told() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.oni");
     let whole = std::fs::read(fixture("openni.oni")).unwrap();
+    // The recorder pads the file with zeros to twice its length.
+    let middle = whole.len() / 4;
     let mut holed = whole.clone();
-    holed[whole.len() / 2..][..12_000].fill(0);
-    for (bytes, told, least) in
-        [(&whole[..whole.len() / 2], "is cut off", 4), (&holed, "is damaged from byte", 8)]
-    {
+    holed[middle..][..4000].fill(0);
+    for (bytes, told, least) in [(&whole[..middle], "is cut off", 4), (&holed, "is damaged from byte", 8)] {
         std::fs::write(&path, bytes).unwrap();
         let warnings = Source::open(&path, &config(&[])).unwrap().warnings();
         assert!(warnings.concat().contains(told), "{warnings:?}");
