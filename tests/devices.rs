@@ -41,7 +41,12 @@ fn a_device_whose_kernels_are_wrong_is_not_chosen_until_it_passes_again() {
     assert!(!by_default.lines().find(is_pocl).unwrap().contains("<- used"), "{by_default}");
 
     // The usual cache has no broken program, and may have the sound ones.
-    let sound = succeed(check().env_remove("XDG_CACHE_HOME"));
+    // A fault in settings that are not used is none of the device's.
+    std::fs::create_dir_all(home.join("depthloom")).unwrap();
+    std::fs::write(home.join("depthloom/config.toml"), "nonsense = 1").unwrap();
+    let sound = succeed(
+        check().args(["--config", "/dev/null"]).env("XDG_CONFIG_HOME", home).env_remove("XDG_CACHE_HOME"),
+    );
     for name in ["tracking", "mesh", "features", "neighbours", "Scans use"] {
         assert_has(&sound.stdout, name);
     }

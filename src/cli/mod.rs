@@ -92,6 +92,10 @@ fn run(Arguments { command, mut source, mut resume, kiosk, options }: Arguments)
     if resume.is_none() && !kiosk && source.as_deref().is_some_and(crate::scan_file::is_scan) {
         resume = source.take();
     }
+    // A fault in the settings must not count against a device.
+    if let Some(Command::Devices(devices::Arguments { check_here: Some(index), .. })) = &command {
+        return devices::device_here(index);
+    }
     let (named, scan) = match &command {
         Some(Command::Scan(scan)) => (Some(&scan.source), scan.resume.as_ref()),
         Some(Command::Export(export)) => (None, Some(&export.scan)),

@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use super::console::say;
 use crate::Config;
 use crate::gpu::{Device, choose_device, list_devices};
-use crate::source::live::{self, Attached};
+use crate::source::live;
+pub use check::device_here;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -20,7 +21,7 @@ pub struct Arguments {
     install_rules: bool,
     /// `--check` runs this for each device, so that a driver's crash is a result too
     #[arg(long, hide = true, value_name = "INDEX")]
-    check_here: Option<String>,
+    pub check_here: Option<String>,
 }
 
 pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
@@ -33,9 +34,6 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
         };
         say(&format!("Wrote {}. {next}", path.display()));
         return Ok(());
-    }
-    if let Some(index) = &arguments.check_here {
-        return check::device_here(index);
     }
     if let Some(camera) = &arguments.check {
         return check::everything(camera, config);
@@ -69,7 +67,7 @@ fn print_cameras() -> io::Result<()> {
         Ok(driver) => driver,
         Err(error) => return writeln!(out, "  {error}"),
     };
-    let cameras: Vec<Attached> = driver.attached();
+    let cameras = driver.attached();
     if cameras.is_empty() {
         writeln!(out, "  {}", driver.why_none())?;
     }
