@@ -42,7 +42,6 @@ pub fn playing(file: &Path) -> Result<Arc<dyn Driver>> {
     if head.starts_with(ros1_bag::MAGIC) {
         realsense(Some(file))
     } else if head.starts_with(oni::MAGIC) {
-        oni::refuse_damaged(file)?;
         openni(Some(file))
     } else {
         let problem =

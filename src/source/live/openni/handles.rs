@@ -151,9 +151,8 @@ impl Stream {
     pub fn create(device: &Arc<Device>, sensor: Sensor) -> Parsed<Self> {
         let mut handle = null_mut();
         // SAFETY: the device is open, and the call writes the handle.
-        device
-            .api
-            .check(unsafe { (device.api.create_stream)(device.handle, sensor as c_int, &mut handle) })?;
+        let status = unsafe { (device.api.create_stream)(device.handle, sensor as c_int, &mut handle) };
+        device.api.check(status)?;
         Ok(Self { device: device.clone(), handle })
     }
 

@@ -12,6 +12,9 @@ use std::path::Path;
 
 use super::driver::{Attached, Driver, Kind, Link, Request};
 use super::{trouble, usb};
+use crate::geometry::Intrinsics;
+use crate::source::contents::Known;
+use crate::source::recordings::oni;
 use crate::{Error, Result};
 use handles::{Device, Listed};
 use library::Api;
@@ -19,17 +22,27 @@ use streaming::{Streaming, failed};
 
 pub struct OpenNi {
     api: &'static Api,
-    /// This is the path of a recording that plays as the only camera.
-    file: Option<CString>,
+    /// This plays as the only camera.
+    file: Option<Played>,
+}
+
+struct Played {
+    uri: CString,
+    /// The file's field of view may not be that of its depth.
+    camera: Known<Intrinsics>,
+}
+
+impl Played {
+    fn new(file: &Path) -> Result<Self> {
+        let uri = CString::new(file.as_os_str().as_encoded_bytes())
+            .map_err(|error| Error::input(file, error.to_string()))?;
+        Ok(Self { uri, camera: oni::check_for_playing(file)? })
+    }
 }
 
 impl OpenNi {
     pub fn new(file: Option<&Path>) -> Result<Self> {
-        let uri = |file: &Path| {
-            CString::new(file.as_os_str().as_encoded_bytes())
-                .map_err(|error| Error::input(file, error.to_string()))
-        };
-        Ok(Self { api: Api::get().map_err(Error::Camera)?, file: file.map(uri).transpose()? })
+        Ok(Self { api: Api::get().map_err(Error::Camera)?, file: file.map(Played::new).transpose()? })
     }
 
     /// The cameras that can be opened, each with the name that OpenNI opens it by.
@@ -38,7 +51,7 @@ impl OpenNi {
             let name = "OpenNI playback".into();
             let camera =
                 Attached { kind: Kind::OpenNi, name, serial: "0".into(), usb: String::new(), is_file: true };
-            return vec![(camera, file.clone())];
+            return vec![(camera, file.uri.clone())];
         }
         handles::list(self.api).into_iter().filter_map(|listed| self.described(listed)).collect()
     }
@@ -72,8 +85,7 @@ impl Driver for OpenNi {
         let Some((_, uri)) = self.cameras().into_iter().find(|(own, _)| own.serial == camera.serial) else {
             return Err(Error::Camera(self.why_none()));
         };
-        Ok(Box::new(
-            Streaming::start(self.api, uri, camera.is_file, request.settings.colour).map_err(failed)?,
-        ))
+        let played = self.file.as_ref().map(|file| &file.camera);
+        Ok(Box::new(Streaming::start(self.api, uri, played, request.settings.colour).map_err(failed)?))
     }
 }

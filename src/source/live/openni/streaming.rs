@@ -9,6 +9,7 @@ use super::handles::{self, Device, DeviceProperty, Lent, Sensor, Stream, StreamP
 use super::library::{Api, VideoMode};
 use crate::geometry::{Calibration, Colour, ColourCamera, Distortion, Frame, Intrinsics, SensorKind};
 use crate::source::bytes::Parsed;
+use crate::source::contents::Known;
 use crate::source::live::driver::Link;
 use crate::source::live::modes::{Limits, Mode, ranked};
 use crate::source::openni::{Layout, MILLIMETRES, RGB};
@@ -69,7 +70,14 @@ fn camera_of(stream: &Stream, layout: &Layout) -> Parsed<Intrinsics> {
 }
 
 impl Streaming {
-    pub fn start(api: &'static Api, uri: CString, is_file: bool, with_colour: bool) -> Parsed<Self> {
+    /// `played` is the depth camera of a file.
+    pub fn start(
+        api: &'static Api,
+        uri: CString,
+        played: Option<&Known<Intrinsics>>,
+        with_colour: bool,
+    ) -> Parsed<Self> {
+        let is_file = played.is_some();
         let device = Arc::new(Device::open(api, &uri)?);
         if is_file {
             device.switch(DeviceProperty::Repeats, false);
@@ -82,7 +90,10 @@ impl Streaming {
         device.switch(DeviceProperty::Registration, false);
         let layout = depth.layout_of(&mode);
         let calibration = Calibration {
-            depth: camera_of(&depth, &layout)?,
+            depth: match played {
+                Some(camera) => camera.value,
+                None => camera_of(&depth, &layout)?,
+            },
             depth_distortion: Distortion::None,
             depth_unit_m: layout.depth_unit_m()?,
             colour: None,
@@ -94,7 +105,7 @@ impl Streaming {
             last_colour: None,
             calibration: Arc::new(calibration),
             rate_hz: f64::from(mode.rate_hz.max(1)),
-            notes: Vec::new(),
+            notes: Vec::from_iter(played.and_then(|camera| camera.assumed.clone())),
             api,
             listed_uri: Some(uri).filter(|_| !is_file),
         };
@@ -138,7 +149,12 @@ impl Streaming {
                 "the colour camera's place is not known, so colour is taken to be registered to depth".into(),
             );
         }
-        let stated = camera_of(&colour, &layout).ok().filter(|stated| stated.check().is_ok());
+        // A PrimeSense gives depth's field of view for its colour too, which says nothing.
+        let angles =
+            [&colour, &self.depth].map(|stream| stream.get::<f32>(StreamProperty::HorizontalFieldOfView));
+        let stated = camera_of(&colour, &layout)
+            .ok()
+            .filter(|stated| angles[0] != angles[1] && stated.check().is_ok());
         let registered = ColourCamera::coincident(stated.unwrap_or(calibration.depth.resized(size)));
         calibration.colour = Some(camera.unwrap_or(registered));
         self.calibration = Arc::new(calibration);

@@ -1,7 +1,6 @@
 use nalgebra::Vector3;
 
 use super::*;
-use crate::geometry::Intrinsics;
 use crate::testing::{config, fixture};
 use crate::{Frame, Source};
 

@@ -40,14 +40,14 @@ pub fn open(path: &Path, _settings: &SourceSettings) -> Result<Contents> {
     })
 }
 
-/// Fails unless the file is fit for OpenNI's own player, which checks nothing.
-pub fn refuse_damaged(path: &Path) -> Result<()> {
+/// Fails unless the file is fit for OpenNI's own player, which checks nothing. Returns its depth camera.
+pub fn check_for_playing(path: &Path) -> Result<Known<Intrinsics>> {
     let (player, warnings) = Player::open(path)?;
     let is_whole = warnings.is_empty()
         && (0..player.depth.frames.len()).all(|index| player.depth(index).is_ok())
         && (0..player.colour.frames.len()).all(|index| player.colour(index).is_ok());
     if is_whole {
-        return Ok(());
+        return player.depth_camera();
     }
     Err(Error::input(
         path,

@@ -57,9 +57,9 @@ fn damage_costs_the_frames_in_it_and_is_told() {
         assert!(warnings.concat().contains(told), "{warnings:?}");
         let count = frames_of(&path).len();
         assert!((least..12).contains(&count), "{count} frames");
-        assert!(refuse_damaged(&path).is_err(), "OpenNI would be given it");
+        assert!(check_for_playing(&path).is_err(), "OpenNI would be given it");
     }
-    refuse_damaged(&fixture("openni.oni")).unwrap();
+    check_for_playing(&fixture("openni.oni")).unwrap();
 }
 
 #[test]
