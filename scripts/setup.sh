@@ -106,7 +106,7 @@ offer_camera_rules() {
     read -r -p "Only root can open a camera until udev has rules for it. Install them with sudo? [y/N] " answer
     [[ $answer == [yY]* ]] || return 0
     sudo install -m 644 "$root/assets/60-depthloom.rules" /etc/udev/rules.d/
-    sudo udevadm control --reload-rules && sudo udevadm trigger --subsystem-match=usb
+    sudo udevadm control --reload-rules && sudo udevadm trigger --subsystem-match=usb || true
 }
 
 # Where a librealsense from conda-forge is kept. Its version is the one that the Rust bindings were made for.
