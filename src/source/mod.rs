@@ -177,12 +177,16 @@ impl Source {
         }
     }
 
+    fn description(&self) -> Option<&Description> {
+        match &self.0 {
+            Kind::Recording(recording) => Some(recording.description()),
+            Kind::Camera(camera) => camera.description.as_ref(),
+        }
+    }
+
     /// The notes that say why the result may be wrong.
     pub(crate) fn warnings(&self) -> Vec<String> {
-        match &self.0 {
-            Kind::Recording(recording) => recording.description().warnings.clone(),
-            Kind::Camera(camera) => camera.doubts.clone(),
-        }
+        self.description().map(|description| description.warnings.clone()).unwrap_or_default()
     }
 
     /// The notes that are not warnings.
@@ -191,12 +195,9 @@ impl Source {
         self.notes().into_iter().filter(|note| !warnings.contains(note)).collect()
     }
 
-    /// What the source does not state, and why it was taken as it was. A camera states everything.
+    /// What the source does not state, and why it was taken as it was. A camera on USB states everything.
     pub(crate) fn assumed(&self) -> Assumed {
-        match &self.0 {
-            Kind::Recording(recording) => recording.description().assumed.clone(),
-            Kind::Camera(_) => Assumed::default(),
-        }
+        self.description().map(|description| description.assumed.clone()).unwrap_or_default()
     }
 
     /// How many of the frames read so far have gone without colour because it is damaged. Each counts once, however
@@ -211,7 +212,10 @@ impl Source {
     pub(crate) fn describe(&self) -> Result<Description> {
         match &self.0 {
             Kind::Recording(recording) => Ok(recording.description().clone()),
-            Kind::Camera(camera) => describe_camera(camera, &self.frames()?),
+            Kind::Camera(camera) => match &camera.description {
+                Some(description) => Ok(Description { format: camera_format(camera), ..description.clone() }),
+                None => describe_camera(camera, &self.frames()?),
+            },
         }
     }
 }
@@ -237,7 +241,6 @@ fn describe_camera(camera: &Camera, frames: &Frames) -> Result<Description> {
     let mut description =
         Description::new(format, &camera.calibration, timing("Depth"), timing("Color"), &sample);
     description.notes = camera.notes.clone();
-    description.warnings = camera.doubts.clone();
     description.add_imu(sample.first().and_then(|frame| frame.imu.as_deref()));
     Ok(description)
 }

@@ -12,6 +12,7 @@ use super::outbox::Outbox;
 use crate::config::{CameraSettings, Config, SourceSettings, UsePoses};
 use crate::geometry::Calibration;
 use crate::source::Captured;
+use crate::source::description::Description;
 use crate::source::recorder::Feeder;
 use crate::{Error, Result, interrupt};
 
@@ -21,8 +22,8 @@ pub struct Camera {
     pub calibration: Calibration,
     pub rate_hz: f64,
     pub notes: Vec<String>,
-    /// These are the notes that say why the result may be wrong.
-    pub doubts: Vec<String>,
+    /// Only a bridge has one.
+    pub description: Option<Description>,
     pub settings: SourceSettings,
     /// This counts the frames that were replaced by newer ones before the scanner took them.
     pub dropped: AtomicUsize,
@@ -60,7 +61,7 @@ impl Camera {
         Ok(Self {
             calibration: overridden(link.calibration(), &settings)?,
             rate_hz: link.rate_hz(),
-            doubts: link.doubts(),
+            description: link.description(),
             dropped: AtomicUsize::new(0),
             away: AtomicBool::new(false),
             controls: Mutex::new(config.settings.camera.clone()),

@@ -6,6 +6,7 @@ use std::time::Duration;
 use crate::Result;
 use crate::config::{CameraSettings, SourceSettings};
 use crate::geometry::{Calibration, Frame};
+use crate::source::description::Description;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Kind {
@@ -74,9 +75,9 @@ pub trait Link: Send {
     fn rate_hz(&self) -> f64;
     /// What the user should know about the mode.
     fn notes(&self) -> Vec<String>;
-    /// Those of the notes that say why the result may be wrong.
-    fn doubts(&self) -> Vec<String> {
-        Vec::new()
+    /// A link that had to choose and assume, as the reader of a recording does, says here what it did.
+    fn description(&self) -> Option<Description> {
+        None
     }
     /// The next new frame, stamped by the camera's clock, or `None` if none came in time.
     fn next(&mut self, timeout: Duration) -> Result<Option<Frame>>;

@@ -157,6 +157,11 @@ impl Recording {
         self.reader.calibration()
     }
 
+    /// This is taken off colour's stamps, to put them on depth's clock.
+    pub fn colour_offset_s(&self) -> f64 {
+        self.reader.colour_offset_s()
+    }
+
     pub fn len(&self) -> usize {
         self.length
     }

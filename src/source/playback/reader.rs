@@ -95,6 +95,10 @@ impl FrameReader {
         Arc::make_mut(&mut self.calibration).depth_unit_m = unit_m;
     }
 
+    pub fn colour_offset_s(&self) -> f64 {
+        self.colour_offset_s
+    }
+
     pub fn set_colour_offset_s(&mut self, offset_s: f64) {
         self.colour_offset_s = offset_s;
     }

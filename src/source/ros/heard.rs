@@ -7,10 +7,12 @@ use std::time::Instant;
 use super::bag::{Bag, Entry, Store, Topic};
 use super::messages::Header;
 use super::serialisation::Message;
+use super::tf::is_static;
 use crate::source::bytes::Parsed;
 
-/// A topic of images keeps this many, which is a quarter of a second at 60 Hz.
-const KEPT_IMAGES: usize = 16;
+/// A topic of images keeps this many, which is half a second at 60 Hz, or as many as fit in these bytes.
+const KEPT_IMAGES: usize = 32;
+const KEPT_IMAGE_BYTES: usize = 256 << 20;
 /// Any other keeps its messages of this long, but no more of them than this, and no more bytes unless it is one.
 const KEPT_NS: u64 = 1_500_000_000;
 const KEPT_MESSAGES: usize = 2000;
@@ -59,11 +61,9 @@ impl Queue {
             return false;
         };
         if self.topic.holds_images() {
-            return self.arrivals.len() > KEPT_IMAGES;
+            return self.arrivals.len() > KEPT_IMAGES || self.bytes > KEPT_IMAGE_BYTES;
         }
-        // Each publisher sends its fixed transforms once.
-        let is_outdated =
-            !self.topic.name.ends_with("static") && oldest.time_ns.abs_diff(newest.time_ns) > KEPT_NS;
+        let is_outdated = !is_static(&self.topic) && oldest.time_ns.abs_diff(newest.time_ns) > KEPT_NS;
         // Two are kept, to interpolate between.
         let spare = self.arrivals.len() - 1;
         (is_outdated && spare > 1) || spare >= KEPT_MESSAGES || (self.bytes > KEPT_BYTES && spare > 0)

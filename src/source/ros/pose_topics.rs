@@ -31,34 +31,55 @@ pub fn topic_and_frame(wanted: &str) -> (&str, &str) {
     (name, frame.trim_start_matches('/'))
 }
 
+pub fn holds_poses(topic: &Topic) -> bool {
+    KINDS.contains(&topic.kind.as_str())
+}
+
 /// Whether `topic` is the topic of poses that `wanted` names.
 pub fn is_wanted(topic: &Topic, wanted: &str) -> bool {
-    KINDS.contains(&topic.kind.as_str()) && topic.is_called(topic_and_frame(wanted).0)
+    holds_poses(topic) && topic.is_called(topic_and_frame(wanted).0)
 }
 
 fn find<'a>(bag: &'a Bag, wanted: &str) -> Parsed<&'a Topic> {
     bag.topics().find(|topic| is_wanted(topic, wanted)).ok_or_else(|| no_such_topic(bag, wanted))
 }
 
-/// The camera's pose at one time by the likeliest interpretation, and the notes on that. Unlike [`read`], it takes a
-/// camera that stands still, since a live source's bag has only the last few seconds.
-pub fn at(
-    bag: &Bag,
-    wanted: &str,
-    camera: &str,
-    clock: DepthClock,
-    stamp_s: f64,
-) -> Parsed<(Option<Pose>, Vec<String>)> {
+/// Spells out `wanted` for a live source, whose bag has only the last few seconds, so that [`at`] means the same by it
+/// whatever comes and goes. Also returns notes. There is no path yet to test a guess on, so none is made.
+pub fn settle(bag: &Bag, wanted: &str, camera: &str, clock: DepthClock) -> Parsed<(String, Vec<String>)> {
     let topic = find(bag, wanted)?;
-    if TF_KINDS.contains(&topic.kind.as_str()) {
-        let tree = Tree::read(bag, topic, clock)?;
-        let mut notes = Vec::new();
-        let world = world_of(&tree, &topic.name, topic_and_frame(wanted).1, camera, &mut notes);
-        let chain = tree.chain(world, camera).ok_or_else(|| not_joined(&tree, world, camera))?;
-        return Ok((chain.at(stamp_s), notes));
+    let name = &topic.name;
+    let tree = Tree::read(bag, topic, clock)?;
+    if !TF_KINDS.contains(&topic.kind.as_str()) {
+        return match &read(bag, wanted, camera, clock)?[..] {
+            [only] => Ok((wanted.into(), only.notes.clone())),
+            _ => Err(format!(
+                "it is not known where the depth camera sits on what {name} has the poses of. Give --poses {name}:FRAME, \
+                 with the one of these that they are of: {}",
+                tree.ancestry(camera).join(", ")
+            )),
+        };
     }
-    let likeliest = read(bag, wanted, camera, clock)?.into_iter().next();
-    Ok(likeliest.map(|Interpretation { list, notes }| (list.at(stamp_s), notes)).unwrap_or_default())
+    let mut notes = Vec::new();
+    let world = world_of(&tree, name, topic_and_frame(wanted).1, camera, &mut notes);
+    tree.chain(world, camera).ok_or_else(|| not_joined(&tree, world, camera))?;
+    if Tree::of_static(bag, clock)?.chain(world, camera).is_some() {
+        return Err(format!(
+            "{world} is fixed to the depth camera. Start the odometry, or name another frame as {name}:FRAME"
+        ));
+    }
+    Ok((format!("{name}:{world}"), notes))
+}
+
+/// The camera's pose at one time, by a topic that [`settle`] has spelt out. Unlike [`read`], it takes a camera that
+/// stands still.
+pub fn at(bag: &Bag, settled: &str, camera: &str, clock: DepthClock, stamp_s: f64) -> Option<Pose> {
+    let topic = find(bag, settled).ok()?;
+    if TF_KINDS.contains(&topic.kind.as_str()) {
+        return Tree::read(bag, topic, clock).ok()?.chain(topic_and_frame(settled).1, camera)?.at(stamp_s);
+    }
+    let [only] = &read(bag, settled, camera, clock).ok()?[..] else { return None };
+    only.list.at(stamp_s)
 }
 
 /// `wanted` is `TOPIC` or `TOPIC:FRAME`, and `camera` is the depth images' frame. The likeliest result is first.

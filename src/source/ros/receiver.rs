@@ -10,11 +10,11 @@ use super::clock::DepthClock;
 use super::heard::{Arrival, Heard};
 use super::images::ImageMessage;
 use super::inertial::{self, Quantity, Series};
+use super::listening::wants_poses;
 use super::open::open_bag;
+use super::pose_topics;
 use super::rig::{ImuTopic, Rig};
-use super::tf::TF_KINDS;
-use super::{pose_topics, topics};
-use crate::Result;
+use super::tf::{TF_KINDS, is_static};
 use crate::config::{SourceSettings, UsePoses};
 use crate::geometry::{Calibration, Colour, Frame, Imu, Pose, SensorKind};
 use crate::source::bytes::Parsed;
@@ -24,37 +24,18 @@ use crate::source::description::Description;
 use crate::source::playback::{Recording, automatic_gap_s};
 use crate::source::poses::Form;
 use crate::threads::locked;
+use crate::{Error, Result};
 
 /// A depth image waits this long for the colour, the pose and the gyro's reading that go with it.
-const MAX_WAIT: Duration = Duration::from_millis(200);
+const MAX_WAIT: Duration = Duration::from_millis(400);
 /// One that has waited this long is dropped, if there is a newer one.
-const STALE: Duration = Duration::from_millis(500);
+const STALE: Duration = Duration::from_millis(700);
 /// Stamps that are closer than this are of one moment.
 const SAME_TIME_S: f64 = 0.001;
 /// Each frame has the IMU's readings of this long, so that none is lost with a frame that is dropped.
 const READINGS_S: f64 = 1.0;
 /// The user is told when this many frames in a row have lacked their colour or their pose.
 const MAX_LACKING_FRAMES: usize = 30;
-
-fn wants_poses(settings: &SourceSettings) -> bool {
-    !settings.poses.is_empty() && settings.use_poses != UsePoses::None
-}
-
-/// Whether a topic could matter to the choice of topics, or to their calibration.
-pub fn is_worth_sampling(topic: &Topic, settings: &SourceSettings) -> bool {
-    if topic.serialisation.is_none() {
-        return false;
-    }
-    if topic.holds_images() {
-        let named = [&settings.depth_topic, &settings.colour_topic];
-        let is_choosing =
-            settings.depth_topic.is_empty() || (settings.colour && settings.colour_topic.is_empty());
-        return named.iter().any(|name| topic.is_called(name))
-            || (is_choosing && !topics::is_other_stream(topic));
-    }
-    ["CameraInfo", "Imu", TF_KINDS[0], TF_KINDS[1]].contains(&topic.kind.as_str())
-        || (wants_poses(settings) && pose_topics::is_wanted(topic, &settings.poses))
-}
 
 pub struct Receiver {
     /// This describes the first messages, and has the notes on them.
@@ -67,10 +48,14 @@ pub struct Receiver {
     /// Where this is false, the images' stamps are of no use, and the server's times stand in.
     trusts_stamps: bool,
     max_colour_gap_s: f64,
+    /// This is taken off colour's stamps, to put them on depth's clock.
+    colour_offset_s: f64,
     /// These are the topic of the poses, as `--poses` names it, and their form.
     poses: Option<(String, Form)>,
     /// This is the number of the depth image that is due next.
     next: usize,
+    /// Until a frame has been made, images that are passed over do not count as dropped.
+    has_started: bool,
     /// These count the frames in a row that have had no colour, and no pose.
     lacking: [usize; 2],
     /// The caller takes these two away.
@@ -80,11 +65,6 @@ pub struct Receiver {
 
 impl Receiver {
     pub fn new(name: &Path, heard: &Heard, settings: &SourceSettings) -> Result<Self> {
-        let poses = if wants_poses(settings) {
-            Some((settings.poses.clone(), Form::parse(&settings.pose_form)?))
-        } else {
-            None
-        };
         // The capture loop chooses among the frames, and the poses come frame by frame.
         let all_frames =
             SourceSettings { start: 0, stride: 1, frames: 0, use_poses: UsePoses::None, ..settings.clone() };
@@ -103,18 +83,36 @@ impl Receiver {
             sensor: recording.description().sensor,
             trusts_stamps,
             max_colour_gap_s: settings.max_colour_gap_s,
-            poses,
+            colour_offset_s: recording.colour_offset_s(),
+            poses: None,
             next: 0,
+            has_started: false,
             lacking: [0; 2],
             dropped: 0,
             warnings: Vec::new(),
         };
-        if let Some(newest) = heard.arrivals(&receiver.depth.name).last() {
-            let posed = receiver.pose(&heard.bag(|topic| !topic.holds_images()), newest);
-            let (_, notes) = posed.map_err(|problem| crate::Error::input(name, problem))?;
+        if wants_poses(settings)
+            && let Some(newest) = heard.arrivals(&receiver.depth.name).last()
+        {
+            let form = Form::parse(&settings.pose_form)?;
+            let bag = heard.bag(|topic| !topic.holds_images());
+            let (settled, notes) =
+                pose_topics::settle(&bag, &settings.poses, &receiver.rig.depth_frame, receiver.clock(newest))
+                    .map_err(|problem| Error::input(name, problem))?;
             receiver.description.notes.extend(notes);
+            receiver.description.poses = Some(settled.clone());
+            receiver.poses = Some((settled, form));
         }
         Ok(receiver)
+    }
+
+    /// Whether a topic that has been silent so far could still change the calibration.
+    pub fn could_learn_from(&self, topic: &Topic) -> bool {
+        let namespace = topic.name.rsplit_once('/').map_or("", |(namespace, _)| namespace);
+        let is_beside =
+            |image: &Topic| image.name.strip_prefix(namespace).is_some_and(|rest| rest.starts_with('/'));
+        is_static(topic)
+            || (topic.kind == "CameraInfo" && [&self.depth].into_iter().chain(&self.colour).any(is_beside))
     }
 
     pub fn has_colour(&self) -> bool {
@@ -151,11 +149,10 @@ impl Receiver {
         }
     }
 
-    fn pose(&self, bag: &Bag, depth: &Arrival) -> Parsed<(Option<Pose>, Vec<String>)> {
-        let Some((wanted, form)) = &self.poses else { return Ok((None, Vec::new())) };
+    fn pose(&self, bag: &Bag, depth: &Arrival) -> Option<Pose> {
+        let (settled, form) = self.poses.as_ref()?;
         let stamp_s = self.stamp_s(&self.depth, depth);
-        let (pose, notes) = pose_topics::at(bag, wanted, &self.rig.depth_frame, self.clock(depth), stamp_s)?;
-        Ok((pose.map(|pose| form.to_ours(&pose)), notes))
+        Some(form.to_ours(&pose_topics::at(bag, settled, &self.rig.depth_frame, self.clock(depth), stamp_s)?))
     }
 
     /// Whether a depth image has come that is not yet a frame.
@@ -168,7 +165,9 @@ impl Receiver {
         let mut waiting = heard.arrivals(&self.depth.name);
         waiting.retain(|arrival| arrival.number >= self.next);
         let due = waiting.iter().find(|arrival| arrival.at.elapsed() < STALE).or(waiting.last())?;
-        self.dropped += due.number - self.next;
+        if self.has_started {
+            self.dropped += due.number - self.next;
+        }
         self.next = due.number;
         Some(due.clone())
     }
@@ -190,11 +189,12 @@ impl Receiver {
         }
         let bag = heard.bag(|topic| !topic.holds_images());
         drop(heard);
-        let given_pose = self.pose(&bag, &depth).ok().and_then(|(pose, _)| pose);
+        let given_pose = self.pose(&bag, &depth);
         if may_wait && self.poses.is_some() && given_pose.is_none() {
             return None;
         }
         self.next += 1;
+        self.has_started = true;
 
         let colour = self.colour_near(stamp_s, &colours);
         self.count_what_lacks(colour.is_some(), given_pose.is_some());
@@ -219,7 +219,7 @@ impl Receiver {
         heard
             .arrivals(&topic.name)
             .into_iter()
-            .map(|arrival| (self.stamp_s(topic, &arrival), arrival))
+            .map(|arrival| (self.stamp_s(topic, &arrival) - self.colour_offset_s, arrival))
             .collect()
     }
 

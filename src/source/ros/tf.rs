@@ -16,6 +16,11 @@ const MAX_TRANSFORMS: usize = 20_000_000;
 /// No tree is deeper than this, and the limit ends the walk round one that is a ring.
 const MAX_DEPTH: usize = 64;
 
+/// Whether a topic has fixed transforms, which each publisher sends once.
+pub fn is_static(topic: &Topic) -> bool {
+    TF_KINDS.contains(&topic.kind.as_str()) && topic.name.ends_with("static")
+}
+
 /// A pose, with the stamp in its message and the time at which that was recorded.
 pub struct Sample {
     pub stated_s: f64,
@@ -58,9 +63,16 @@ pub struct Tree(BTreeMap<String, Link>);
 impl Tree {
     /// Where topics disagree about a frame, the static ones count first, and then `preferred`.
     pub fn read(bag: &Bag, preferred: &Topic, clock: DepthClock) -> Parsed<Self> {
-        let is_static = |topic: &Topic| topic.name.ends_with("static");
         let mut topics: Vec<&Topic> = bag.of_kind(TF_KINDS).collect();
         topics.sort_by_key(|topic| (!is_static(topic), topic.name != preferred.name));
+        Self::of_topics(bag, topics, clock)
+    }
+
+    pub fn of_static(bag: &Bag, clock: DepthClock) -> Parsed<Self> {
+        Self::of_topics(bag, bag.of_kind(TF_KINDS).filter(|topic| is_static(topic)).collect(), clock)
+    }
+
+    fn of_topics(bag: &Bag, topics: Vec<&Topic>, clock: DepthClock) -> Parsed<Self> {
         let mut links = BTreeMap::new();
         for topic in topics {
             for (child, (parent, samples)) in samples_in(bag, topic)? {

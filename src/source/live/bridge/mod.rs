@@ -10,7 +10,7 @@ mod socket;
 mod tests;
 
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Sender, TryRecvError, bounded};
@@ -19,6 +19,7 @@ use super::driver::{Attached, Driver, Kind, Link, News, Request};
 use crate::config::UsePoses;
 use crate::geometry::{Calibration, Frame};
 use crate::source::bytes::Parsed;
+use crate::source::description::Description;
 use crate::source::ros::{Heard, Receiver, Topic};
 use crate::threads::{Worker, guarded, locked};
 use crate::{Error, Result};
@@ -33,11 +34,15 @@ const MAX_LAG_S: f64 = 2.0;
 const LAGGING: &str = "the frames come later and later, as if the network were too slow for them. Name the compressed \
     topics with --depth-topic and --colour-topic, or lower the camera's resolution";
 
-pub struct Bridge(Address);
+pub struct Bridge {
+    address: Address,
+    /// This is `--poses` as the first connection spelt it out, so that all have the same world.
+    poses: OnceLock<String>,
+}
 
 impl Bridge {
     pub fn at(address: &str) -> Result<Self> {
-        Address::parse(address).map(Self)
+        Ok(Self { address: Address::parse(address)?, poses: OnceLock::new() })
     }
 }
 
@@ -47,17 +52,17 @@ impl Driver for Bridge {
         vec![Attached {
             kind: Kind::Bridge,
             name: "Foxglove bridge".into(),
-            serial: self.0.url.clone(),
+            serial: self.address.url.clone(),
             ..Attached::default()
         }]
     }
 
     fn why_none(&self) -> String {
-        format!("nothing answers at {}", self.0.url)
+        format!("nothing answers at {}", self.address.url)
     }
 
     fn connect(&self, _camera: &Attached, request: &Request) -> Result<Box<dyn Link>> {
-        let settings = request.settings;
+        let mut settings = request.settings.clone();
         if Path::new(&settings.poses).exists()
             || (settings.poses.is_empty() && settings.use_poses == UsePoses::Fixed)
         {
@@ -65,12 +70,18 @@ impl Driver for Bridge {
                 "a bridge's poses come from one of its topics. Give one, as in --poses /odom".into(),
             ));
         }
-        let name = Path::new(&self.0.url);
-        let socket =
-            Socket::connect(&self.0, request.is_called_off).map_err(|problem| Error::input(name, problem))?;
+        let name = Path::new(&self.address.url);
+        let socket = Socket::connect(&self.address, request.is_called_off)
+            .map_err(|problem| Error::input(name, problem))?;
         let mut session = Session::new(socket.ok_or(Error::Cancelled)?);
-        let receiver = sampling::sample(name, &mut session, request)?;
-        Ok(Box::new(Streaming::start(&self.0.url, session, receiver)?))
+        if let Some(settled) = self.poses.get() {
+            settings.poses = settled.clone();
+        }
+        let receiver = sampling::sample(name, &mut session, &Request { settings: &settings, ..*request })?;
+        if let Some(settled) = &receiver.description.poses {
+            self.poses.get_or_init(|| settled.clone());
+        }
+        Ok(Box::new(Streaming::start(&self.address.url, session, receiver)?))
     }
 }
 
@@ -153,11 +164,20 @@ impl Link for Streaming {
     }
 
     fn notes(&self) -> Vec<String> {
-        self.receiver.description.notes.iter().map(|note| printable(note)).collect()
+        self.description().map(|description| description.notes).unwrap_or_default()
     }
 
-    fn doubts(&self) -> Vec<String> {
-        self.receiver.description.warnings.iter().map(|note| printable(note)).collect()
+    fn description(&self) -> Option<Description> {
+        let mut description = self.receiver.description.clone();
+        // A note can quote a message.
+        for note in description.notes.iter_mut().chain(&mut description.warnings) {
+            *note = printable(note);
+        }
+        description.duration_s = None;
+        for stream in [&mut description.depth].into_iter().chain(&mut description.colour) {
+            stream.frames = None;
+        }
+        Some(description)
     }
 
     fn next(&mut self, timeout: Duration) -> Result<Option<Frame>> {

@@ -5,13 +5,15 @@ use std::time::{Duration, Instant};
 
 use super::session::Session;
 use crate::source::live::driver::Request;
-use crate::source::ros::{Receiver, Topic, is_worth_sampling};
+use crate::source::ros::{Receiver, Topic, is_worth_sampling, likeliest_images, unknown_poses};
 use crate::threads::{guarded, locked};
 use crate::{Error, Result};
 
-/// An image topic is left once it has sent this many, since a camera's topics together can swamp a network.
+/// An image topic that is not the likeliest is left once it has sent this many, since a camera's topics together can
+/// swamp a network. The likeliest stay, since a driver may stop its camera when no one listens.
 const SAMPLE_IMAGES: usize = 3;
-/// Topics that stay silent are waited for this long after the first image, or if there is no colour yet, this long.
+/// Topics that stay silent are waited for this long after the first image, or this long if they could bring the
+/// colour or some of the calibration.
 const SHORT_WAIT: Duration = Duration::from_secs(1);
 const LONG_WAIT: Duration = Duration::from_secs(4);
 /// ROS can take a few seconds to connect a bridge to a driver, and the driver to start its camera.
@@ -31,30 +33,46 @@ pub fn sample(name: &Path, session: &mut Session, request: &Request) -> Result<R
     let mut first_image_at = None;
     let mut next_try = started;
     let mut failure = None;
+    let mut likeliest = Vec::new();
+    let mut topics_heard = 0;
     while started.elapsed() < TIMEOUT {
         if (request.is_called_off)() {
             return Err(Error::Cancelled);
         }
         session.listen().map_err(refusal)?;
-        session
-            .follow(|topic| is_wanted(topic) && !(topic.holds_images() && count(topic) >= SAMPLE_IMAGES))
-            .map_err(refusal)?;
+        let topics_now = session.topics().filter(|topic| count(topic) > 0).count();
+        if topics_now != topics_heard {
+            topics_heard = topics_now;
+            likeliest = guarded("reader", || Ok(likeliest_images(&locked(&heard), settings)))?;
+        }
+        let has_said_enough = |topic: &Topic| {
+            topic.holds_images() && count(topic) >= SAMPLE_IMAGES && !likeliest.contains(&topic.name)
+        };
+        session.follow(|topic| is_wanted(topic) && !has_said_enough(topic)).map_err(refusal)?;
 
-        let images = || session.topics().filter(|topic| is_wanted(topic) && topic.holds_images());
-        let most_images = images().map(count).max().unwrap_or(0);
-        if most_images == 0 {
+        if session.topics().all(|topic| !topic.holds_images() || count(topic) == 0) {
             continue;
         }
         let waited = first_image_at.get_or_insert_with(Instant::now).elapsed();
-        // By a topic's second image, the others that go with it have been advertised.
-        let is_complete =
-            most_images > 1 && session.topics().all(|topic| !is_wanted(topic) || count(topic) > 0);
-        if !(is_complete || waited > SHORT_WAIT) || Instant::now() < next_try {
+        let silent: Vec<&Topic> =
+            session.topics().filter(|topic| is_wanted(topic) && count(topic) == 0).collect();
+        // The second depth image gives the rate, and by then the topics that go with it have been advertised.
+        let has_rate = likeliest.first().is_some_and(|depth| locked(&heard).count(depth) > 1);
+        let is_due = waited > LONG_WAIT || (has_rate && (silent.is_empty() || waited > SHORT_WAIT));
+        if !is_due || Instant::now() < next_try {
             continue;
         }
-        let may_get_colour = settings.colour && waited < LONG_WAIT && images().any(|topic| count(topic) == 0);
-        match guarded("reader", || Receiver::new(name, &locked(&heard), settings)) {
-            Ok(receiver) if receiver.has_colour() || !may_get_colour => return Ok(receiver),
+        let could_learn = |receiver: &Receiver, topic: &Topic| {
+            receiver.could_learn_from(topic)
+                || (settings.colour && !receiver.has_colour() && topic.holds_images())
+        };
+        let made = guarded("reader", || Receiver::new(name, &locked(&heard), settings));
+        match made {
+            Ok(receiver)
+                if waited > LONG_WAIT || !silent.iter().any(|topic| could_learn(&receiver, topic)) =>
+            {
+                return Ok(receiver);
+            }
             Ok(_) => {}
             Err(error @ Error::Setting(_)) => return Err(error),
             Err(error) => failure = Some(error),
@@ -67,6 +85,7 @@ pub fn sample(name: &Path, session: &mut Session, request: &Request) -> Result<R
         Some(Error::Input { problem, .. }) if !is_named_and_silent(session, &settings.depth_topic) => problem,
         _ => why_no_images(session, &settings.depth_topic),
     };
+    let problem = unknown_poses(session.topics(), settings).unwrap_or(problem);
     Err(refusal(format!("{problem}{complaint}")))
 }
 

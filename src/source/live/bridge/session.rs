@@ -15,7 +15,7 @@ use crate::threads::locked;
 const MAX_CHANNELS: usize = 20_000;
 const MAX_SUBSCRIPTIONS: usize = 500;
 /// A topic's name and a server's remark are cut to this many characters.
-const MAX_TEXT: usize = 300;
+const MAX_TEXT: usize = 500;
 /// A binary message that starts with this byte holds a topic's message.
 const MESSAGE_DATA: u8 = 1;
 /// A status of this level is an error.

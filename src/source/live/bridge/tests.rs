@@ -73,6 +73,78 @@ fn poses_and_the_imu_are_those_of_the_bag() {
     }
 }
 
+#[test]
+fn poses_whose_frame_would_be_a_guess_are_refused() {
+    let cases = [
+        ("/pose", "", "Give --poses /pose:FRAME"),
+        ("/odom", "/tf_static", "Give --poses /odom:FRAME"),
+        ("/tf:base_link", "", "base_link is fixed to the depth camera"),
+    ];
+    std::thread::scope(|scope| {
+        for (poses, missing_topic, cause) in cases {
+            scope.spawn(move || {
+                let mut messages = messages_of(&fixture("robot.db3"));
+                messages.retain(|message| message.topic != missing_topic);
+                let server = Server::new();
+                server.play(&messages, Client::linger);
+                let refusal =
+                    connect(&server, &[&format!("source.poses={poses}")]).err().unwrap().to_string();
+                assert!(refusal.contains(cause), "{refusal}");
+            });
+        }
+    });
+}
+
+#[test]
+fn odometry_that_stops_leaves_frames_with_no_pose_and_not_with_the_mounts() {
+    let messages = messages_of(&fixture("robot.db3"));
+    let last_depth = messages.iter().rfind(|message| is_depth(message)).unwrap().clone();
+    let other_transforms = messages.iter().find(|message| message.topic == "/tf_static").unwrap().clone();
+    let server = Server::new();
+    let (go, wait) = bounded(1);
+    server.play(&messages, move |mut client| {
+        wait.recv_timeout(Duration::from_secs(60)).unwrap();
+        while client.obey(Duration::from_millis(100)) {}
+        for seconds in [5, 6] {
+            let time_ns = last_depth.time_ns + seconds * 1_000_000_000;
+            client.send(&Recorded { topic: "/tf".into(), time_ns, ..other_transforms.clone() });
+        }
+        client.send(&last_depth);
+        client.linger();
+    });
+    let mut link = connect(&server, &["source.poses=/tf"]).unwrap();
+    assert_eq!(link.description().unwrap().poses.unwrap(), "/tf:odom");
+    frames_until(link.as_mut(), frames_in(&fixture("robot.db3"), &[]).last().unwrap().stamp_s);
+    go.send(()).unwrap();
+    assert_eq!(link.next(Duration::from_secs(30)).unwrap().unwrap().given_pose, None);
+}
+
+#[test]
+fn calibration_that_comes_late_is_waited_for_and_the_images_stay_subscribed() {
+    let messages = messages_of(&fixture("ros2.mcap"));
+    let (late, early): (Vec<Recorded>, Vec<Recorded>) =
+        messages.iter().cloned().partition(|message| message.topic == "/tf_static");
+    let server = Server::new();
+    let (tell, told) = bounded(1);
+    server.take(move |stream| {
+        let mut client = Client::greet(stream, NEW_PROTOCOL, &messages);
+        client.play(&early);
+        while client.obey(Duration::from_millis(1300)) {}
+        tell.send(
+            early
+                .iter()
+                .filter(|message| is_depth(message))
+                .any(|message| client.subscriptions.contains_key(&message.topic)),
+        )
+        .unwrap();
+        client.play(&late);
+        client.linger();
+    });
+    let link = connect(&server, &[]).unwrap();
+    assert_eq!(link.calibration(), *frames_in(&fixture("ros2.mcap"), &[])[0].calibration);
+    assert!(told.recv().unwrap(), "depth was left while it waited");
+}
+
 /// The messages of a recording of the demo's room.
 fn recorded_room(frames: usize) -> Vec<Recorded> {
     let folder = tempfile::tempdir().unwrap();
@@ -101,11 +173,13 @@ fn only_the_chosen_topics_stay_subscribed_and_a_backlog_is_dropped() {
     let (early, late) = messages.split_at(messages.len() / 3);
     let late = late.to_vec();
     let (tell, told) = bounded(1);
+    let (go, wait) = bounded(1);
     server.play(early, move |mut client| {
         while client.subscriptions.keys().any(|topic| topic.ends_with("camera_info"))
             && client.obey(Duration::from_secs(30))
         {}
         while client.obey(Duration::from_millis(300)) {}
+        wait.recv_timeout(Duration::from_secs(60)).unwrap();
         for message in &late {
             client.send(message);
         }
@@ -116,12 +190,14 @@ fn only_the_chosen_topics_stay_subscribed_and_a_backlog_is_dropped() {
         client.linger();
     });
     let mut link = connect(&server, &[]).unwrap();
+    frames_until(link.as_mut(), 0.0);
+    go.send(()).unwrap();
     let mut subscribed = told.recv_timeout(Duration::from_secs(60)).unwrap();
     subscribed.sort();
     assert_eq!(subscribed, ["/camera/accel/filtered", "/camera/color/image_raw", "/camera/depth/image_raw"]);
     let taken = frames_until(link.as_mut(), 59.0 / 30.0).len();
-    assert!(taken <= 16, "{taken} frames were taken");
-    assert!(link.news().dropped >= 24, "the dropped frames are not counted");
+    assert!(taken <= 32, "{taken} frames were taken");
+    assert!(taken + link.news().dropped >= 39, "the dropped frames are not counted");
 }
 
 /// Skips frames and other messages, up to a warning that has `text`.
@@ -239,7 +315,10 @@ fn what_is_no_bridge_is_refused_with_the_cause_and_no_redirection_is_followed() 
 fn a_bridge_without_the_wanted_topics_says_what_it_has() {
     let cases = [
         (vec!["source.depth_topic=/nothing"], "no image topic /nothing. Its image topics are: /camera/"),
-        (vec!["source.poses=/nothing"], "--poses /nothing is neither"),
+        (
+            vec!["source.poses=/nothing"],
+            "--poses /nothing is none of its topics of poses. Those are: /tf_static",
+        ),
         (vec!["source.use_poses=fixed"], "poses come from one of its topics"),
     ];
     let messages = recorded_room(4);

@@ -6,7 +6,8 @@ mod device;
 mod offer;
 mod running;
 mod streaming;
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(test)]
+#[cfg(target_os = "linux")]
 mod tests;
 
 use std::collections::{HashSet, VecDeque};
@@ -130,7 +131,9 @@ fn may_have_depth(device: &Device) -> bool {
 fn described(device: &Device) -> Attached {
     Attached {
         kind: Kind::RealSense,
-        name: info(device, Rs2CameraInfo::Name),
+        name: Some(info(device, Rs2CameraInfo::Name))
+            .filter(|name| !name.is_empty())
+            .unwrap_or("RealSense".into()),
         serial: info(device, Rs2CameraInfo::SerialNumber),
         usb: info(device, Rs2CameraInfo::UsbTypeDescriptor),
         is_file: false,

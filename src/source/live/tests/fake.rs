@@ -1,6 +1,6 @@
 //! A camera for tests, whose cable can be pulled.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use crate::config::CameraSettings;
@@ -35,8 +35,8 @@ pub struct State {
 pub struct Fake {
     pub state: Arc<Mutex<State>>,
     frame: Frame,
-    /// Each link holds a clone of this.
-    claims: Arc<Arc<()>>,
+    /// This lives as long as the last link.
+    claim: Arc<Mutex<Weak<()>>>,
 }
 
 struct FakeLink {
@@ -49,7 +49,7 @@ struct FakeLink {
 impl Fake {
     pub fn new() -> Self {
         let frame = crate::testing::room([160, 120], 1).all_frames().remove(0);
-        Self { state: Arc::default(), frame, claims: Arc::default() }
+        Self { state: Arc::default(), frame, claim: Arc::default() }
     }
 
     pub fn open(&self, serial: &str, config: &Config) -> Result<Source> {
@@ -59,7 +59,7 @@ impl Fake {
 
 impl Driver for Fake {
     fn attached(&self) -> Vec<Attached> {
-        if locked(&self.state).unplugged || Arc::strong_count(&*self.claims) > 1 {
+        if locked(&self.state).unplugged || locked(&self.claim).strong_count() > 0 {
             return Vec::new();
         }
         vec![Attached {
@@ -79,13 +79,15 @@ impl Driver for Fake {
         state.connections += 1;
         state.stalled = false;
         state.controls = None;
+        let claim = Arc::new(());
+        *locked(&self.claim) = Arc::downgrade(&claim);
         match &state.refusal {
             Some(message) => Err(Error::Camera(message.clone())),
             None => Ok(Box::new(FakeLink {
                 state: self.state.clone(),
                 frame: self.frame.clone(),
                 count: 0,
-                _claim: Arc::clone(&*self.claims),
+                _claim: claim,
             })),
         }
     }

@@ -110,7 +110,6 @@ pub struct Client {
 impl Client {
     /// Like a real bridge, it knows one `protocol`. It advertises the topics of `messages`.
     pub fn greet(stream: TcpStream, protocol: &'static str, messages: &[Recorded]) -> Self {
-        #[expect(clippy::result_large_err, reason = "the library sets the type")]
         let answer = |request: &Request, mut response: Response| -> Result<Response, ErrorResponse> {
             let offered = request.headers()["sec-websocket-protocol"].to_str().unwrap();
             assert!(offered.split(',').any(|name| name.trim() == protocol), "{offered}");
