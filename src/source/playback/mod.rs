@@ -162,6 +162,10 @@ impl Recording {
         self.reader.colour_offset_s()
     }
 
+    pub fn pairs_any(&self) -> bool {
+        self.reader.pairs_any()
+    }
+
     pub fn len(&self) -> usize {
         self.length
     }

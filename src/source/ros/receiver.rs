@@ -30,6 +30,8 @@ use crate::{Error, Result};
 const MAX_WAIT: Duration = Duration::from_millis(400);
 /// One that has waited this long is dropped, if there is a newer one.
 const STALE: Duration = Duration::from_millis(700);
+/// Of the depth images that came before a frame was asked for, only this many are used. More would swamp the scanner.
+const FIRST_IMAGES: usize = 2;
 /// Stamps that are closer than this are of one moment.
 const SAME_TIME_S: f64 = 0.001;
 /// Each frame has the IMU's readings of this long, so that none is lost with a frame that is dropped.
@@ -41,6 +43,8 @@ pub struct Receiver {
     /// This describes the first messages, and has the notes on them.
     pub description: Description,
     pub calibration: Arc<Calibration>,
+    /// None of the first depth images had a colour image from its time.
+    is_unpaired: bool,
     depth: Topic,
     colour: Option<Topic>,
     rig: Rig,
@@ -52,10 +56,8 @@ pub struct Receiver {
     colour_offset_s: f64,
     /// These are the topic of the poses, as `--poses` names it, and their form.
     poses: Option<(String, Form)>,
-    /// This is the number of the depth image that is due next.
-    next: usize,
-    /// Until a frame has been made, images that are passed over do not count as dropped.
-    has_started: bool,
+    /// This is the number of the depth image that is due next, once a frame has been asked for.
+    next: Option<usize>,
     /// These count the frames in a row that have had no colour, and no pose.
     lacking: [usize; 2],
     /// The caller takes these two away.
@@ -85,8 +87,8 @@ impl Receiver {
             max_colour_gap_s: settings.max_colour_gap_s,
             colour_offset_s: recording.colour_offset_s(),
             poses: None,
-            next: 0,
-            has_started: false,
+            next: None,
+            is_unpaired: !recording.pairs_any(),
             lacking: [0; 2],
             dropped: 0,
             warnings: Vec::new(),
@@ -104,6 +106,11 @@ impl Receiver {
             receiver.poses = Some((settled, form));
         }
         Ok(receiver)
+    }
+
+    /// Whether there is colour that has not caught up with the depth yet.
+    pub fn awaits_colour(&self) -> bool {
+        self.has_colour() && self.is_unpaired
     }
 
     /// Whether a topic that has been silent so far could still change the calibration.
@@ -157,18 +164,17 @@ impl Receiver {
 
     /// Whether a depth image has come that is not yet a frame.
     pub fn is_waiting(&self, heard: &Heard) -> bool {
-        heard.count(&self.depth.name) > self.next
+        heard.count(&self.depth.name) > self.next.unwrap_or(0)
     }
 
     /// The oldest depth image that has not been used, and is not stale.
     fn due(&mut self, heard: &Heard) -> Option<Arrival> {
         let mut waiting = heard.arrivals(&self.depth.name);
-        waiting.retain(|arrival| arrival.number >= self.next);
+        let next = self.next.unwrap_or(heard.count(&self.depth.name).saturating_sub(FIRST_IMAGES));
+        waiting.retain(|arrival| arrival.number >= next);
         let due = waiting.iter().find(|arrival| arrival.at.elapsed() < STALE).or(waiting.last())?;
-        if self.has_started {
-            self.dropped += due.number - self.next;
-        }
-        self.next = due.number;
+        self.dropped += due.number - self.next.unwrap_or(due.number);
+        self.next = Some(due.number);
         Some(due.clone())
     }
 
@@ -193,8 +199,7 @@ impl Receiver {
         if may_wait && self.poses.is_some() && given_pose.is_none() {
             return None;
         }
-        self.next += 1;
-        self.has_started = true;
+        self.next = Some(depth.number + 1);
 
         let colour = self.colour_near(stamp_s, &colours);
         self.count_what_lacks(colour.is_some(), given_pose.is_some());

@@ -62,17 +62,16 @@ pub fn sample(name: &Path, session: &mut Session, request: &Request) -> Result<R
         if !is_due || Instant::now() < next_try {
             continue;
         }
-        let could_learn = |receiver: &Receiver, topic: &Topic| {
-            receiver.could_learn_from(topic)
-                || (settings.colour && !receiver.has_colour() && topic.holds_images())
+        let could_improve = |receiver: &Receiver| {
+            let lacks_colour = settings.colour && !receiver.has_colour();
+            receiver.awaits_colour()
+                || silent
+                    .iter()
+                    .any(|topic| receiver.could_learn_from(topic) || (lacks_colour && topic.holds_images()))
         };
         let made = guarded("reader", || Receiver::new(name, &locked(&heard), settings));
         match made {
-            Ok(receiver)
-                if waited > LONG_WAIT || !silent.iter().any(|topic| could_learn(&receiver, topic)) =>
-            {
-                return Ok(receiver);
-            }
+            Ok(receiver) if waited > LONG_WAIT || !could_improve(&receiver) => return Ok(receiver),
             Ok(_) => {}
             Err(error @ Error::Setting(_)) => return Err(error),
             Err(error) => failure = Some(error),

@@ -197,7 +197,8 @@ fn only_the_chosen_topics_stay_subscribed_and_a_backlog_is_dropped() {
     assert_eq!(subscribed, ["/camera/accel/filtered", "/camera/color/image_raw", "/camera/depth/image_raw"]);
     let taken = frames_until(link.as_mut(), 59.0 / 30.0).len();
     assert!(taken <= 32, "{taken} frames were taken");
-    assert!(taken + link.news().dropped >= 39, "the dropped frames are not counted");
+    let dropped = link.news().dropped;
+    assert!(taken + dropped >= 39, "{taken} frames were taken, and {dropped} counted as dropped");
 }
 
 /// Skips frames and other messages, up to a warning that has `text`.
