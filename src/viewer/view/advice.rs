@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use egui::Ui;
 
 use crate::session::{Playback, ScanState, Snapshot};
+use crate::source::live::Kind;
 use crate::{Frame, Grade};
 
 /// Colour starts to blur at this rate of turn, in radians a second, which is 3 degrees a frame.
@@ -38,8 +39,9 @@ impl Advice {
 
 fn advice_for(snapshot: &Snapshot) -> Option<&'static str> {
     let scan = &snapshot.scan;
-    if snapshot.camera.as_ref().is_some_and(|camera| camera.away.load(Relaxed)) {
-        return Some("Plug the camera back in");
+    if let Some(camera) = snapshot.camera.as_ref().filter(|camera| camera.away.load(Relaxed)) {
+        let is_bridge = camera.attached.kind == Kind::Bridge;
+        return Some(if is_bridge { "Check the bridge and the network" } else { "Plug the camera back in" });
     }
     let is_scanning = snapshot.playback == Playback::Playing && !scan.is_review;
     if (is_scanning || snapshot.camera.is_some())

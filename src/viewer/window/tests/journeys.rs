@@ -102,3 +102,22 @@ fn settings_act_or_wait_for_a_restart_and_are_saved_and_the_layout_is_remembered
     let reopened = window_in(folder.path(), room_origin(12));
     assert_eq!(reopened.state().memory.open, [Pane::Overlays, Pane::Settings].into());
 }
+
+#[test]
+fn an_address_that_is_typed_in_the_chooser_is_opened_as_a_bridge() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut window = window_in(folder.path(), backdrop());
+    wait_for(&mut window, |snapshot| snapshot.scan.frames > 0);
+    window.get_by_label("Address of a bridge").focus();
+    window.run_steps(2);
+    // This is refused before anything is connected to.
+    window.get_by_label("Address of a bridge").type_text(" 127.0.0.1:no ");
+    window.run_steps(2);
+    click(&mut window, "Connect");
+    wait_for(&mut window, |snapshot| {
+        snapshot
+            .messages
+            .iter()
+            .any(|message| message.text.starts_with("ws://127.0.0.1:no: this is no address"))
+    });
+}
