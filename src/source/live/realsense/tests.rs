@@ -61,6 +61,7 @@ fn frame_with(frames: &Frames, is_wanted: impl Fn(&Frame) -> bool) -> Frame {
 #[test]
 fn a_camera_that_takes_a_second_to_start_is_started_once() {
     let bench = Bench::new();
+    camera().has_forbidden_imu = true;
     frame_with(&bench.open(&[]).frames().unwrap(), |_| true);
     assert_eq!(camera().starts, 1);
 }

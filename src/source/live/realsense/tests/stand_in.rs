@@ -21,6 +21,7 @@ type ErrorOut = *mut Handle;
 const NON_INTEL: c_int = 1;
 const DEPTH_STREAM: c_int = 1;
 const COLOUR_STREAM: c_int = 2;
+const ACCELEROMETER_STREAM: c_int = 6;
 const PRESET_OPTION: c_int = 12;
 const DEPTH_UNIT_OPTION: c_int = 28;
 const PRODUCT_LINE_INFO: c_int = 10;
@@ -33,6 +34,7 @@ pub struct Camera {
     pub file: Option<CString>,
     pub is_unplugged: bool,
     pub has_silent_colour: bool,
+    pub has_forbidden_imu: bool,
     pub is_beside_a_webcam: bool,
     /// Warmth makes the colour camera's focal length 1% longer.
     pub is_warm: bool,
@@ -64,6 +66,8 @@ impl Camera {
 thread_local! {
     pub static IS_LIBRARY_OLD: Cell<bool> = const { Cell::new(false) };
     static HAS_LISTED_WEBCAM: Cell<bool> = const { Cell::new(false) };
+    /// The bindings read each profile, clone it, and read the clone.
+    static READS_CLONE: Cell<bool> = const { Cell::new(false) };
 }
 
 unsafe extern "C" {
@@ -114,7 +118,7 @@ stand_in! {
         profile: Handle, stream: Handle, format: *mut c_int, index: Handle, id: Handle, rate: Handle, error: ErrorOut
     ) {
         real(profile, stream, format, index, id, rate, error);
-        if HAS_LISTED_WEBCAM.get() {
+        if HAS_LISTED_WEBCAM.get() && READS_CLONE.replace(!READS_CLONE.get()) {
             // The bindings know no format of this number.
             *format = 99;
         }
@@ -139,6 +143,10 @@ stand_in! {
     fn rs2_config_enable_stream(
         config: Handle, stream: c_int, index: c_int, width: c_int, height: c_int, format: c_int, rate: c_int, error: ErrorOut
     ) {
+        if stream == ACCELEROMETER_STREAM && camera().has_forbidden_imu {
+            *error = rs2_create_error(c"Permission denied".as_ptr(), c"".as_ptr(), c"".as_ptr(), 0);
+            return;
+        }
         // Depth is asked for first.
         if [DEPTH_STREAM, COLOUR_STREAM].contains(&stream) {
             camera().wants_colour = stream == COLOUR_STREAM;
