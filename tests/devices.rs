@@ -1,5 +1,6 @@
 //! `depthloom devices --check`, through the real binary.
 #![cfg(test)]
+#![cfg(target_os = "linux")]
 
 #[expect(dead_code, reason = "each test file uses its own part")]
 mod common;
@@ -17,7 +18,6 @@ fn devices(home: &Path) -> Command {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn a_device_whose_kernels_are_wrong_is_not_chosen_until_it_passes_again() {
     let home = tempfile::tempdir().unwrap();
     let home = home.path();
