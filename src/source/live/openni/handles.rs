@@ -1,9 +1,9 @@
-//! OpenNI's devices and streams, as values that release themselves.
+//! OpenNI's devices and streams, as values that release themselves. They are for OpenNI's thread alone.
 #![expect(unsafe_code, reason = "these are the calls into OpenNI's C interface")]
 
 use std::ffi::{CStr, CString, c_int};
 use std::ptr::null_mut;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytemuck::Pod;
@@ -11,10 +11,6 @@ use bytemuck::Pod;
 use super::library::{Api, Getter, Handle, OK, RawFrame, Setter, VideoMode};
 use crate::source::bytes::Parsed;
 use crate::source::openni::{Crop, Layout};
-use crate::threads::locked;
-
-/// OpenNI counts the openings of a device without a lock of its own.
-static OPENING: Mutex<()> = Mutex::new(());
 
 #[derive(Clone, Copy)]
 pub enum Sensor {
@@ -26,6 +22,7 @@ pub enum Sensor {
 pub enum DeviceProperty {
     SerialNumber = 3,
     Registration = 5,
+    Speed = 100,
     Repeats = 101,
 }
 
@@ -88,14 +85,13 @@ pub struct Device {
     handle: Handle,
 }
 
-// SAFETY: OpenNI's handles are not tied to a thread, and a device is used by one link at a time.
+// SAFETY: other threads only hold it. Every call, and the drop, is made on OpenNI's thread.
 unsafe impl Send for Device {}
 // SAFETY: as above.
 unsafe impl Sync for Device {}
 
 impl Device {
     pub fn open(api: &'static Api, uri: &CStr) -> Parsed<Self> {
-        let _guard = locked(&OPENING);
         let mut handle = null_mut();
         // SAFETY: it reads the string, and writes the handle.
         api.check(unsafe { (api.open)(uri.as_ptr(), &mut handle) })?;
@@ -112,6 +108,12 @@ impl Device {
         set(self.api.device_set, self.handle, property as c_int, c_int::from(is_on))
     }
 
+    /// A file that is held gives a frame only when one is waited for.
+    pub fn hold_playback(&self, is_held: bool) {
+        let speed: f32 = if is_held { -1.0 } else { 1.0 };
+        set(self.api.device_set, self.handle, DeviceProperty::Speed as c_int, speed);
+    }
+
     pub fn modes(&self, sensor: Sensor) -> Vec<VideoMode> {
         // SAFETY: the description is null or belongs to the open device, and has as many modes as it counts.
         unsafe {
@@ -125,7 +127,6 @@ impl Device {
 
 impl Drop for Device {
     fn drop(&mut self) {
-        let _guard = locked(&OPENING);
         // SAFETY: each of its streams holds the device, so none is left.
         unsafe { (self.api.close)(self.handle) };
     }
@@ -136,7 +137,7 @@ pub struct Stream {
     handle: Handle,
 }
 
-// SAFETY: OpenNI's handles are not tied to a thread.
+// SAFETY: as for a device.
 unsafe impl Send for Stream {}
 
 /// One image, for as long as OpenNI lends it.

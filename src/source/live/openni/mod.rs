@@ -3,9 +3,11 @@
 mod colour_camera;
 mod handles;
 mod library;
+mod link;
 mod streaming;
 #[cfg(test)]
 mod tests;
+mod thread;
 
 use std::ffi::CString;
 use std::path::Path;
@@ -18,14 +20,17 @@ use crate::source::recordings::oni;
 use crate::{Error, Result};
 use handles::{Device, Listed};
 use library::Api;
+use link::OpenNiLink;
 use streaming::{Streaming, failed};
 
+#[derive(Clone)]
 pub struct OpenNi {
     api: &'static Api,
     /// This plays as the only camera.
     file: Option<Played>,
 }
 
+#[derive(Clone)]
 struct Played {
     uri: CString,
     /// The file's field of view may not be that of its depth.
@@ -42,10 +47,13 @@ impl Played {
 
 impl OpenNi {
     pub fn new(file: Option<&Path>) -> Result<Self> {
-        Ok(Self { api: Api::get().map_err(Error::Camera)?, file: file.map(Played::new).transpose()? })
+        Ok(Self {
+            api: thread::run(|| Api::get().map_err(Error::Camera))?,
+            file: file.map(Played::new).transpose()?,
+        })
     }
 
-    /// The cameras that can be opened, each with the name that OpenNI opens it by.
+    /// The cameras that can be opened, each with the name that OpenNI opens it by. Call it on OpenNI's thread.
     fn cameras(&self) -> Vec<(Attached, CString)> {
         if let Some(file) = &self.file {
             let name = "OpenNI playback".into();
@@ -74,7 +82,9 @@ impl OpenNi {
 
 impl Driver for OpenNi {
     fn attached(&self) -> Vec<Attached> {
-        self.cameras().into_iter().map(|(camera, _)| camera).collect()
+        let driver = self.clone();
+        let cameras = thread::run(move || Ok(driver.cameras())).unwrap_or_default();
+        cameras.into_iter().map(|(camera, _)| camera).collect()
     }
 
     fn why_none(&self) -> String {
@@ -82,10 +92,16 @@ impl Driver for OpenNi {
     }
 
     fn connect(&self, camera: &Attached, request: &Request) -> Result<Box<dyn Link>> {
-        let Some((_, uri)) = self.cameras().into_iter().find(|(own, _)| own.serial == camera.serial) else {
-            return Err(Error::Camera(self.why_none()));
-        };
-        let played = self.file.as_ref().map(|file| &file.camera);
-        Ok(Box::new(Streaming::start(self.api, uri, played, request.settings.colour).map_err(failed)?))
+        let driver = self.clone();
+        let serial = camera.serial.clone();
+        let with_colour = request.settings.colour;
+        let streaming = thread::run(move || {
+            let Some((_, uri)) = driver.cameras().into_iter().find(|(own, _)| own.serial == serial) else {
+                return Err(Error::Camera(driver.why_none()));
+            };
+            let played = driver.file.as_ref().map(|file| &file.camera);
+            Streaming::start(driver.api, uri, played, with_colour).map_err(failed)
+        })?;
+        Ok(Box::new(OpenNiLink::new(streaming)))
     }
 }

@@ -10,7 +10,6 @@ use super::library::{Api, VideoMode};
 use crate::geometry::{Calibration, Colour, ColourCamera, Distortion, Frame, Intrinsics, SensorKind};
 use crate::source::bytes::Parsed;
 use crate::source::contents::Known;
-use crate::source::live::driver::Link;
 use crate::source::live::modes::{Limits, Mode, ranked};
 use crate::source::openni::{Layout, MILLIMETRES, RGB};
 use crate::{Error, Result};
@@ -26,9 +25,9 @@ pub struct Streaming {
     depth: Stream,
     colour: Option<Stream>,
     last_colour: Option<Arc<Colour>>,
-    calibration: Arc<Calibration>,
-    rate_hz: f64,
-    notes: Vec<String>,
+    pub calibration: Arc<Calibration>,
+    pub rate_hz: f64,
+    pub notes: Vec<String>,
     api: &'static Api,
     /// A device is listed under this for as long as it is plugged in. A file has none.
     listed_uri: Option<CString>,
@@ -81,6 +80,8 @@ impl Streaming {
         let device = Arc::new(Device::open(api, &uri)?);
         if is_file {
             device.switch(DeviceProperty::Repeats, false);
+            // It would play from the moment that the first stream starts.
+            device.hold_playback(true);
         }
         let colour_modes = if with_colour { modes(&device, Sensor::Colour, RGB) } else { Vec::new() };
         let pairs = ranked(&modes(&device, Sensor::Depth, MILLIMETRES), &colour_modes, Limits::default());
@@ -118,6 +119,9 @@ impl Streaming {
                 .push(format!("the colour stream would not start ({problem}), so the scan has no colour"));
         }
         streaming.depth.start()?;
+        if is_file {
+            device.hold_playback(false);
+        }
         Ok(streaming)
     }
 
@@ -181,22 +185,8 @@ impl Streaming {
         }
         Ok(self.last_colour.clone().filter(|last| (last.stamp_s - stamp_s).abs() <= MAX_COLOUR_GAP_S))
     }
-}
 
-impl Link for Streaming {
-    fn calibration(&self) -> Calibration {
-        *self.calibration
-    }
-
-    fn rate_hz(&self) -> f64 {
-        self.rate_hz
-    }
-
-    fn notes(&self) -> Vec<String> {
-        self.notes.clone()
-    }
-
-    fn next(&mut self, timeout: Duration) -> Result<Option<Frame>> {
+    pub fn next(&mut self, timeout: Duration) -> Result<Option<Frame>> {
         // An image that was cut short on the cable costs one frame.
         let decode = |lent: Lent| Some((lent.stamp_s, lent.layout.depth(lent.data, lent.step).ok()?));
         let Some((stamp_s, depth)) = self.depth.read(timeout, decode).map_err(failed)?.flatten() else {
@@ -212,7 +202,7 @@ impl Link for Streaming {
         }))
     }
 
-    fn has_gone(&self) -> bool {
+    pub fn has_gone(&self) -> bool {
         self.listed_uri
             .as_ref()
             .is_some_and(|uri| handles::list(self.api).iter().all(|listed| listed.uri != *uri))

@@ -4,12 +4,34 @@ use super::*;
 use crate::testing::{config, fixture};
 use crate::{Frame, Source};
 
+fn driver() -> Option<OpenNi> {
+    match OpenNi::new(None) {
+        Ok(driver) => Some(driver),
+        Err(problem) => {
+            assert!(std::env::var_os("CI").is_none(), "{problem}");
+            eprintln!("SKIPPED: {problem}");
+            None
+        }
+    }
+}
+
+#[test]
+fn threads_that_come_and_go_can_list_the_cameras() {
+    let Some(driver) = driver() else { return };
+    let count = driver.attached().len();
+    for megabytes in 48..56 {
+        let driver = driver.clone();
+        // A stack this large goes back to the system with its thread, so a probe of that thread would crash.
+        let thread =
+            std::thread::Builder::new().stack_size(megabytes << 20).spawn(move || driver.attached().len());
+        assert_eq!(thread.unwrap().join().unwrap(), count);
+    }
+}
+
 /// OpenNI plays a recording as if it were a camera, and must agree with our own reader of the same file.
 #[test]
 fn opennis_playback_gives_the_frames_that_the_reader_does() {
-    if let Err(problem) = Api::get() {
-        assert!(std::env::var_os("CI").is_none(), "{problem}");
-        eprintln!("SKIPPED: {problem}");
+    if driver().is_none() {
         return;
     }
     let path = fixture("openni.oni");
