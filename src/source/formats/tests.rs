@@ -14,7 +14,7 @@ fn absurd_sizes_and_other_formats_are_refused_by_name() {
         ("c.bag", b"", "empty"),
         ("a.db3", b"SQLite format 3\0 and nothing more", "not a ROS 2 bag"),
         ("a.db3.zstd", b"\x28\xb5\x2f\xfd...", "Unpack it"),
-        ("a.oni", b"NI10....", "OpenNI recording, which is not supported"),
+        ("a.oni", b"NI10....", "it has no depth frames. It is damaged or cut off"),
         ("a.sens", b"\x04\0\0\0", "does not start as a .sens file does"),
         ("a.MKV", b"junk", "does not start as a .mkv file does"),
         ("a.mp4", b"\0\0\0\x20ftypisom", "an MP4 video"),
@@ -33,7 +33,7 @@ fn absurd_sizes_and_other_formats_are_refused_by_name() {
 fn each_format_is_named_once_in_the_list_of_what_opens() {
     assert_eq!(
         super::supported(),
-        "Depthloom opens RealSense .bag and .db3, ROS 1 and ROS 2 bags, Azure Kinect .mkv, .klg, ScanNet .sens, \
-         phones' exports as folders, .zip or .r3d, and folders of images"
+        "Depthloom opens RealSense .bag and .db3, ROS 1 and ROS 2 bags, Azure Kinect .mkv, OpenNI .oni, .klg, \
+         ScanNet .sens, phones' exports as folders, .zip or .r3d, and folders of images"
     );
 }

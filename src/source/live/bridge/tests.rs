@@ -270,7 +270,9 @@ fn damaged_messages_cost_only_their_own_frames() {
         let server = Server::new();
         let (early, late) = messages.split_at(messages.len() / 2);
         let late = late.to_vec();
+        let (go, wait) = bounded(1);
         server.play(early, move |mut client| {
+            wait.recv_timeout(Duration::from_secs(60)).unwrap();
             while client.obey(Duration::from_millis(200)) {}
             let mut random = fastrand::Rng::with_seed(seed);
             for _ in 0..300 {
@@ -285,6 +287,7 @@ fn damaged_messages_cost_only_their_own_frames() {
             client.linger();
         });
         let mut link = connect(&server, &[]).unwrap();
+        go.send(()).unwrap();
         let frames = frames_until(link.as_mut(), 11.0 / 30.0);
         assert_eq!(frames.last().unwrap().depth.size(), [64, 48], "seed {seed}");
     }
