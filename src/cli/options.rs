@@ -74,6 +74,23 @@ impl Sensor {
     }
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum Units {
+    Metric,
+    /// Feet and inches
+    #[value(alias = "feet")]
+    Imperial,
+}
+
+impl Units {
+    fn assignment(self) -> &'static str {
+        match self {
+            Self::Metric => "measure.units=metric",
+            Self::Imperial => "measure.units=imperial",
+        }
+    }
+}
+
 #[derive(Args)]
 #[command(next_help_heading = "Settings")]
 pub struct Options {
@@ -137,6 +154,9 @@ pub struct Options {
     /// Ignore depth that a phone is less sure of than this: 0 low, 1 medium, 2 high [default: 1]
     #[arg(long, global = true, value_name = "LEVEL")]
     min_confidence: Option<u8>,
+    /// How sizes and measurements are given [default: metric]
+    #[arg(long, global = true, ignore_case = true)]
+    units: Option<Units>,
 }
 
 impl Options {
@@ -192,6 +212,7 @@ impl Options {
             self.use_poses.map(|how| how.assignment().into()),
             self.sensor.map(|kind| kind.assignment().into()),
             self.min_confidence.map(|level| format!("source.min_confidence={level}")),
+            self.units.map(|units| units.assignment().into()),
         ];
         flags.into_iter().flatten()
     }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::geometry::SensorKind;
+use crate::geometry::{SensorKind, Units};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -18,6 +18,7 @@ pub struct Settings {
     pub refine: RefineSettings,
     pub evidence: EvidenceSettings,
     pub object: ObjectSettings,
+    pub measure: MeasureSettings,
     pub viewer: ViewerSettings,
     pub kiosk: KioskSettings,
 }
@@ -163,6 +164,12 @@ pub struct ObjectSettings {
     pub enabled: bool,
     pub size_m: Vec<f64>,
     pub distance_m: f64,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MeasureSettings {
+    pub units: Units,
 }
 
 #[derive(Clone, Debug, Deserialize)]
