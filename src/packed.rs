@@ -9,10 +9,11 @@ mod tests;
 use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender, bounded};
+use nalgebra::{Point3, Vector2, Vector3};
 
 use crate::config::SensorSettings;
 use crate::geometry::optics::{Exposure, Optics};
-use crate::geometry::{Calibration, Colour, Depth, Frame, Image, Mask, Pose};
+use crate::geometry::{Calibration, Colour, Depth, Frame, Image, Mask, Photograph, Pose};
 use crate::store::{Blob, Store};
 use crate::threads::{Worker, guarded, spare_cores};
 use crate::{Error, Result, images};
@@ -39,6 +40,17 @@ pub struct PackedFrame {
     pub depth: Blob,
     /// It has no bytes if the frame had no colour.
     pub colour: Blob,
+    pub full_size: FullSize,
+}
+
+/// The colour image as the source has it, where that is larger than what was scanned.
+#[derive(Clone, Default)]
+pub enum FullSize {
+    #[default]
+    None,
+    InSource(Photograph),
+    /// Its size, and a JPEG file.
+    Kept([usize; 2], Blob),
 }
 
 /// A packed frame and where to fuse it.
@@ -68,13 +80,49 @@ impl PackedFrame {
         }
     }
 
+    /// The size of what [`Self::unpack_largest`] gives.
+    pub fn largest_size(&self) -> [usize; 2] {
+        match &self.full_size {
+            FullSize::Kept(size, _) => *size,
+            _ => self.calibration.colour.map_or([0; 2], |colour| colour.intrinsics.size()),
+        }
+    }
+
+    /// The full-size photograph if that was kept, and otherwise the colour image.
+    pub fn unpack_largest(&self) -> Result<Option<Image<[u8; 3]>>> {
+        let FullSize::Kept(size, jpeg) = &self.full_size else { return self.unpack_colour() };
+        match images::decode_colour(&jpeg.bytes()?) {
+            Ok(image) if image.size == *size => Ok(Some(image)),
+            _ => Err(damaged()),
+        }
+    }
+
+    /// Where the colour image, as it was taken, has a point that is in the depth camera's frame.
+    pub fn colour_pixel(&self, point: &Vector3<f64>) -> Option<Vector2<f64>> {
+        if self.exposure.optics != Optics::default() {
+            return Some(self.exposure.colour_sight(&self.calibration, point)?.pixel);
+        }
+        let camera = self.calibration.colour?;
+        let seen = camera.colour_from_depth * self.later_from_now * Point3::from(*point);
+        let [x, y] = camera.distortion.apply([seen.x / seen.z, seen.y / seen.z]);
+        Some(camera.intrinsics.project(&[x, y, 1.0].into()).into())
+    }
+
     /// The frame, rectified if its optics have been estimated. Its stamps are not kept, and come back as 0.
     pub fn unpack(&self) -> Result<Frame> {
-        let frame = self.unpack_as_taken()?;
+        Ok(self.rectified(self.unpack_as_taken()?))
+    }
+
+    /// Likewise, but with no colour.
+    pub fn unpack_rectified_depth(&self) -> Result<Frame> {
+        Ok(self.rectified(self.unpack_depth()?))
+    }
+
+    fn rectified(&self, frame: Frame) -> Frame {
         if self.exposure.optics == Optics::default() {
-            return Ok(frame);
+            return frame;
         }
-        Ok(rectify::rectified(&frame, &self.exposure, &self.later_from_now))
+        rectify::rectified(&frame, &self.exposure, &self.later_from_now)
     }
 
     pub fn unpack_as_taken(&self) -> Result<Frame> {
@@ -197,6 +245,7 @@ impl Packer {
             is_float: matches!(*frame.depth, Depth::Floats(_)),
             depth: Blob::default(),
             colour: Blob::default(),
+            full_size: frame.photograph.clone().map_or(FullSize::None, FullSize::InSource),
         };
         let job = Job { frame: frame.clone(), depth: packed.depth.clone(), colour: packed.colour.clone() };
         if self.jobs.send(job).is_err() {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use nalgebra::Vector3;
 
-use super::{Calibration, Imu, Pose, SensorKind};
+use super::{Calibration, Imu, Photograph, Pose, SensorKind};
 
 /// Rows of pixels from the top, with no padding.
 #[derive(Clone, Debug, PartialEq)]
@@ -98,6 +98,7 @@ pub struct Frame {
     /// Both images have the sizes that the calibration gives.
     pub(crate) depth: Arc<Depth>,
     pub(crate) colour: Option<Arc<Colour>>,
+    pub(crate) photograph: Option<Photograph>,
     /// The direction of gravity in the depth camera's frame, where the source knows it.
     pub(crate) down: Option<Vector3<f64>>,
     /// The camera's pose by something other than the images, in a world of that thing's own.
@@ -116,6 +117,7 @@ impl Frame {
             calibration,
             depth: Arc::new(depth),
             colour: None,
+            photograph: None,
             down: None,
             given_pose: None,
             imu: None,

@@ -219,16 +219,4 @@ impl Atlas {
         let interval_s = (after.stamp_s - before.stamp_s).abs().max(1e-3);
         1.0 / (1.0 + change / interval_s / BLURRING_RATE) as f32
     }
-
-    /// For each keyframe of `fragment`, the sharpest of the frames that were kept from it to the next.
-    pub fn sharpest_frames(&self, fragment: usize) -> Vec<&KeptFrame> {
-        let keyframe_of = |kept: &KeptFrame| self.path[kept.step].keyframe;
-        let by_sharpness =
-            |a: &&KeptFrame, b: &&KeptFrame| self.sharpness(a.step).total_cmp(&self.sharpness(b.step));
-        self.kept
-            .chunk_by(|a, b| keyframe_of(a) == keyframe_of(b))
-            .filter_map(|group| group.iter().max_by(by_sharpness))
-            .filter(|kept| self.fragment_of(&self.path[kept.step]) == fragment)
-            .collect()
-    }
 }

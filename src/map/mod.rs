@@ -4,6 +4,7 @@
 //! back end, a thread that links it to others in a pose graph. When the graph's solution is far enough from the
 //! poses that the model was fused with, the map offers a [`Replay`] of the kept frames under better ones.
 
+mod album;
 mod appearance;
 mod atlas;
 mod backend;

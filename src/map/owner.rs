@@ -140,6 +140,11 @@ impl Map {
         &self.state.atlas
     }
 
+    /// Keeps the sharpest photographs at full size. Returns a warning if some could not be read.
+    pub fn keep_photographs(&mut self, store: &Store) -> Result<Option<String>> {
+        self.state.atlas.keep_photographs(store)
+    }
+
     pub fn journal(&self) -> &Journal {
         &self.state.journal
     }

@@ -6,7 +6,9 @@ use nalgebra::Vector3;
 
 use super::poses::PoseList;
 use crate::Result;
-use crate::geometry::{ColourCamera, Depth, Distortion, Image, Imu, Intrinsics, Pose, SensorKind};
+use crate::geometry::{
+    ColourCamera, Depth, Distortion, Image, Imu, Intrinsics, Photograph, Pose, SensorKind,
+};
 
 /// The rate given to frames that have no times of their own.
 pub const NOMINAL_RATE_HZ: f64 = 30.0;
@@ -43,6 +45,11 @@ pub trait Streams: Send + Sync {
     fn depth(&self, index: usize) -> Result<Depth>;
 
     fn colour(&self, index: usize) -> Result<Image<[u8; 3]>>;
+
+    /// The colour image at its full size, if [`Self::colour`] shrinks it.
+    fn photograph(&self, _index: usize) -> Option<Photograph> {
+        None
+    }
 
     /// When an image was taken, where the listing has only the time at which it was recorded.
     fn own_stamp_s(&self, _stream: Stream, _index: usize) -> Option<f64> {

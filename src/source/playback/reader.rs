@@ -168,6 +168,9 @@ impl FrameReader {
             Ok(colour) => frame.colour = colour.map(Arc::new),
             Err(error) => colour_error = Some(error),
         }
+        if frame.colour.is_some() {
+            frame.photograph = self.colour_index(index).and_then(|index| self.streams.photograph(index));
+        }
         Ok(Decoded { frame, colour_error })
     }
 

@@ -30,6 +30,8 @@ pub struct Video {
     /// Frames are asked for this far apart, so those between are not worth keeping.
     stride: usize,
     playing: Mutex<Playing>,
+    /// This decodes at the full size.
+    stills: Mutex<Option<Decoder>>,
 }
 
 #[derive(Default)]
@@ -43,7 +45,7 @@ struct Playing {
 impl Video {
     pub fn open(path: &Path, stride: usize) -> Result<Self> {
         let index = Index::read(path).map_err(|problem| Error::input(path, problem))?;
-        Ok(Self { path: path.to_owned(), index, stride, playing: Mutex::default() })
+        Ok(Self { path: path.to_owned(), index, stride, playing: Mutex::default(), stills: Mutex::default() })
     }
 
     pub fn len(&self) -> usize {
@@ -61,6 +63,23 @@ impl Video {
             return Ok(image.clone());
         }
         self.decode(&mut playing, number, size).map_err(|problem| Error::input(&self.path, problem))
+    }
+
+    /// Decodes frame `number` at its full size. This is quick only if the numbers rise from call to call.
+    pub fn still(&self, number: usize) -> Result<Image<[u8; 3]>> {
+        let failed = |problem| Error::input(&self.path, problem);
+        let keyframe = self.index.keyframe_before(number);
+        let mut stills = locked(&self.stills);
+        let mut decoder = match stills.take().filter(|decoder| (keyframe..=number).contains(&decoder.next)) {
+            Some(decoder) => decoder,
+            None => Decoder::start(&self.path, &self.index, keyframe, self.size()).map_err(failed)?,
+        };
+        while decoder.next < number {
+            decoder.read().map_err(failed)?;
+        }
+        let image = decoder.read().map_err(failed)?;
+        *stills = Some(decoder);
+        Ok(image)
     }
 
     /// A decoder that fails is dropped, so the next frame starts another.

@@ -18,6 +18,12 @@ fn frames_are_the_right_ones_in_order_and_after_jumps() {
         let level = image.pixels[100][1];
         assert!(level.abs_diff(video_level(number)) < 6, "frame {number} has the level {level}");
     }
+    for number in [3, 4, 70, 2] {
+        let still = video.still(number).unwrap();
+        assert_eq!(still.size, [64, 48]);
+        let level = still.pixels[100][1];
+        assert!(level.abs_diff(video_level(number)) < 6, "the still {number} has the level {level}");
+    }
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! A phone's colour, from image files or a video, at a size that suits the engine.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::export::Export;
-use crate::geometry::Image;
+use crate::geometry::{Image, Photograph};
 use crate::source::video::Video;
 use crate::{Result, images};
 
@@ -12,10 +13,11 @@ use crate::{Result, images};
 const KEPT_SIDE: usize = 640;
 /// The size of the images is that of the first which can be read, among this many.
 const SIZE_TRIES: usize = 8;
+const PHOTOGRAPH_QUALITY: u8 = 90;
 
 enum Pictures {
     Files(Vec<PathBuf>),
-    Video { video: Box<Video>, numbers: Vec<usize> },
+    Video { video: Arc<Video>, numbers: Vec<usize> },
 }
 
 pub struct ColourStream {
@@ -73,7 +75,7 @@ impl ColourStream {
                 numbers.push(number);
             }
         }
-        Self { full_size: video.size(), pictures: Pictures::Video { video: Box::new(video), numbers }, shots }
+        Self { full_size: video.size(), pictures: Pictures::Video { video: Arc::new(video), numbers }, shots }
     }
 
     pub fn is_video(&self) -> bool {
@@ -89,6 +91,28 @@ impl ColourStream {
 
     pub fn size(&self) -> [usize; 2] {
         self.full_size.map(|side| side / self.factor())
+    }
+
+    pub fn photograph(&self, index: usize) -> Option<Photograph> {
+        if self.factor() == 1 {
+            return None;
+        }
+        let compressed = |image: Result<Image<[u8; 3]>>| images::encode_jpeg(&image?, PHOTOGRAPH_QUALITY);
+        let size = self.full_size;
+        Some(match &self.pictures {
+            Pictures::Files(paths) => {
+                let path = paths[index].clone();
+                Photograph {
+                    size,
+                    read: Arc::new(move || compressed(images::read(&path, images::decode_colour))),
+                }
+            }
+            Pictures::Video { video, numbers } => {
+                let video = video.clone();
+                let number = numbers[index];
+                Photograph { size, read: Arc::new(move || compressed(video.still(number))) }
+            }
+        })
     }
 
     pub fn image(&self, index: usize) -> Result<Image<[u8; 3]>> {

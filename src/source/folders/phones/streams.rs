@@ -7,7 +7,7 @@ use nalgebra::Vector3;
 use super::colour::ColourStream;
 use super::export::Export;
 use super::inertial;
-use crate::geometry::{Depth, Image, Imu, Intrinsics, Pose, SensorKind};
+use crate::geometry::{Depth, Image, Imu, Intrinsics, Photograph, Pose, SensorKind};
 use crate::source::contents::Streams;
 use crate::source::times::Times;
 use crate::{Error, Result};
@@ -33,6 +33,10 @@ impl Streams for PhoneStreams {
         let colour =
             self.colour.as_ref().ok_or_else(|| Error::Frame("the recording has no colour".into()))?;
         colour.image(index)
+    }
+
+    fn photograph(&self, index: usize) -> Option<Photograph> {
+        self.colour.as_ref()?.photograph(index)
     }
 
     fn is_paired(&self) -> bool {

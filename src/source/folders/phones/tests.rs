@@ -102,6 +102,8 @@ fn a_frame_without_colour_borrows_none_and_large_colour_is_shrunk() {
     assert_eq!(all[0].colour.as_ref().unwrap().image.size, [640, 480]);
     assert_near(all[0].calibration.colour.unwrap().intrinsics.cx, 319.5, 1e-9);
     assert_eq!(all[1].colour, None);
+    let photograph = (all[0].photograph.as_ref().unwrap().read)().unwrap();
+    assert_eq!(crate::images::decode_colour(&photograph).unwrap().size, [1920, 1440]);
 }
 
 #[test]
