@@ -20,6 +20,10 @@ impl Extent {
         self.most - self.least
     }
 
+    pub fn middle(&self) -> Vector3<f32> {
+        (self.least + self.most) / 2.0
+    }
+
     pub fn contains(&self, point: &Vector3<f32>) -> bool {
         *point >= self.least && *point <= self.most
     }

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use nalgebra::{Isometry3, Vector3};
 
-use super::Extent;
+use super::{Extent, Units};
 
 /// In files, a point whose colour was never seen has this one.
 const UNCOLOURED: [u8; 3] = [190; 3];
@@ -82,6 +82,14 @@ impl Surface {
         (b - a).cross(&(c - a))
     }
 
+    pub(crate) fn middle_of(&self, triangle: &[u32; 3]) -> Vector3<f32> {
+        triangle.iter().map(|&corner| self.points[corner as usize].at()).sum::<Vector3<f32>>() / 3.0
+    }
+
+    pub(crate) fn area_m2(&self) -> f64 {
+        self.triangles.iter().map(|triangle| f64::from(self.face_vector(triangle).norm()) / 2.0).sum()
+    }
+
     pub(crate) fn moved(mut self, motion: &Isometry3<f32>) -> Self {
         for point in &mut self.points {
             point.position = motion.transform_point(&point.position.into()).into();
@@ -97,30 +105,57 @@ impl Surface {
 
     /// A mesh with only those points of `all` that `triangles` use, in the order of their first use.
     pub(crate) fn of_triangles(all: &[SurfacePoint], mut triangles: Vec<[u32; 3]>) -> Self {
-        let mut new_indices = vec![None; all.len()];
-        let mut points = Vec::with_capacity(all.len().min(triangles.len()));
-        for corner in triangles.as_flattened_mut() {
-            let old_index = *corner as usize;
-            if let Some(new_index) = new_indices[old_index] {
-                *corner = new_index;
-            } else {
-                *corner = points.len() as u32;
-                new_indices[old_index] = Some(*corner);
-                points.push(all[old_index]);
+        Self { points: renumber(all, &mut triangles), triangles }
+    }
+
+    /// Gives each point the mean normal of its triangles, weighted by their areas.
+    pub(crate) fn set_normals_from_faces(&mut self) {
+        let mut sums = vec![Vector3::zeros(); self.points.len()];
+        for triangle in &self.triangles {
+            let face = self.face_vector(triangle);
+            for &corner in triangle {
+                sums[corner as usize] += face;
             }
         }
-        Self { points, triangles }
+        for (point, sum) in self.points.iter_mut().zip(&sums) {
+            point.set_normal(sum);
+        }
+    }
+
+    pub(crate) fn extent(&self) -> Option<Extent> {
+        Extent::of(self.points.iter().map(SurfacePoint::at))
     }
 
     /// The surface's count and size in words, for the user.
-    pub(crate) fn summary(&self) -> String {
-        let extent = Extent::of(self.points.iter().map(SurfacePoint::at));
-        let size = extent.map_or(Vector3::zeros(), |extent| extent.size());
+    pub(crate) fn summary(&self, units: Units) -> String {
+        self.summary_with(|side_m| units.rough_length(side_m))
+    }
+
+    pub(crate) fn summary_with(&self, length: impl Fn(f64) -> String) -> String {
+        let size = self.extent().map_or(Vector3::zeros(), |extent| extent.size());
+        let [wide, high, deep] = [size.x, size.y, size.z].map(|side_m| length(side_m.into()));
         let count = if self.triangles.is_empty() {
             format!("{} points", self.points.len())
         } else {
             format!("{} triangles", self.triangles.len())
         };
-        format!("{count}, {:.2} m wide, {:.2} m high and {:.2} m deep", size.x, size.y, size.z)
+        format!("{count}, {wide} wide, {high} high and {deep} deep")
     }
+}
+
+/// Returns those of `all` that `triangles` use, in the order of their first use, and makes the triangles refer to that.
+pub fn renumber<T: Copy>(all: &[T], triangles: &mut [[u32; 3]]) -> Vec<T> {
+    let mut new_indices = vec![None; all.len()];
+    let mut used = Vec::with_capacity(all.len().min(triangles.len()));
+    for corner in triangles.as_flattened_mut() {
+        let old_index = *corner as usize;
+        if let Some(new_index) = new_indices[old_index] {
+            *corner = new_index;
+        } else {
+            *corner = used.len() as u32;
+            new_indices[old_index] = Some(*corner);
+            used.push(all[old_index]);
+        }
+    }
+    used
 }

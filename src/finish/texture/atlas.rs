@@ -1,71 +1,48 @@
 //! Packing the charts into one image, and giving the mesh its texture coordinates.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
-use super::chart::Chart;
-use super::patches::Patch;
-use crate::geometry::{Image, Surface};
+use super::charts::Chart;
+use crate::geometry::Surface;
+use crate::{Error, Result};
 
-/// Every viewer accepts a texture with sides this long. A larger atlas is shrunk by a whole factor.
-const MAX_SIDE: usize = 8192;
-const MAX_SHRINK: usize = 64;
-const BACKGROUND: [u8; 3] = [128; 3];
-
-pub struct Texture {
-    pub atlas: Image<[u8; 3]>,
-    /// Each point has coordinates from 0 to 1, with the origin at the top left.
-    pub coordinates: Vec<[f32; 2]>,
-}
-
-/// Returns the patches' triangles, each patch with points of its own, and their texture.
-/// There is one chart for each patch.
-pub fn assemble(mesh: &Surface, patches: &[Patch], charts: &[Chart]) -> (Surface, Texture) {
-    let fits = |shrink: usize| Layout::of(charts, shrink).size.iter().all(|&side| side <= MAX_SIDE);
-    let shrink = (1..MAX_SHRINK).find(|&shrink| fits(shrink)).unwrap_or(MAX_SHRINK);
-    let Layout { corners, size } = Layout::of(charts, shrink);
-
-    let mut atlas = Image { size, pixels: vec![BACKGROUND; size[0] * size[1]] };
-    let mut coordinates = Vec::new();
-    let mut split = Surface::default();
-    for ((patch, chart), corner) in patches.iter().zip(charts).zip(corners) {
-        paste(&chart.image.shrunk(shrink), &mut atlas, corner);
-        let in_atlas = |at: &[f32; 2]| {
-            [0, 1].map(|axis| (corner[axis] as f32 + (at[axis] + 0.5) / shrink as f32) / size[axis] as f32)
-        };
-        coordinates.extend(chart.points.values().map(in_atlas));
-
-        let new_indices: BTreeMap<u32, u32> =
-            chart.points.keys().copied().zip(split.points.len() as u32..).collect();
-        split.points.extend(chart.points.keys().map(|&point| mesh.points[point as usize]));
-        for &triangle in &patch.triangles {
-            split.triangles.push(mesh.triangles[triangle as usize].map(|point| new_indices[&point]));
-        }
-    }
-    (split, Texture { atlas, coordinates })
-}
-
-fn paste(image: &Image<[u8; 3]>, atlas: &mut Image<[u8; 3]>, [left, top]: [usize; 2]) {
-    for (y, row) in image.pixels.chunks(image.size[0]).enumerate() {
-        let start = (top + y) * atlas.size[0] + left;
-        atlas.pixels[start..start + row.len()].copy_from_slice(row);
-    }
-}
+/// Every desktop's viewer accepts a texture with sides this long.
+pub const MAX_ATLAS_SIDE: usize = 8192;
+/// Charts that do not fit are made coarser up to this many times.
+const MAX_ATTEMPTS: usize = 40;
 
 /// Where the charts go in the atlas.
-struct Layout {
+pub struct Layout {
     /// Each chart has its top left corner here.
-    corners: Vec<[usize; 2]>,
-    size: [usize; 2],
+    pub corners: Vec<[usize; 2]>,
+    pub size: [usize; 2],
 }
 
 impl Layout {
-    /// Packs the charts, shrunk by the factor `shrink`, in rows with the tallest first.
-    fn of(charts: &[Chart], shrink: usize) -> Self {
-        let sizes: Vec<[usize; 2]> =
-            charts.iter().map(|chart| chart.image.size.map(|side| side.div_ceil(shrink))).collect();
+    /// Enlarges the charts' texels until no side of the atlas is longer than `max_side`.
+    pub fn fitting(charts: &mut [Chart], max_side: usize) -> Result<Self> {
+        for _ in 0..MAX_ATTEMPTS {
+            let layout = Self::of(charts);
+            let longest = layout.size[0].max(layout.size[1]);
+            if longest <= max_side {
+                return Ok(layout);
+            }
+            for chart in charts.iter_mut() {
+                chart.texel_m *= (longest as f32 / max_side as f32).max(1.02);
+            }
+        }
+        Err(Error::Setting(
+            "the mesh is in too many pieces for one texture. Remove small pieces, or give it fewer triangles"
+                .into(),
+        ))
+    }
+
+    /// Packs the charts in rows, with the tallest first.
+    fn of(charts: &[Chart]) -> Self {
+        let sizes: Vec<[usize; 2]> = charts.iter().map(Chart::size).collect();
         let area: usize = sizes.iter().map(|[width, height]| width * height).sum();
-        let square_side = (area + area / 8).isqrt().max(1);
+        let square_side = (area + area / 12).isqrt().max(1);
         let atlas_width = sizes.iter().map(|&[width, _]| width).fold(square_side, usize::max);
         let mut tallest_first: Vec<usize> = (0..sizes.len()).collect();
         tallest_first.sort_by_key(|&index| Reverse(sizes[index][1]));
@@ -85,5 +62,33 @@ impl Layout {
             bottom = bottom.max(top + height);
         }
         Self { corners, size: [atlas_width, bottom] }
+    }
+
+    /// Returns the charts' triangles, each chart with points of its own, and where those are in the atlas.
+    pub fn split(&self, mesh: &Surface, charts: &[Chart]) -> (Surface, Vec<[f32; 2]>) {
+        let mut split = Surface::default();
+        let mut coordinates = Vec::new();
+        for (chart, corner) in charts.iter().zip(&self.corners) {
+            let mut new_indices = HashMap::new();
+            for &triangle in &chart.triangles {
+                let mut corners = mesh.triangles[triangle as usize];
+                for index in &mut corners {
+                    let point = mesh.points[*index as usize];
+                    let next = split.points.len() as u32;
+                    *index = *new_indices.entry(*index).or_insert(next);
+                    if *index == next {
+                        let texel = chart.texel_of(&point.at());
+                        split.points.push(point);
+                        coordinates.push(
+                            [0, 1].map(|axis| {
+                                (corner[axis] as f32 + texel[axis] + 0.5) / self.size[axis] as f32
+                            }),
+                        );
+                    }
+                }
+                split.triangles.push(corners);
+            }
+        }
+        (split, coordinates)
     }
 }

@@ -1,36 +1,62 @@
-//! Baking an atlas from colour images. Each patch of the mesh takes its pixels, unblended, from one image that
-//! saw it well, so the texture is as sharp as the camera.
+//! Baking a texture from photographs.
+//!
+//! Each photograph is warped and its colours corrected until all agree on the mesh (after Zhou and Koltun, 2014).
+//! Each texel then blends those that show it, with weights so steep that the best one or two count. The weights vary
+//! smoothly over the surface and know nothing of the atlas, so there is no seam to level afterwards.
 
+mod agreement;
 mod atlas;
-mod chart;
-mod patches;
+mod baking;
+mod charts;
+mod grid;
+mod outline;
 mod photo;
+mod samples;
 #[cfg(test)]
 mod tests;
+mod trust;
+mod view;
+mod warping;
 
-pub use atlas::Texture;
-use chart::Chart;
+pub use atlas::MAX_ATLAS_SIDE;
 pub use photo::Photo;
 
+use super::adjacency::Adjacency;
 use crate::Result;
-use crate::geometry::Surface;
+use crate::geometry::{Surface, Texture};
+use crate::progress::{on_all_cores_watched, stage};
+use atlas::Layout;
+use outline::Outline;
+use samples::Samples;
+use view::View;
+
+/// A mesh with its points repeated along the edges of the charts, and its texture.
+pub struct Textured {
+    pub surface: Surface,
+    pub texture: Texture,
+}
 
 impl Surface {
-    /// Returns the same triangles, with points repeated along the seams, and their texture. `photos` is called
-    /// twice and must give the same photos each time, so that they need not all be in memory at once.
-    pub(crate) fn textured<I: Iterator<Item = Result<Photo>>>(
-        &self,
-        photos: impl Fn() -> Result<I>,
-    ) -> Result<(Self, Texture)> {
-        let patches = patches::divide(self, photos()?)?;
-        // The patches are sorted by photo, and those that have none come first.
-        let unseen = patches.iter().take_while(|patch| patch.photo.is_none());
-        let mut charts: Vec<Chart> = unseen.map(|patch| Chart::flat(self, patch)).collect();
-        for (index, photo) in photos()?.enumerate() {
-            let photo = photo?;
-            let seen = patches[charts.len()..].iter().take_while(|patch| patch.photo == Some(index));
-            charts.extend(seen.map(|patch| Chart::cut(self, patch, &photo)));
+    /// No side of the texture is longer than `max_side`.
+    pub(crate) fn textured(&self, photos: &[Photo], max_side: usize) -> Result<Textured> {
+        let outline = Outline::of(self);
+        let view_of = |index: usize| View::new(&photos[index], self, &outline);
+        let views = stage(0.0..0.15, || on_all_cores_watched(photos.len(), view_of))?;
+        let mut views: Vec<View> = views.into_iter().flatten().collect();
+        let samples = Samples::on(self, &views);
+        let found = stage(0.15..0.5, || agreement::reconcile(&mut views, &samples))?;
+        drop(samples);
+
+        let adjacency = Adjacency::of(self);
+        let usual_texel_m = found.usual_texel_m();
+        let mut charts = charts::divide(self, &adjacency, usual_texel_m);
+        for chart in &mut charts {
+            chart.texel_m = found.texel_m(chart.corners(self)).unwrap_or(2.0 * usual_texel_m);
         }
-        Ok(atlas::assemble(self, &patches, &charts))
+        let layout = Layout::fitting(&mut charts, max_side)?;
+        let plain_colours = baking::plain_colours(self, &adjacency, &found.colours);
+        let atlas = stage(0.5..1.0, || baking::bake(self, &plain_colours, &views, &charts, &layout))?;
+        let (surface, coordinates) = layout.split(self, &charts);
+        Ok(Textured { surface, texture: Texture { atlas: atlas.into(), coordinates } })
     }
 }
