@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use nalgebra::Vector3;
 
+use super::adjacency::Adjacency;
 use crate::geometry::{Surface, SurfacePoint};
 
 /// Closes each hole that is no wider than `width_m` with a fan of triangles around its middle.
@@ -18,22 +19,17 @@ pub fn with_holes_filled(mut mesh: Surface, width_m: f32) -> Surface {
     mesh
 }
 
-/// The ends of the edges that are not shared by exactly two triangles, running in opposite directions.
-/// A watertight mesh has none.
-pub fn unpaired_points(mesh: &Surface) -> HashSet<u32> {
-    #[derive(PartialEq, Eq, PartialOrd, Ord)]
-    struct Edge {
-        sorted_ends: [u32; 2],
-        ascends: bool,
-    }
-    let mut edges: Vec<Edge> =
-        half_edges(mesh).map(|(a, b)| Edge { sorted_ends: [a.min(b), a.max(b)], ascends: a < b }).collect();
-    edges.sort_unstable();
-    edges
-        .chunk_by(|a, b| a.sorted_ends == b.sorted_ends)
-        .filter(|uses| !matches!(uses, [first, second] if first.ascends != second.ascends))
-        .flat_map(|uses| uses[0].sorted_ends)
-        .collect()
+/// Whether every edge is shared by exactly two triangles, which run along it in opposite directions.
+pub fn is_closed(mesh: &Surface) -> bool {
+    let adjacency = Adjacency::of(mesh);
+    let uses = |from: u32, to: u32| {
+        let has_edge = |&&triangle: &&u32| {
+            let [a, b, c] = mesh.triangles[triangle as usize];
+            [(a, b), (b, c), (c, a)].contains(&(from, to))
+        };
+        adjacency.triangles_at(from).iter().filter(has_edge).count()
+    };
+    !mesh.triangles.is_empty() && half_edges(mesh).all(|(from, to)| uses(to, from) == 1)
 }
 
 /// Each triangle's three edges, as the points that they run from and to.
