@@ -76,26 +76,32 @@ pub fn refitted(
     Ok(surface)
 }
 
-/// Removes the connected pieces of a mesh whose area is less than `area_m2`.
-pub fn without_pieces_under(mesh: Surface, area_m2: f32) -> Surface {
-    let mut pieces = DisjointSets::new(mesh.points.len());
+/// For each point, the area of the connected piece that it is in, and one point that stands for that piece.
+pub fn pieces(mesh: &Surface) -> Vec<(f64, u32)> {
+    let mut sets = DisjointSets::new(mesh.points.len());
     for &[a, b, c] in &mesh.triangles {
-        pieces.join(a, b);
-        pieces.join(a, c);
+        sets.join(a, b);
+        sets.join(a, c);
     }
     let mut areas_m2 = vec![0.0; mesh.points.len()];
     for triangle in &mesh.triangles {
-        areas_m2[pieces.root(triangle[0]) as usize] += f64::from(mesh.face_vector(triangle).norm()) / 2.0;
+        areas_m2[sets.root(triangle[0]) as usize] += f64::from(mesh.face_vector(triangle).norm()) / 2.0;
     }
-    let is_large: Vec<bool> = (0..mesh.points.len() as u32)
-        .map(|point| areas_m2[pieces.root(point) as usize] >= f64::from(area_m2))
-        .collect();
+    (0..mesh.points.len() as u32)
+        .map(|point| sets.root(point))
+        .map(|root| (areas_m2[root as usize], root))
+        .collect()
+}
+
+/// Removes the connected pieces of a mesh whose area is less than `area_m2`.
+pub fn without_pieces_under(mesh: Surface, area_m2: f32) -> Surface {
+    let is_large: Vec<bool> = pieces(&mesh).iter().map(|&(own_m2, _)| own_m2 >= f64::from(area_m2)).collect();
     keeping(mesh, &is_large)
 }
 
 /// Removes the specks and bubbles that noise leaves beside a solid.
 pub fn without_specks(mesh: Surface) -> Surface {
-    let area_m2: f32 = mesh.triangles.iter().map(|triangle| mesh.face_vector(triangle).norm() / 2.0).sum();
+    let area_m2 = mesh.area_m2() as f32;
     without_pieces_under(mesh, SPECK_SHARE * area_m2)
 }
 

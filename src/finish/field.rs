@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use nalgebra::Vector3;
 
 use crate::Result;
-use crate::geometry::{Surface, SurfacePoint, cases};
+use crate::geometry::{Plane, Surface, SurfacePoint, cases};
 use crate::progress::reached;
 
 /// The largest grids are relaxed in this many sweeps.
@@ -108,6 +108,24 @@ impl Field {
             let beyond_box = (least - cell.cast()).sup(&(cell.cast() - most)).max();
             *value = value.max(beyond_box);
         }
+    }
+
+    /// Cuts away all that is behind any of `planes`.
+    pub fn clip_by(&mut self, planes: &[Plane]) {
+        for (cell, value) in cells(self.size).zip(&mut self.values) {
+            for plane in planes {
+                *value = value.max(-plane.height_m(&cell.cast()));
+            }
+        }
+    }
+
+    /// How many cells of the solid each level has, from the top down.
+    pub fn level_areas(&self) -> Vec<usize> {
+        let mut areas = vec![0; self.size.y];
+        for (cell, _) in cells(self.size).zip(&self.values).filter(|(_, value)| **value < 0.0) {
+            areas[cell.y] += 1;
+        }
+        areas
     }
 
     /// The surface where the field is zero, by marching cubes. Its points have only positions.
