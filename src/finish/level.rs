@@ -1,8 +1,9 @@
 //! Finding the floor and the walls.
 
-use nalgebra::{Isometry3, Matrix3, UnitQuaternion, Vector3};
+use nalgebra::{Isometry3, UnitQuaternion, Vector3};
 
-use crate::geometry::Surface;
+use super::placing::turn_upright;
+use crate::geometry::{Plane, Surface};
 
 type Vector = Vector3<f32>;
 
@@ -25,10 +26,13 @@ const MIN_FLOOR_SHARE: f32 = 0.15;
 /// The normal of a wall has a vertical part smaller than this.
 const MAX_WALL_SLOPE: f32 = 0.2;
 
-/// A point of a surface or a plane, with the normal there.
-struct OrientedPoint {
-    position: Vector,
-    normal: Vector,
+/// A table is cut this many voxels above its plane, and this much more, which clears its noise and its sag.
+const TABLE_MARGIN_VOXELS: f32 = 0.7;
+const TABLE_MARGIN_M: f32 = 0.004;
+
+/// Where to cut, to remove a table and leave what stands on it.
+pub fn above_table(table: &Plane, voxel_m: f32) -> Plane {
+    table.raised(TABLE_MARGIN_M + TABLE_MARGIN_VOXELS * voxel_m)
 }
 
 impl Surface {
@@ -36,27 +40,31 @@ impl Surface {
     /// roughly up, or nearly exactly if it `is_gravity`. Returns `None` if nothing is level.
     pub(crate) fn levelling(&self, up_hint: &Vector, is_gravity: bool) -> Option<Isometry3<f32>> {
         let samples = sampled(self);
-        let least_cosine = if is_gravity { GRAVITY_HINT_COSINE } else { ROUGH_HINT_COSINE };
-        let up = find_up(&samples, up_hint, least_cosine)?;
-        let floor = find_floor(&samples, up)?;
-        let half_turn = UnitQuaternion::from_axis_angle(&Vector::z_axis(), std::f32::consts::PI);
-        let tilt = UnitQuaternion::rotation_between(&floor.normal, &-Vector::y()).unwrap_or(half_turn);
+        let floor = find_level(&samples, find_up(&samples, up_hint, is_gravity)?, MIN_FLOOR_SHARE)?;
+        let tilt = turn_upright(&floor.normal);
         let turn = UnitQuaternion::from_axis_angle(&Vector::y_axis(), -wall_bearing(&samples, tilt)) * tilt;
-        Some(Isometry3::from_parts([0.0, -(turn * floor.position).y, 0.0].into(), turn))
+        Some(Isometry3::from_parts([0.0, -(turn * floor.at).y, 0.0].into(), turn))
+    }
+
+    /// The largest level surface, which is what an object stands on.
+    pub(super) fn support(&self, up_hint: &Vector, is_gravity: bool) -> Option<Plane> {
+        let samples = sampled(self);
+        find_level(&samples, find_up(&samples, up_hint, is_gravity)?, 1.0)
     }
 }
 
-fn sampled(surface: &Surface) -> Vec<OrientedPoint> {
+fn sampled(surface: &Surface) -> Vec<Plane> {
     let points = surface.points().iter().step_by(surface.points().len() / MAX_SAMPLES + 1);
-    points.map(|point| OrientedPoint { position: point.at(), normal: point.normal().into() }).collect()
+    points.map(|point| Plane { at: point.at(), normal: point.normal().into() }).collect()
 }
 
-fn facing(samples: &[OrientedPoint], direction: Vector) -> impl Iterator<Item = &OrientedPoint> {
+fn facing(samples: &[Plane], direction: Vector) -> impl Iterator<Item = &Plane> {
     samples.iter().filter(move |sample| sample.normal.dot(&direction) > FACING_COSINE)
 }
 
 /// The direction that much surface faces, and that is near `hint`.
-fn find_up(samples: &[OrientedPoint], hint: &Vector, least_cosine: f32) -> Option<Vector> {
+fn find_up(samples: &[Plane], hint: &Vector, is_gravity: bool) -> Option<Vector> {
+    let least_cosine = if is_gravity { GRAVITY_HINT_COSINE } else { ROUGH_HINT_COSINE };
     let near_hint: Vec<Vector> =
         samples.iter().map(|sample| sample.normal).filter(|normal| normal.dot(hint) > least_cosine).collect();
     let score =
@@ -70,9 +78,10 @@ fn find_up(samples: &[OrientedPoint], hint: &Vector, least_cosine: f32) -> Optio
     Some(up)
 }
 
-/// The plane of the floor. There is none if the largest level has under a hundredth of the samples.
-fn find_floor(samples: &[OrientedPoint], up: Vector) -> Option<OrientedPoint> {
-    let mut level: Vec<Vector> = facing(samples, up).map(|sample| sample.position).collect();
+/// The lowest level with at least `min_share` of the area of the largest. There is none if the largest has under a
+/// hundredth of the samples.
+fn find_level(samples: &[Plane], up: Vector, min_share: f32) -> Option<Plane> {
+    let mut level: Vec<Vector> = facing(samples, up).map(|sample| sample.at).collect();
     level.sort_by(|a, b| a.dot(&up).total_cmp(&b.dot(&up)));
     let layer_from = |first: usize, thickness_m: f32| {
         &level[first..level.partition_point(|at| (at - level[first]).dot(&up) <= thickness_m)]
@@ -83,29 +92,17 @@ fn find_floor(samples: &[OrientedPoint], up: Vector) -> Option<OrientedPoint> {
     if largest * 100 < samples.len() {
         return None;
     }
-    let lowest =
-        (0..level.len()).find(|&first| slab_count(first) as f32 >= MIN_FLOOR_SHARE * largest as f32)?;
+    let lowest = (0..level.len()).find(|&first| slab_count(first) as f32 >= min_share * largest as f32)?;
     let fullest = (lowest..lowest + slab_count(lowest))
         .map(|first| layer_from(first, FITTED_LAYER_M))
         .max_by_key(|layer| layer.len())?;
 
-    let plane = fitted_plane(fullest)?;
-    let agreement = plane.normal.dot(&up);
-    let normal = if agreement.abs() > FACING_COSINE { plane.normal * agreement.signum() } else { up };
-    Some(OrientedPoint { position: plane.position, normal })
-}
-
-/// The least-squares plane through `points`. Its normal may point to either side.
-fn fitted_plane(points: &[Vector]) -> Option<OrientedPoint> {
-    let centre = points.iter().sum::<Vector>() / points.len() as f32;
-    let moments: Matrix3<f32> = points.iter().map(|at| (at - centre) * (at - centre).transpose()).sum();
-    let eigen = moments.try_symmetric_eigen(1e-9, 200)?;
-    let normal = eigen.eigenvectors.column(eigen.eigenvalues.imin()).into();
-    Some(OrientedPoint { position: centre, normal })
+    let plane = Plane::fitted(fullest.iter().copied(), &up)?;
+    Some(if plane.normal.dot(&up) > FACING_COSINE { plane } else { Plane { normal: up, ..plane } })
 }
 
 /// How far the walls are turned about the vertical, in radians, once `tilt` has levelled them.
-fn wall_bearing(samples: &[OrientedPoint], tilt: UnitQuaternion<f32>) -> f32 {
+fn wall_bearing(samples: &[Plane], tilt: UnitQuaternion<f32>) -> f32 {
     let walls =
         samples.iter().map(|sample| tilt * sample.normal).filter(|normal| normal.y.abs() < MAX_WALL_SLOPE);
     // Four times its bearing is the same angle for all four walls of a room.
