@@ -3,7 +3,8 @@
 //! `Scanner::scan` is the whole method for one frame. The window and the command line both drive it.
 
 mod correction;
-pub mod finishing;
+pub mod exporting;
+mod finishing;
 mod frames_table;
 pub mod results;
 mod saving;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 use nalgebra::Vector3;
 
 use crate::config::Key;
+use crate::finish::Recipe;
 use crate::geometry::{Intrinsics, Mask, Pose};
 use crate::gpu::{Gpu, choose_device};
 use crate::map::features::Options;
@@ -38,6 +40,7 @@ pub struct Scanner {
     odometry: Odometry,
     model: Model,
     map: Map,
+    recipe: Recipe,
     /// The correction that a live scan is part of the way through.
     correction: Option<Correction>,
     /// How many corrections have replaced the model.
@@ -49,6 +52,8 @@ pub struct Scanner {
     gpu: Gpu,
     store: Store,
     stopwatch: Stopwatch,
+    /// Why some photographs could not be kept at full size.
+    photographs_warning: Option<String>,
 }
 
 /// Scanning.
@@ -70,6 +75,7 @@ impl Scanner {
             odometry: Odometry::new(&gpu, &config.settings),
             model,
             map,
+            recipe: Recipe::default(),
             correction: None,
             corrections: 0,
             frames: 0,
@@ -78,6 +84,7 @@ impl Scanner {
             stopwatch: Stopwatch::new(&gpu),
             gpu,
             store,
+            photographs_warning: None,
         }
     }
 
@@ -313,6 +320,7 @@ impl Scanner {
         warnings.extend(self.odometry.warnings());
         warnings.extend(self.map.warning());
         warnings.extend(self.store.trouble());
+        warnings.extend(self.photographs_warning.clone());
         warnings
     }
 }

@@ -1,8 +1,12 @@
+mod editing;
+mod measuring;
+mod printing;
+
 use nalgebra::{Isometry3, Vector3};
 
 use super::clean::{cropped, keeping, without_pieces_under};
 use super::decimate::decimated;
-use super::holes::{unpaired_points, with_holes_filled};
+use super::holes::{is_closed, with_holes_filled};
 use super::*;
 use crate::geometry::{Extent, Surface, SurfacePoint};
 use crate::testing::{config, gpu, median, random_pose, room, scanned};
@@ -41,16 +45,42 @@ fn assert_area(surface: &Surface, expected_m2: f32, tolerance_m2: f32) {
     assert!((found_m2 - expected_m2).abs() < tolerance_m2, "{found_m2} m2, not {expected_m2}");
 }
 
-fn volume_m3(surface: &Surface) -> f32 {
-    surface
-        .triangles
-        .iter()
-        .map(|triangle| surface.face_vector(triangle).dot(&surface.points[triangle[0] as usize].at()) / 6.0)
-        .sum()
+/// The surface of the shape where `distance_m` is negative, within the cube from 0 to `side` centimetres.
+fn contoured(side: usize, distance_m: impl Fn(Vector3<f32>) -> f32) -> Surface {
+    let size = Vector3::repeat(side + 1);
+    let sample = |cell: field::Cell| field::Sample {
+        cell,
+        value: 100.0 * distance_m(cell.cast() / 100.0),
+        weight: 1.0,
+    };
+    let mut field = field::Field::from_samples(size, field::cells(size).map(sample));
+    field.clip(Vector3::repeat(0.5), Vector3::repeat(side as f32 - 0.5));
+    let mut mesh = field.contour();
+    for point in &mut mesh.points {
+        *point = SurfacePoint {
+            position: (point.at() / 100.0).into(),
+            colour: [9, 9, 9, 255],
+            weight: 1.0,
+            ..*point
+        };
+    }
+    mesh.set_normals_from_faces();
+    mesh
+}
+
+/// The distance from a box.
+fn block(at: Vector3<f32>, least: [f32; 3], most: [f32; 3]) -> f32 {
+    let beyond = (Vector3::from(least) - at).sup(&(at - Vector3::from(most)));
+    beyond.sup(&Vector3::zeros()).norm() + beyond.max().min(0.0)
+}
+
+fn shaped(surface: &Surface, finishing: &Finishing, voxel_m: f32) -> Shaped {
+    let setting = Setting { gpu: &gpu(), voxel_m, up: -Vector3::y(), is_gravity: false, is_object: false };
+    finishing.apply(surface.clone(), &setting).unwrap()
 }
 
 fn finished(surface: &Surface, finishing: Finishing) -> Surface {
-    finishing.apply(surface.clone(), &gpu(), 0.01, &mut Vec::new()).unwrap()
+    shaped(surface, &finishing, 0.01).surface
 }
 
 #[test]
@@ -70,10 +100,16 @@ fn small_holes_are_filled_and_large_ones_and_the_outer_boundary_are_not() {
 }
 
 #[test]
-fn only_the_boundary_of_a_sheet_is_unpaired() {
-    let mut unpaired = Vec::from_iter(unpaired_points(&sheet(3, |_| 1.0)));
-    unpaired.sort_unstable();
-    assert_eq!(unpaired, [0, 1, 2, 3, 5, 6, 7, 8]);
+fn a_mesh_is_not_closed_with_a_triangle_missing_turned_or_doubled() {
+    let ball = contoured(8, |at| at.add_scalar(-0.04).norm() - 0.025);
+    assert!(is_closed(&ball));
+    let harms: [fn(&mut Vec<[u32; 3]>); 3] =
+        [|all| all.truncate(all.len() - 1), |all| all[5].reverse(), |all| all.push(all[5])];
+    for harm in harms {
+        let mut harmed = ball.clone();
+        harm(&mut harmed.triangles);
+        assert!(!is_closed(&harmed));
+    }
 }
 
 #[test]
@@ -103,7 +139,7 @@ fn a_small_piece_is_removed_and_a_large_one_is_kept() {
 
 #[test]
 fn decimation_reaches_its_count_and_keeps_the_area() {
-    let few = decimated(sheet(41, |at| 1.0 + 0.02 * (at as f32 / 200.0).sin()), 200);
+    let few = decimated(sheet(41, |at| 1.0 + 0.02 * (at as f32 / 200.0).sin()), 200).unwrap();
     assert!((100..=200).contains(&few.triangles.len()), "{} triangles", few.triangles.len());
     assert_area(&few, 0.16, 1e-3);
 }
@@ -152,9 +188,9 @@ fn a_scanned_room_is_levelled_and_closed_into_a_solid() {
 
     for triangles in [None, Some(3000)] {
         let finishing = Finishing { solid: true, triangles, ..Default::default() };
-        let solid = finishing.apply(mesh.clone(), &gpu(), 0.03, &mut Vec::new()).unwrap();
-        assert_eq!(unpaired_points(&solid).len(), 0, "with {triangles:?} triangles");
-        assert!(volume_m3(&solid) > 0.5, "{} m3", volume_m3(&solid));
+        let solid = shaped(&mesh, &finishing, 0.03).surface;
+        assert!(is_closed(&solid), "with {triangles:?} triangles");
+        assert!(solid.volume_m3() > 0.5, "{} m3", solid.volume_m3());
         if let Some(count) = triangles {
             assert!(solid.triangles.len() <= count, "{} triangles", solid.triangles.len());
         }
@@ -171,7 +207,7 @@ fn a_solid_keeps_the_scanned_face_in_place() {
     let solid = finished(&sheet(31, |_| 1.0), Finishing { solid: true, ..Default::default() });
     let extent = Extent::of(solid.points.iter().map(SurfacePoint::at)).unwrap();
     assert!((extent.least.z - 1.0).abs() < 1e-3, "{extent:?}");
-    let filled_share = volume_m3(&solid) / extent.size().product();
+    let filled_share = solid.volume_m3() as f32 / extent.size().product();
     assert!((filled_share - 1.0).abs() < 0.05, "{filled_share}");
     for point in &solid.points {
         assert_eq!(point.colour(), SHEET_COLOUR);

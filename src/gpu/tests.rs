@@ -2,7 +2,6 @@ use crate::finish::Finishing;
 use crate::geometry::{Image, Mask, Pose};
 use crate::map::features::{Matcher, Options, Surf};
 use crate::model::evidence::Overlay;
-use crate::scanner::finishing::Export;
 use crate::testing::*;
 use crate::{Grade, Scanner};
 
@@ -38,8 +37,8 @@ fn a_tiny_scan_runs_every_kernel_in_every_shape() {
         assert!(hits > 1000, "{hits} pixels");
 
         let finishing = Finishing { outlier_sigmas: Some(3.0), smooth: Some(8), ..Finishing::default() };
-        let triangles =
-            Export { finishing, ..Export::default() }.finished(&mut scanner).unwrap().surface.triangles.len();
+        let raw = scanner.mesh().unwrap();
+        let triangles = scanner.shape(raw, None, &finishing).unwrap().surface.triangles.len();
         assert!(triangles > 500, "{triangles} triangles");
 
         let everything = Mask::new(&Image { size: [17, 13], pixels: vec![true; 17 * 13] }, 4);

@@ -4,13 +4,13 @@ use crate::geometry::{Calibration, Pose};
 use crate::map::{Atlas, Entry, MAX_REPEATS, SavedMap};
 
 /// No scan reaches further than this from its origin.
-const MAX_DISTANCE_M: f64 = 1e5;
+pub const MAX_DISTANCE_M: f64 = 1e5;
 
 fn is_turned_rigidly(pose: &Pose) -> bool {
     (pose.rotation.coords.norm() - 1.0).abs() < 1e-3
 }
 
-fn is_rigid(pose: &Pose) -> bool {
+pub fn is_rigid(pose: &Pose) -> bool {
     pose.translation.vector.norm() < MAX_DISTANCE_M && is_turned_rigidly(pose)
 }
 

@@ -10,13 +10,19 @@ use super::{v1, v2};
 use crate::config::{Config, SensorSettings};
 use crate::map::SavedMap;
 use crate::model::{Layer, Model};
+use crate::packed::FullSize;
 use crate::store::{Blob, Store};
 use crate::{Error, Result, files, progress};
 
-/// Each kept frame's depth and colour, then each keyframe's appearance.
+/// Each kept frame's depth and colour, then each keyframe's appearance, then the full-size photographs.
 fn blobs(map: &SavedMap) -> Vec<&Blob> {
-    let images = map.state.atlas.kept.iter().flat_map(|kept| [&kept.frame.depth, &kept.frame.colour]);
-    images.chain(&map.appearances).collect()
+    let kept = &map.state.atlas.kept;
+    let images = kept.iter().flat_map(|kept| [&kept.frame.depth, &kept.frame.colour]);
+    let photographs = kept.iter().filter_map(|kept| match &kept.frame.full_size {
+        FullSize::Kept(_, jpeg) => Some(jpeg),
+        _ => None,
+    });
+    images.chain(&map.appearances).chain(photographs).collect()
 }
 
 /// Writes atomically, in the oldest version that holds the scan, so that earlier releases open it if they can.

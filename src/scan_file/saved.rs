@@ -1,6 +1,7 @@
 //! What every version of the file is read into and written from.
 
 use crate::config::SensorSettings;
+use crate::finish::Recipe;
 use crate::geometry::ObjectBox;
 use crate::map::SavedMap;
 
@@ -17,4 +18,5 @@ pub struct SavedScan {
     pub recoveries: usize,
     pub object: Option<ObjectBox>,
     pub map: SavedMap,
+    pub recipe: Recipe,
 }

@@ -1,169 +1,116 @@
-//! A scan's largest fragment, finished and written as one file.
-
-use std::path::Path;
+//! One fragment of a scan, finished by its recipe.
 
 use nalgebra::{Isometry3, Vector3};
 
 use super::Scanner;
-use crate::export::Format;
-use crate::finish::{Finishing, Photo};
+use crate::finish::{Choices, Edit, Finishing, Photo, Recipe, Setting, Shaped};
 use crate::geometry::Surface;
-use crate::threads::{InOrder, spare_cores};
-use crate::{Error, Result, files, outputs, progress};
+use crate::model::Model;
+use crate::{Error, Result};
 
-/// What to write.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Export {
-    pub finishing: Finishing,
-    /// Write points without triangles.
-    pub cloud: bool,
-    pub texture: bool,
-    /// Give each point its weight, observations and occupancy.
-    pub attributes: bool,
-}
+impl Scanner {
+    pub(crate) fn recipe(&self) -> &Recipe {
+        &self.recipe
+    }
 
-/// A model after finishing.
-pub struct Finished {
-    pub surface: Surface,
-    /// The finished model's world from the scan's.
-    pub levelling: Isometry3<f32>,
-    pub warnings: Vec<String>,
-}
+    pub(crate) fn edit(&mut self, edit: Edit) {
+        self.recipe.add(edit, self.map.atlas());
+    }
 
-impl Export {
-    /// The format that `path` names. It refuses one that cannot hold what is asked for.
-    pub fn format(&self, path: &Path) -> Result<Format> {
-        let format = Format::of(path)?;
-        let Finishing { solid, triangles, fill_holes_m, .. } = self.finishing;
-        let needs_triangles = self.texture || solid || triangles.is_some() || fill_holes_m.is_some();
-        let problem = if self.attributes && format != Format::Ply {
-            "only a .ply file can carry attributes"
-        } else if self.cloud && format == Format::Stl {
-            "an STL file cannot hold a cloud. Use .ply"
-        } else if self.texture && matches!(format, Format::Ply | Format::Stl) {
-            "only .obj and .glb files can carry a texture"
-        } else if self.cloud && needs_triangles {
-            "a cloud has no triangles to texture, close, fill or decimate"
-        } else {
-            return Ok(format);
+    pub(crate) fn undo_edit(&mut self) {
+        self.recipe.undo();
+    }
+
+    pub(crate) fn redo_edit(&mut self) {
+        self.recipe.redo();
+    }
+
+    /// What the recipe comes to, for the fragment that it has chosen.
+    pub(crate) fn choices(&self) -> Choices {
+        self.recipe.choices(self.map.atlas(), None)
+    }
+
+    /// The same for the fragment `number`, counted from 1 for the largest. With `is_raw`, the recipe counts as empty.
+    pub(crate) fn choices_for(&self, number: Option<usize>, is_raw: bool) -> Result<Choices> {
+        let atlas = self.map.atlas();
+        let recipe = if is_raw { &Recipe::default() } else { &self.recipe };
+        let Some(number) = number else { return Ok(recipe.choices(atlas, None)) };
+        let fragments = atlas.fragments();
+        match number.checked_sub(1).and_then(|index| fragments.get(index)) {
+            Some(fragment) if recipe.fragments(atlas).contains(fragment) => {
+                Ok(recipe.choices(atlas, Some(*fragment)))
+            }
+            Some(_) => Err(Error::Setting(format!(
+                "fragment {number} was deleted in the window. Add --raw to have it all the same"
+            ))),
+            None => Err(Error::Setting(format!(
+                "there is no fragment {number}: the scan has {}",
+                fragments.len()
+            ))),
+        }
+    }
+
+    /// A fragment as it was scanned. With `None`, it is the largest.
+    pub(crate) fn raw_surface(&mut self, fragment: Option<usize>, is_cloud: bool) -> Result<Surface> {
+        self.with_model_of(self.or_largest(fragment), if is_cloud { Model::cloud } else { Model::mesh })
+    }
+
+    pub(super) fn or_largest(&self, fragment: Option<usize>) -> Option<usize> {
+        fragment.or_else(|| self.largest_fragment())
+    }
+
+    /// Whether y is known to point down in the finished model.
+    pub(crate) fn stands_upright(&self, choices: &Choices) -> bool {
+        let has_gravity = |fragment: usize| self.map.atlas().keyframes[fragment].is_upright;
+        choices.finishing.stands_upright() || self.or_largest(choices.fragment).is_some_and(has_gravity)
+    }
+
+    /// Finishes `raw`, which is the surface of `fragment`.
+    pub(crate) fn shape(
+        &self,
+        raw: Surface,
+        fragment: Option<usize>,
+        finishing: &Finishing,
+    ) -> Result<Shaped> {
+        let atlas = self.map.atlas();
+        let fragment = self.or_largest(fragment);
+        let is_gravity = fragment.is_some_and(|fragment| atlas.keyframes[fragment].is_upright);
+        let object = self.model.object();
+        let mut up = -Vector3::y();
+        if !is_gravity {
+            // Up is near the mean of the camera's own up.
+            let path = fragment.map_or(Vec::new(), |fragment| atlas.trajectory(fragment));
+            let sum: Vector3<f64> = path.iter().map(|pose| pose.world_from_camera * up).sum();
+            up = object
+                .and_then(|object| object.table)
+                .map(|table| table.up)
+                .or(sum.try_normalize(0.0))
+                .unwrap_or(up);
+        }
+        let setting = Setting {
+            gpu: &self.gpu,
+            voxel_m: self.voxel_m(),
+            up: up.cast(),
+            is_gravity,
+            is_object: object.is_some(),
         };
-        Err(Error::Setting(problem.into()))
+        finishing.apply(raw, &setting)
     }
 
-    /// Refuses to go on if any file that would be written is an input.
-    pub fn refuse_inputs(&self, path: &Path) -> Result<()> {
-        if self.texture {
-            for file in self.format(path)?.texture_files(path) {
-                outputs::refuse_input(&file)?;
-            }
-        }
-        outputs::refuse_input(path)
+    /// The photographs of a fragment, with their poses in the world of the finished model.
+    pub(crate) fn photos(
+        &mut self,
+        fragment: Option<usize>,
+        placed_from_scan: &Isometry3<f32>,
+    ) -> Result<Vec<Photo>> {
+        self.keep_photographs()?;
+        let Some(fragment) = self.or_largest(fragment) else { return Ok(Vec::new()) };
+        let atlas = self.map.atlas();
+        let photo = |index: usize| {
+            let kept = &atlas.kept[index];
+            let camera_from_world = (placed_from_scan.cast() * atlas.path[kept.step].pose).inverse();
+            Photo { frame: kept.frame.clone(), camera_from_world, sharpness: atlas.sharpness(kept.step) }
+        };
+        Ok(atlas.photographs(fragment)?.into_iter().map(photo).collect())
     }
-
-    /// The model as it would be written.
-    pub fn finished(&self, scanner: &mut Scanner) -> Result<Finished> {
-        // Only a mesh has pieces, so a cloud that is to lose its small ones starts as a mesh.
-        let starts_as_cloud = self.cloud && self.finishing.min_piece_m2.is_none();
-        let mut surface = if starts_as_cloud { scanner.cloud()? } else { scanner.mesh()? };
-        let mut warnings = Vec::new();
-        let fragments = scanner.map().atlas().fragments().len();
-        if fragments > 1 {
-            warnings.push(format!(
-                "the scan is in {fragments} fragments that are not joined, and this is the largest"
-            ));
-        }
-        let mut levelling = Isometry3::identity();
-        if self.finishing.level {
-            match find_levelling(scanner, &surface) {
-                Some(found) => levelling = found,
-                None => warnings.push("no floor was found, so the model is not levelled".into()),
-            }
-            surface = surface.moved(&levelling);
-        }
-        surface = self.finishing.apply(surface, scanner.gpu(), scanner.voxel_m(), &mut warnings)?;
-        if self.cloud {
-            surface.triangles.clear();
-        }
-        if surface.points.is_empty() {
-            warnings.push("the model is empty".into());
-        }
-        Ok(Finished { surface, levelling, warnings })
-    }
-
-    pub fn write(&self, scanner: &mut Scanner, path: &Path) -> Result<Finished> {
-        let format = self.format(path)?;
-        self.refuse_inputs(path)?;
-        let mut finished = self.finished(scanner)?;
-        if finished.surface.points.is_empty() && format.holds_a_model(path) {
-            return Err(outputs::would_be_emptied(path));
-        }
-        let has_colour =
-            scanner.map().atlas().kept.iter().any(|kept| kept.frame.calibration.colour.is_some());
-        if self.attributes {
-            write_with_attributes(scanner, &finished, path)?;
-        } else if self.texture && has_colour {
-            let (surface, texture) = finished.surface.textured(|| photos(scanner, &finished.levelling))?;
-            format.write(path, &surface, Some(&texture))?;
-        } else {
-            if self.texture {
-                finished.warnings.push("the scan has no colour, so there is no texture".into());
-            }
-            format.write(path, &finished.surface, None)?;
-        }
-        Ok(finished)
-    }
-}
-
-/// Up is known if the source had gravity. Otherwise it is looked for near the mean of the camera's own up.
-fn find_levelling(scanner: &Scanner, surface: &Surface) -> Option<Isometry3<f32>> {
-    let keyframes = &scanner.map().atlas().keyframes;
-    let is_upright = scanner.largest_fragment().is_some_and(|fragment| keyframes[fragment].is_upright);
-    let mut up = -Vector3::y();
-    if !is_upright {
-        let sum: Vector3<f64> = scanner.trajectory().iter().map(|pose| pose.world_from_camera * up).sum();
-        up = sum.try_normalize(0.0).unwrap_or(up);
-    }
-    surface.levelling(&up.cast(), is_upright)
-}
-
-fn write_with_attributes(scanner: &mut Scanner, finished: &Finished, path: &Path) -> Result<()> {
-    let Finished { surface, levelling, .. } = finished;
-    let scanned =
-        surface.points.iter().map(|point| levelling.inverse_transform_point(&point.at().into()).coords);
-    let (cells, indices) =
-        scanner.with_model_of(scanner.largest_fragment(), |model| model.cells_at(scanned))?;
-    let mut values = Vec::with_capacity(3 * surface.points.len());
-    for (point, index) in surface.points.iter().zip(indices) {
-        let cell = &cells[index as usize];
-        values.extend([point.weight, cell.rays as f32, cell.occupancy()]);
-    }
-    files::write_atomically(path, |out| {
-        surface.encode_ply(&["weight", "observations", "occupancy"], &values, out)
-    })
-}
-
-/// The sharpest frame near each keyframe of the largest fragment, decoded a little ahead.
-pub(super) fn photos(
-    scanner: &Scanner,
-    levelling: &Isometry3<f32>,
-) -> Result<impl Iterator<Item = Result<Photo>> + use<>> {
-    let atlas = scanner.map().atlas();
-    let mut chosen = Vec::new();
-    if let Some(fragment) = scanner.largest_fragment() {
-        for kept in atlas.sharpest_frames(fragment) {
-            let camera_from_world = (levelling.cast() * atlas.path[kept.step].pose).inverse();
-            chosen.push((kept.frame.clone(), camera_from_world, atlas.sharpness(kept.step)));
-        }
-    }
-    let count = chosen.len();
-    let decoded = InOrder::start("decoder", count, spare_cores(), move |index| {
-        let (ref packed, camera_from_world, sharpness) = chosen[index];
-        Ok(Photo {
-            frame: packed.unpack()?,
-            camera_from_world,
-            later_from_now: packed.later_from_now,
-            sharpness,
-        })
-    })?;
-    Ok(decoded.enumerate().map(move |(done, photo)| progress::reached(done, count).and(photo)))
 }

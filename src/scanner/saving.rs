@@ -17,6 +17,7 @@ impl Scanner {
         self.advance_correction(Schedule::Repeatable)?;
         self.map.listen_to_the_end()?;
         self.refuse_emptying(path.as_ref())?;
+        self.keep_photographs()?;
         scan_file::write(path.as_ref(), &self.saved(), Some(&mut self.model))
     }
 
@@ -27,6 +28,13 @@ impl Scanner {
             self.refuse_emptying(path)?;
         }
         scan_file::write(path, &self.saved(), None)
+    }
+
+    pub(super) fn keep_photographs(&mut self) -> Result<()> {
+        if let Some(warning) = self.map.keep_photographs(&self.store)? {
+            self.photographs_warning = Some(warning);
+        }
+        Ok(())
     }
 
     fn refuse_emptying(&mut self, path: &Path) -> Result<()> {
@@ -57,6 +65,7 @@ impl Scanner {
             recoveries: self.odometry.recoveries(),
             object: self.model.object(),
             map: self.map.saved(),
+            recipe: self.recipe.clone(),
         }
     }
 
@@ -81,6 +90,7 @@ impl Scanner {
         let mut scanner = Self::of_parts(gpu, config, store, model, map);
         scanner.odometry.resume(last_pose, saved.recoveries);
         scanner.frames = saved.frames;
+        scanner.recipe = saved.recipe;
         let grid =
             |config: &Config| (config.settings.volume.voxel_m, config.settings.volume.truncation_voxels);
         if let Some(replay) = scanner.map.take_correction(scanner.voxel_m()) {

@@ -6,6 +6,7 @@ mod moving;
 mod obstructions;
 mod passers;
 mod priors;
+mod recipes;
 mod refining;
 mod saving;
 

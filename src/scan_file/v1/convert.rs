@@ -66,6 +66,7 @@ pub fn from_file(manifest: &file::Manifest, mapping: file::Mapping, sensor: Sens
     };
     let appearances = atlas.keyframes.iter().map(|_| Blob::default()).collect();
     SavedScan {
+        recipe: Default::default(),
         settings: manifest.settings.clone(),
         sensor,
         frames: manifest.frames,
@@ -120,6 +121,7 @@ fn kept_to_file(kept: &KeptFrame) -> file::KeptFrame {
 
 fn kept_from_file(kept: file::KeptFrame, sensor: SensorSettings) -> KeptFrame {
     let frame = PackedFrame {
+        full_size: Default::default(),
         calibration: Arc::new(calibration_from_file(&kept.calibration)),
         later_from_now: pose_from_file(&kept.later_from_now),
         moving: kept.moving.map(|mask| Arc::new(Mask::of_runs(mask.runs, mask.spacing))),

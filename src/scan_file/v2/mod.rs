@@ -1,15 +1,18 @@
 //! Version 2 is version 1 with a third JSON record: the sensor's settings for each run of kept frames, what became
-//! of each frame, and the graph's priors.
+//! of each frame, the graph's priors, full-size photographs, and the recipe.
 
+mod recipe;
 mod schema;
 
 use super::saved::SavedScan;
 use super::v1::{edge_from_file, edge_to_file, pose_from_file, pose_to_file};
 use crate::config::{SensorSettings, is_possible_sensor};
-use crate::geometry::Table;
 use crate::geometry::optics::Exposure;
+use crate::geometry::{Table, check_image_size};
 use crate::map::{Edge, Entry, Gravity, KeptFrame};
 use crate::odometry::Grade;
+use crate::packed::FullSize;
+use crate::store::Blob;
 pub use schema::Additions;
 use schema::{self as file, Run};
 
@@ -39,19 +42,30 @@ pub fn to_file(scan: &SavedScan) -> Option<Additions> {
         given: graph.given.iter().map(|edge| (edge_to_file(edge), covariance(edge))).collect(),
         gravity: graph.gravity.iter().map(gravity_to_file).collect(),
         table: scan.object.and_then(|object| object.table).map(|table| (table.up.into(), table.level_m)),
+        photographs: kept.iter().enumerate().filter_map(photograph_to_file).collect(),
+        recipe: recipe::to_file(&scan.recipe),
     };
     // The graph gains priors only through frames, and each of those has an entry.
     let has_one_sensor = kept.iter().all(|kept| kept.frame.sensor == scan.sensor);
-    (!has_one_sensor || !additions.frames.is_empty()).then_some(additions)
+    (!has_one_sensor || !additions.frames.is_empty() || additions.recipe.is_some()).then_some(additions)
 }
 
 /// Adds the record to what version 1 holds of the scan. The error says what is wrong with it.
 pub fn from_file(record: Additions, scan: &mut SavedScan) -> Result<(), &'static str> {
     sensors_from_file(&record.sensors, &mut scan.map.state.atlas.kept)?;
     exposures_from_file(&record, &mut scan.map.state.atlas.kept)?;
+    for &(index, size) in &record.photographs {
+        let is_possible = check_image_size(size[0], size[1]).is_ok();
+        let kept = scan.map.state.atlas.kept.get_mut(index).filter(|_| is_possible);
+        kept.ok_or("a photograph is impossible")?.frame.full_size = FullSize::Kept(size, Blob::default());
+    }
     scan.map.state.journal.entries = record.frames.iter().map(entry_from_file).collect();
     if let Some(object) = &mut scan.object {
         object.table = record.table.map(|(up, level_m)| Table { up: up.into(), level_m });
+    }
+    if let Some(recipe) = record.recipe {
+        scan.recipe = recipe::from_file(recipe, scan.map.state.atlas.keyframes.len())
+            .ok_or("its recipe is impossible")?;
     }
     let graph = &mut scan.map.graph;
     for (index, covariance) in record.slides {
@@ -66,6 +80,13 @@ pub fn from_file(record: Additions, scan: &mut SavedScan) -> Result<(), &'static
         graph.gravity.push(Gravity { keyframe, down: down.into(), sigma });
     }
     Ok(())
+}
+
+fn photograph_to_file((index, kept): (usize, &KeptFrame)) -> Option<(usize, [usize; 2])> {
+    match kept.frame.full_size {
+        FullSize::Kept(size, _) => Some((index, size)),
+        _ => None,
+    }
 }
 
 fn run_to_file(run: &[KeptFrame]) -> Run {

@@ -30,6 +30,11 @@ pub struct Additions {
     /// Under the object: the direction up from it, and how far along that it ends.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub table: Option<([f64; 3], f64)>,
+    /// The kept frames that have a full-size photograph, each as its index and that photograph's size.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub photographs: Vec<(usize, [usize; 2])>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recipe: Option<Recipe>,
 }
 
 /// A shift and then a turn, in the frame of an edge's later keyframe.
@@ -75,4 +80,58 @@ pub struct Gravity {
     pub keyframe: usize,
     pub down: [f64; 3],
     pub sigma: f64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Recipe {
+    pub steps: Vec<Step>,
+    /// The steps after this many have been undone.
+    pub done: usize,
+}
+
+/// The edit is in the world in which `keyframe` had `pose`.
+#[derive(Serialize, Deserialize)]
+pub struct Step {
+    pub edit: Edit,
+    pub keyframe: usize,
+    pub pose: Pose,
+}
+
+pub type Point = [f32; 3];
+/// A point, and the unit normal.
+pub type Plane = [Point; 2];
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Edit {
+    /// Each is named as its flag is, and has its amount, or null for off.
+    Choose(Vec<(String, Option<f64>)>),
+    Fragment(usize),
+    DeleteFragment(usize),
+    Up(Plane),
+    Front(Point),
+    Origin(Point),
+    Unplace,
+    /// The world from the box, and its least and greatest corners.
+    Crop(Option<(Pose, [Point; 2])>),
+    Cut {
+        region: Region,
+        keeps: bool,
+    },
+    Measure {
+        name: String,
+        kind: String,
+        points: Vec<Point>,
+    },
+    Rename(usize, String),
+    Forget(usize),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Region {
+    Lasso { view_from_world: Pose, outline: Vec<[f32; 2]> },
+    Piece(Point),
+    Flat(Plane),
+    Below(Plane),
 }

@@ -25,7 +25,7 @@ fn triangles(scanner: &mut Scanner) -> usize {
 }
 
 /// The contents of a file's records.
-fn records(file: &[u8]) -> Vec<&[u8]> {
+pub fn records(file: &[u8]) -> Vec<&[u8]> {
     let mut records = Vec::new();
     let mut rest = &file[12..];
     while let Some((length, after)) = rest.split_first_chunk() {
