@@ -5,11 +5,16 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::axes::y_up;
-use crate::finish::Texture;
-use crate::geometry::{Extent, Surface, SurfacePoint};
+use super::handout::Handout;
+use crate::geometry::{Extent, Surface, SurfacePoint, Texture};
 use crate::{Error, Result, files, images};
 
-const JPEG_QUALITY: u8 = 95;
+#[derive(Clone, Copy, PartialEq)]
+pub enum Weight {
+    Full,
+    /// It has no normals, and its texture is compressed more.
+    Light,
+}
 
 // These numbers are given by the glTF specification.
 const VERSION: u32 = 2;
@@ -24,8 +29,14 @@ const TRIANGLES: u32 = 4;
 const LINEAR: u32 = 9729;
 const CLAMP_TO_EDGE: u32 = 33071;
 
-pub fn write(path: &Path, surface: &Surface, texture: Option<&Texture>) -> Result<()> {
-    let Document { root, binary } = Document::of(surface, texture)?;
+pub fn write(path: &Path, handout: &Handout) -> Result<()> {
+    let bytes = encode(path, handout, Weight::Full)?;
+    files::write_atomically(path, |out| out.write_all(&bytes))
+}
+
+/// `path` is only for the message if the model is too large.
+pub fn encode(path: &Path, handout: &Handout, weight: Weight) -> Result<Vec<u8>> {
+    let Document { root, binary } = Document::of(handout.surface, handout.texture, weight)?;
     let mut text = root.to_string().into_bytes();
     text.resize(text.len().next_multiple_of(4), b' ');
     let mut chunks = vec![Chunk { kind: b"JSON", bytes: text }];
@@ -37,17 +48,13 @@ pub fn write(path: &Path, surface: &Surface, texture: Option<&Texture>) -> Resul
     let Ok(length) = u32::try_from(FILE_HEADER_BYTES + chunk_bytes) else {
         return Err(Error::input(path, "a GLB file cannot pass 4 GiB. Use --triangles, or another format"));
     };
-    files::write_atomically(path, |out| {
-        out.write_all(b"glTF")?;
-        out.write_all(&VERSION.to_le_bytes())?;
-        out.write_all(&length.to_le_bytes())?;
-        for chunk in &chunks {
-            out.write_all(&(chunk.bytes.len() as u32).to_le_bytes())?;
-            out.write_all(chunk.kind)?;
-            out.write_all(&chunk.bytes)?;
-        }
-        Ok(())
-    })
+    let mut bytes = [*b"glTF", VERSION.to_le_bytes(), length.to_le_bytes()].concat();
+    for chunk in chunks {
+        bytes.extend((chunk.bytes.len() as u32).to_le_bytes());
+        bytes.extend(chunk.kind);
+        bytes.extend(chunk.bytes);
+    }
+    Ok(bytes)
 }
 
 struct Chunk {
@@ -62,13 +69,17 @@ struct Document {
 }
 
 impl Document {
-    fn of(surface: &Surface, texture: Option<&Texture>) -> Result<Self> {
+    fn of(surface: &Surface, texture: Option<&Texture>, weight: Weight) -> Result<Self> {
         let asset = json!({"version": "2.0", "generator": "Depthloom"});
         let Some(extent) = Extent::of(surface.points.iter().map(|point| y_up(point.position).into())) else {
             return Ok(Self { root: json!({"asset": asset}), binary: Vec::new() });
         };
         let mut buffer = Buffer::default();
         let mut primitive = add_geometry(surface, &extent, &mut buffer);
+        if weight == Weight::Full {
+            primitive["attributes"]["NORMAL"] =
+                buffer.add_vectors(surface.points.iter().map(unit_normal)).into();
+        }
         // The material is unlit, since the room's light is in the colours already.
         let mut root = json!({
             "asset": asset,
@@ -83,7 +94,8 @@ impl Document {
         });
         if let Some(Texture { atlas, coordinates }) = texture {
             primitive["attributes"]["TEXCOORD_0"] = buffer.add_vectors(coordinates.iter().copied()).into();
-            let view = buffer.add_view(images::encode_jpeg(atlas, JPEG_QUALITY)?.into_iter());
+            let quality = if weight == Weight::Full { 95 } else { 85 };
+            let view = buffer.add_view(images::encode_jpeg(atlas, quality)?.into_iter());
             root["images"] = json!([{"bufferView": view, "mimeType": "image/jpeg"}]);
             // Mipmaps would mix neighbouring patches.
             root["samplers"] = json!([{
@@ -106,14 +118,13 @@ impl Document {
     }
 }
 
-/// Adds the positions, normals and triangles to `buffer`, and returns the primitive that refers to them.
+/// Adds the positions and triangles to `buffer`, and returns the primitive that refers to them.
 fn add_geometry(surface: &Surface, extent: &Extent, buffer: &mut Buffer) -> Value {
     let positions = buffer.add_vectors(surface.points.iter().map(|point| y_up(point.position)));
     buffer.accessors[positions]["min"] = extent.least.as_slice().into();
     buffer.accessors[positions]["max"] = extent.most.as_slice().into();
-    let normals = buffer.add_vectors(surface.points.iter().map(unit_normal));
     let mut primitive = json!({
-        "attributes": {"POSITION": positions, "NORMAL": normals},
+        "attributes": {"POSITION": positions},
         "material": 0,
         "mode": POINTS,
     });

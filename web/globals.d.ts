@@ -1,0 +1,1 @@
+declare const Three: typeof import("./library.js");
