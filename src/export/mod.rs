@@ -4,17 +4,22 @@
 
 mod axes;
 mod glb;
+mod handout;
 mod obj;
+mod page;
 mod ply;
 mod stl;
+mod table;
 #[cfg(test)]
 mod tests;
+mod three_mf;
 
 use std::path::{Path, PathBuf};
 
-use crate::finish::Texture;
-use crate::geometry::Surface;
+use crate::geometry::encode_trajectory;
 use crate::{Error, Result, files};
+pub use handout::Handout;
+pub use page::{PAGE_ATLAS_SIDE, PAGE_TRIANGLES};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
@@ -22,12 +27,45 @@ pub enum Format {
     Obj,
     Stl,
     Glb,
+    ThreeMf,
+    Page,
+    Measurements,
+    Trajectory,
 }
 
 impl Format {
     /// Every format, with the extension that chooses it.
-    pub const ALL: [(Self, &str); 4] =
-        [(Self::Ply, "ply"), (Self::Obj, "obj"), (Self::Stl, "stl"), (Self::Glb, "glb")];
+    pub const ALL: [(Self, &str); 8] = [
+        (Self::Ply, "ply"),
+        (Self::Obj, "obj"),
+        (Self::Stl, "stl"),
+        (Self::Glb, "glb"),
+        (Self::ThreeMf, "3mf"),
+        (Self::Page, "html"),
+        (Self::Measurements, "csv"),
+        (Self::Trajectory, "txt"),
+    ];
+
+    pub fn extension(self) -> &'static str {
+        Self::ALL.iter().find(|(format, _)| *format == self).map_or("", |(_, extension)| extension)
+    }
+
+    pub fn holds_a_texture(self) -> bool {
+        matches!(self, Self::Obj | Self::Glb | Self::ThreeMf | Self::Page)
+    }
+
+    pub fn holds_a_cloud(self) -> bool {
+        matches!(self, Self::Ply | Self::Obj | Self::Glb)
+    }
+
+    pub fn is_for_printing(self) -> bool {
+        matches!(self, Self::Stl | Self::ThreeMf)
+    }
+
+    /// Whether the file has the model itself, and not only facts about it.
+    pub fn holds_a_surface(self) -> bool {
+        !matches!(self, Self::Measurements | Self::Trajectory)
+    }
 
     /// The format that the extension of `path` chooses, in either case.
     pub fn of(path: &Path) -> Result<Self> {
@@ -65,16 +103,37 @@ impl Format {
             Self::Obj => text.lines().any(|line| line.starts_with("v ")),
             Self::Stl => bytes.len() != stl::EMPTY_BYTES,
             Self::Glb => text.contains("\"accessors\""),
+            // These are never written empty.
+            Self::ThreeMf | Self::Page | Self::Measurements | Self::Trajectory => true,
         }
     }
 
     /// A model and its texture's files are replaced together, or not at all.
-    pub fn write(self, path: &Path, surface: &Surface, texture: Option<&Texture>) -> Result<()> {
+    pub fn write(self, path: &Path, handout: &Handout) -> Result<()> {
+        let lack = match self {
+            Self::ThreeMf | Self::Page if handout.surface.triangles.is_empty() => {
+                Some("the model is empty. Check any crop, or use --raw")
+            }
+            Self::Measurements if handout.measurements.is_empty() => {
+                Some("the scan has no measurements. Take them in the window, under Finish, and save it")
+            }
+            Self::Trajectory if handout.trajectory.is_empty() => Some("no frame of the scan was tracked"),
+            _ => None,
+        };
+        if let Some(lack) = lack {
+            return Err(Error::input(path, format!("nothing was written, since {lack}")));
+        }
         match self {
-            Self::Ply => ply::write(path, surface),
-            Self::Obj => obj::write(path, surface, texture),
-            Self::Stl => stl::write(path, surface),
-            Self::Glb => glb::write(path, surface, texture),
+            Self::Ply => ply::write(path, handout.surface),
+            Self::Obj => obj::write(path, handout.surface, handout.texture),
+            Self::Stl => stl::write(path, handout.surface),
+            Self::Glb => glb::write(path, handout),
+            Self::ThreeMf => three_mf::write(path, handout),
+            Self::Page => page::write(path, handout),
+            Self::Measurements => table::write(path, handout),
+            Self::Trajectory => {
+                files::write_atomically(path, |out| encode_trajectory(handout.trajectory, out))
+            }
         }
     }
 }

@@ -5,8 +5,7 @@ use std::path::Path;
 
 use super::axes::y_up;
 use crate::files::Drafts;
-use crate::finish::Texture;
-use crate::geometry::Surface;
+use crate::geometry::{Surface, Texture};
 use crate::{Result, images};
 
 /// The names of the two files beside a textured model.

@@ -1,7 +1,10 @@
+use std::io::Read;
+
 use serde_json::Value;
 
 use super::*;
-use crate::geometry::{Image, SurfacePoint};
+use crate::finish::{Kind, Measurement};
+use crate::geometry::{Image, Surface, SurfacePoint, Texture, Units};
 
 /// A square of 1 cm at z = 2 m, facing -z.
 fn square() -> Surface {
@@ -16,9 +19,13 @@ fn square() -> Surface {
 }
 
 fn written(name: &str, surface: &Surface) -> Vec<u8> {
+    handed_out(name, &Handout::of(surface))
+}
+
+fn handed_out(name: &str, handout: &Handout) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join(name);
-    Format::of(&path).unwrap().write(&path, surface, None).unwrap();
+    Format::of(&path).unwrap().write(&path, handout).unwrap();
     std::fs::read(path).unwrap()
 }
 
@@ -37,8 +44,13 @@ fn obj_is_in_metres_with_y_up_and_counts_from_one() {
 fn a_textured_obj_names_the_files_beside_it_and_counts_v_from_the_bottom() {
     let folder = tempfile::tempdir().unwrap();
     let atlas = Image { size: [1, 1], pixels: vec![[9; 3]] };
-    let texture = Texture { atlas, coordinates: vec![[0.5, 0.25]; 4] };
-    Format::Obj.write(&folder.path().join("my_scan.obj"), &square(), Some(&texture)).unwrap();
+    let texture = Texture { atlas: atlas.into(), coordinates: vec![[0.5, 0.25]; 4] };
+    Format::Obj
+        .write(
+            &folder.path().join("my_scan.obj"),
+            &Handout { texture: Some(&texture), ..Handout::of(&square()) },
+        )
+        .unwrap();
 
     let obj = std::fs::read_to_string(folder.path().join("my_scan.obj")).unwrap();
     assert!(obj.contains("mtllib my_scan.mtl\n"), "{obj}");
@@ -85,7 +97,10 @@ fn an_empty_surface_still_gives_a_glb() {
 #[test]
 fn an_unknown_extension_is_refused_with_the_known_ones() {
     let message = Format::of("a.fbx".as_ref()).unwrap_err().to_string();
-    assert_eq!(message, "a.fbx: end the name in .ply, .obj, .stl or .glb to choose a format");
+    assert_eq!(
+        message,
+        "a.fbx: end the name in .ply, .obj, .stl, .glb, .3mf, .html, .csv or .txt to choose a format"
+    );
 }
 
 #[test]
@@ -102,14 +117,101 @@ fn no_two_models_share_a_texture_and_each_names_its_own_in_one_word() {
 }
 
 #[test]
-fn an_empty_model_is_told_from_the_smallest_one_in_every_format() {
+fn an_empty_model_is_told_from_the_smallest_one_in_every_format_that_can_be_empty() {
     let folder = tempfile::tempdir().unwrap();
-    for (format, extension) in Format::ALL {
+    for (format, extension) in &Format::ALL[..4] {
         let path = folder.path().join("a").with_extension(extension);
         assert!(!format.holds_a_model(&path), "a missing {extension}");
-        format.write(&path, &Surface::default(), None).unwrap();
+        format.write(&path, &Handout::of(&Surface::default())).unwrap();
         assert!(!format.holds_a_model(&path), "an empty {extension}");
-        format.write(&path, &square(), None).unwrap();
+        format.write(&path, &Handout::of(&square())).unwrap();
         assert!(format.holds_a_model(&path), "a square as {extension}");
+    }
+}
+
+#[test]
+fn the_other_formats_are_never_written_empty() {
+    let folder = tempfile::tempdir().unwrap();
+    for (format, extension) in &Format::ALL[4..] {
+        let path = folder.path().join("a").with_extension(extension);
+        let message = format.write(&path, &Handout::of(&Surface::default())).unwrap_err().to_string();
+        assert!(message.contains("nothing was written"), "{message}");
+        assert!(!path.exists(), "{extension}");
+    }
+}
+
+fn named(name: &str) -> Measurement {
+    Measurement {
+        name: name.into(),
+        kind: Kind::Distance,
+        points: vec![[0.0; 3].into(), [0.0, 0.762, 0.0].into()],
+    }
+}
+
+#[test]
+fn a_measurements_name_stays_text_in_a_table() {
+    let cases = [
+        ("2nd wall", "2nd wall"),
+        ("Tür, \"links\"\nunten", "Tür, \"links\"\nunten"),
+        ("=1+1", "'=1+1"),
+        ("\t@SUM(A1)", "'\t@SUM(A1)"),
+        ("-left", "'-left"),
+        ("007", "'007"),
+        ("1/2", "'1/2"),
+        ("1e5", "'1e5"),
+    ];
+    let measurements = cases.map(|(name, _)| named(name));
+    let table = handed_out(
+        "a.csv",
+        &Handout { measurements: &measurements, units: Units::Imperial, ..Handout::of(&square()) },
+    );
+    let mut reader = csv::Reader::from_reader(&table[..]);
+    assert_eq!(reader.headers().unwrap(), vec!["name", "kind", "value", "unit", "text"]);
+    let rows: Vec<_> = reader.into_records().map(Result::unwrap).collect();
+    assert_eq!(rows.len(), cases.len());
+    for (row, (_, name)) in rows.iter().zip(cases) {
+        assert_eq!(row, &vec![name, "distance", "2.500000", "ft", "2 ft 6 in"]);
+    }
+}
+
+#[test]
+fn no_name_or_title_can_end_an_element_of_the_page() {
+    let hostile = "</script></title><!-- @@model@@ &amp;";
+    let square = square();
+    let page = |text: &str| {
+        let handout = Handout { title: text, measurements: &[named(text)], ..Handout::of(&square) };
+        String::from_utf8(handed_out("a.html", &handout)).unwrap()
+    };
+    let plain = page("plain");
+    assert!(!plain.contains("@@"), "a name in the template was not filled in");
+    assert_eq!(page(hostile).matches('<').count(), plain.matches('<').count());
+    assert!(page(hostile).contains("<h1>&lt;/script&gt;&lt;/title&gt;&lt;!-- @@model@@ &amp;amp;</h1>"));
+}
+
+#[test]
+fn three_mf_is_in_millimetres_with_z_up_and_joins_the_points_that_a_texture_split() {
+    let mut split = square();
+    split.points.push(split.points[1]);
+    split.triangles[1][0] = 4;
+    let texture = Texture {
+        atlas: Image { size: [1, 1], pixels: vec![[9; 3]] }.into(),
+        coordinates: vec![[0.5, 0.25]; 5],
+    };
+    for (texture, colour) in [
+        (None, r##"<m:color color="#C8640A"/>"##),
+        (Some(&texture), r#"<m:tex2coord u="0.500000" v="0.750000"/>"#),
+    ] {
+        let package = handed_out("a.3mf", &Handout { texture, title: "<a>\u{1}", ..Handout::of(&split) });
+        let mut package = zip::ZipArchive::new(std::io::Cursor::new(package)).unwrap();
+        assert_eq!(package.by_name("3D/Textures/texture.jpg").is_ok(), texture.is_some());
+        let mut model = String::new();
+        package.by_name("3D/3dmodel.model").unwrap().read_to_string(&mut model).unwrap();
+        assert_eq!(model.matches("<vertex ").count(), 4);
+        assert_eq!(model.matches(colour).count(), 5);
+        for part in
+            [r#"<vertex x="10" y="2000" z="-10"/>"#, r#"v1="1" v2="2" v3="3" pid="2" p1="4""#, ">&lt;a&gt; <"]
+        {
+            assert!(model.contains(part), "{part} is not in {model}");
+        }
     }
 }
