@@ -7,6 +7,7 @@ mod eval;
 mod export;
 mod features;
 mod feed;
+mod finishing;
 mod info;
 mod manual;
 mod options;
@@ -46,7 +47,7 @@ struct Arguments {
 enum Command {
     /// Scan without a window, and write the trajectory, mesh, cloud and report
     Scan(scan::Arguments),
-    /// Write a saved scan as a mesh or a cloud, finished if you like
+    /// Write a saved scan as a model, a web page or a file to print
     Export(export::Arguments),
     /// Draw a saved scan as a picture, or as a turntable animation
     Render(render::Arguments),
@@ -78,6 +79,11 @@ pub fn run_command_line() -> ExitCode {
     }
     say(&format!("error: {error:#}"));
     ExitCode::from(if matches!(error.downcast_ref(), Some(Error::Setting(_))) { 2 } else { 1 })
+}
+
+#[cfg(test)]
+pub fn run_words<'a>(words: impl Iterator<Item = &'a str>) -> anyhow::Result<()> {
+    run(Arguments::try_parse_from(words)?)
 }
 
 fn run(Arguments { command, mut source, mut resume, kiosk, options }: Arguments) -> anyhow::Result<()> {

@@ -3,8 +3,12 @@
 use std::io::{Write, stdout};
 use std::path::PathBuf;
 
+use super::console::warn_of;
+use super::finishing::Flags;
+use crate::finish::MAX_ATLAS_SIDE;
 use crate::model::volume::Part;
 use crate::render::{Film, Ground, Look, Orbit, Renderer, Shading};
+use crate::scanner::exporting::{Export, Finished};
 use crate::threads::guarded;
 use crate::{Config, Scanner, files};
 
@@ -23,6 +27,8 @@ pub struct Arguments {
     /// On a light background
     #[arg(long)]
     light: bool,
+    #[command(flatten)]
+    finishing: Flags,
 }
 
 fn size(text: &str) -> Result<[usize; 2], &'static str> {
@@ -32,17 +38,24 @@ fn size(text: &str) -> Result<[usize; 2], &'static str> {
 }
 
 pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
-    let &Arguments { ref scan, ref file, size, shading, light } = arguments;
+    let &Arguments { ref scan, ref file, size, shading, light, ref finishing } = arguments;
     Film::is_animation(file)?;
     files::refuse_same(scan, file)?;
     let renderer = guarded("renderer", Renderer::without_window)?;
     let mut scanner = Scanner::open(scan, config)?;
-    let mesh = scanner.mesh()?;
-    let parts = Part::split(&mesh);
+    let mut export = Export { choices: finishing.saved_choices(&scanner)?, ..Export::default() };
+    finishing.add_to(&mut export.choices);
+    export.choices.texture &= shading == Shading::Colour;
+    let Finished { shaped, baked } = export.finished(&mut scanner, MAX_ATLAS_SIDE, None)?;
+    warn_of(&shaped.warnings);
+    let parts = match &baked {
+        Some(baked) => Part::split(&baked.textured.surface, Some(&baked.textured.texture)),
+        None => Part::split(&shaped.surface, None),
+    };
     let mut ground = Ground::default();
     let mut orbit = Orbit::default();
     let sample = Part::sample(&parts);
-    ground.put_under(&sample, scanner.map().outline().is_upright);
+    ground.put_under(&sample, scanner.stands_upright(&export.choices));
     orbit.fit(&sample);
     let look = Look::plain(shading, light, config.settings.volume.voxel_m);
     let film = Film { parts: parts.into(), size, orbit, ground, look };
@@ -50,7 +63,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
     Ok(writeln!(
         stdout(),
         "{} triangles; {median_ms:.1} ms a frame (median); written to {}",
-        mesh.triangles.len(),
+        shaped.surface.triangles.len(),
         file.display()
     )?)
 }

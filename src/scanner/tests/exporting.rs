@@ -1,20 +1,59 @@
 //! Textures, measurements and objects.
 
-use nalgebra::Point3;
-
 use super::*;
-use crate::finish::{Neighbours, pick};
-use crate::scanner::finishing::{Export, photos};
+use crate::finish::{Kind, MAX_ATLAS_SIDE, Measurement, Surroundings, Textured, hit};
+use crate::geometry::{Photograph, moved_point};
 use crate::source::demo::Solid;
+
+/// A wall with a panel of 5 mm stripes on it.
+fn striped(size: [usize; 2]) -> Demo {
+    let path = |time_s: f64| looking([0.2 * time_s, 0.0, 0.4], [10.0 * time_s, 0.0, 0.0]);
+    let mut demo = wall(Paint::Bricks, path).sized(size, 24);
+    demo.actors = |_| vec![Solid::block([0.0, -0.15, 1.2], [0.4, 0.3, 0.03], Paint::Bars(0.005))];
+    demo
+}
 
 #[test]
 fn five_millimetre_stripes_are_legible_in_a_texture_of_one_centimetre_voxels() {
-    let path = |time_s: f64| looking([0.2 * time_s, 0.0, 0.4], [10.0 * time_s, 0.0, 0.0]);
-    let mut demo = wall(Paint::Bricks, path).sized([640, 480], 24);
-    demo.actors = |_| vec![Solid::block([0.0, -0.15, 1.2], [0.4, 0.3, 0.03], Paint::Bars(0.005))];
-    let mut scanner = scan_all(&demo, &Config::default());
-    let finished = Export::default().finished(&mut scanner).unwrap();
-    let (mesh, texture) = finished.surface.textured(|| photos(&scanner, &finished.levelling)).unwrap();
+    assert_stripes_are_legible(&mut scan_all(&striped([640, 480]), &Config::default()));
+}
+
+#[test]
+fn the_sharpest_photographs_are_saved_at_full_size_and_give_the_texture() {
+    let large = Arc::new(striped([640, 480]).all_frames());
+    let demo = striped([160, 120]);
+    let mut frames = demo.all_frames();
+    for (index, frame) in frames.iter_mut().enumerate() {
+        frame.given_pose = Some((demo.path)(frame.stamp_s));
+        Arc::make_mut(frame.colour.as_mut().unwrap()).image =
+            large[index].colour.as_ref().unwrap().image.shrunk(4);
+        let large = large.clone();
+        let read = move || crate::images::encode_jpeg(&large[index].colour.as_ref().unwrap().image, 90);
+        frame.photograph = Some(Photograph { size: [640, 480], read: Arc::new(read) });
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.dlscan");
+    scanned(&frames, &config(&["source.use_poses=fixed"])).save(&path).unwrap();
+    let mut reopened = Scanner::open(&path, &Config::default()).unwrap();
+    let kept = &reopened.map.atlas().kept;
+    let full_size = kept.iter().filter(|kept| kept.frame.largest_size() == [640, 480]).count();
+    assert!((2..kept.len() / 2).contains(&full_size), "{full_size} of {} frames", kept.len());
+    assert_stripes_are_legible(&mut reopened);
+
+    for frame in &mut frames {
+        frame.photograph.as_mut().unwrap().read =
+            Arc::new(|| Err(crate::Error::input("rgb.mp4", "it has gone")));
+    }
+    let mut scanner = scanned(&frames[..3], &Config::default());
+    scanner.save(&path).unwrap();
+    assert!(scanner.warnings().concat().contains("less sharp: rgb.mp4"), "{:?}", scanner.warnings());
+}
+
+#[track_caller]
+fn assert_stripes_are_legible(scanner: &mut Scanner) {
+    let photos = scanner.photos(None, &Default::default()).unwrap();
+    let Textured { surface: mesh, texture } =
+        scanner.mesh().unwrap().textured(&photos, MAX_ATLAS_SIDE).unwrap();
     let [width, height] = texture.atlas.size;
     let mut right = 0;
     let mut all = 0;
@@ -41,27 +80,42 @@ fn five_millimetre_stripes_are_legible_in_a_texture_of_one_centimetre_voxels() {
     assert!(right * 10 > all * 8, "{right} of {all}");
 }
 
+/// The distance between two clicks. Each is a point of the scene, and the offset of the eye from it.
+fn clicked_distance_m(demo: &Demo, scanner: &mut Scanner, clicks: [[[f32; 3]; 2]; 2]) -> f64 {
+    let mesh = scanner.mesh().unwrap();
+    let scan_from_truth = demo.truth_from_scan(scanner).inverse().cast::<f32>();
+    let spots = clicks.map(|click| {
+        let [target, offset] = click.map(Vector3::from);
+        let ray = [moved_point(&scan_from_truth, &(target + offset)), scan_from_truth * -offset.normalize()];
+        Surroundings::of(&mesh, hit([&mesh].into_iter(), ray).unwrap().at, 0.02, scanner.voxel_m()).spot()
+    });
+    Measurement::through(String::new(), Kind::Distance, &spots).unwrap().value(None).unwrap()
+}
+
 #[test]
 fn a_known_length_in_the_demo_measures_true() {
     let demo = room([640, 480], 20);
-    let mut scanner = scan_all(&demo, &Config::default());
-    let mesh = scanner.mesh().unwrap();
-    let scan_from_truth = demo.truth_from_scan(&scanner).inverse().cast::<f32>();
-    let mut neighbours = Neighbours::new(scanner.gpu()).unwrap();
-    let mut pick_at = |target: Vector3<f32>, offset: [f32; 3]| {
-        let origin = scan_from_truth * Point3::from(target + Vector3::from(offset));
-        let direction = scan_from_truth * -Vector3::from(offset).normalize();
-        pick([&mesh].into_iter(), [origin.coords, direction], scanner.voxel_m(), &mut neighbours).unwrap()
-    };
     // From the front of the sofa's back to the top of the coffee table, each along a ray of its own.
-    let sofa = Vector3::new(0.0, -0.52, 1.74);
-    let table = Vector3::new(0.0, -0.43, 1.74 - (1.0f32 - 0.09 * 0.09).sqrt());
-    let true_m = (sofa - table).norm();
-    let measured_m =
-        (pick_at(sofa, [0.1, -0.3, -1.0]).unwrap() - pick_at(table, [-0.2, -1.0, -0.4]).unwrap()).norm();
-    println!("{true_m} m measures {measured_m} m");
-    assert!((measured_m - true_m).abs() < 0.003, "{true_m} m measures {measured_m} m");
-    assert_eq!(pick_at(Vector3::new(0.0, -9.0, 0.0), [0.0, 1.0, 0.0]), None);
+    let sofa = [0.0, -0.52, 1.74];
+    let table = [0.0, -0.43, 1.74 - (1.0f32 - 0.09 * 0.09).sqrt()];
+    let clicks = [[sofa, [0.1, -0.3, -1.0]], [table, [-0.2, -1.0, -0.4]]];
+    let measured_m = clicked_distance_m(&demo, &mut scan_all(&demo, &Config::default()), clicks);
+    assert!((measured_m - 1.0).abs() < 0.003, "1 m measures {measured_m} m");
+}
+
+#[test]
+fn the_snapped_distance_between_the_demo_rooms_walls_is_right_to_3_mm() {
+    let demo = room([320, 240], 390);
+    let mut scanner = scan_all(&demo, &config(&["source.stride=3"]));
+    for [left, right] in
+        [[[-1.0, -0.7], [-1.1, -0.2]], [[-1.0, 0.9], [-1.0, 1.4]], [[-1.0, 0.9], [-1.1, -0.2]]]
+    {
+        let clicks =
+            [[[-2.2, left[0], left[1]], [0.1, 0.0, 0.0]], [[2.2, right[0], right[1]], [-0.1, 0.0, 0.0]]];
+        let measured_m = clicked_distance_m(&demo, &mut scanner, clicks);
+        println!("4.4 m measures {measured_m} m");
+        assert!((measured_m - 4.4).abs() < 0.003, "4.4 m measures {measured_m} m");
+    }
 }
 
 #[test]
