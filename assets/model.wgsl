@@ -34,6 +34,8 @@ struct Uniforms {
 @group(0) @binding(1) var data: texture_2d<u32>;
 @group(0) @binding(2) var colour_layer: texture_2d<f32>;
 @group(0) @binding(3) var depth_layer: texture_2d<f32>;
+@group(0) @binding(4) var atlas: texture_2d<f32>;
+@group(0) @binding(5) var bilinear: sampler;
 
 // The depth layer holds NEAR_M / z, which is reversed and has no far plane.
 const NEAR_M = 0.02;
@@ -178,6 +180,30 @@ fn face(in: Vertex) -> @location(0) vec4<f32> {
         discard;
     }
     return vec4(in.colour, 1.0);
+}
+
+// Shading is linear in the colour, so that of black and that of white give that of any texel.
+struct TexturedVertex {
+    @builtin(position) position: vec4<f32>,
+    @location(0) black: vec3<f32>,
+    @location(1) white: vec3<f32>,
+    @location(2) coordinates: vec2<f32>,
+}
+
+@vertex
+fn textured_vertex(
+    @location(0) position: vec3<f32>,
+    @location(1) normal: u32,
+    @location(3) value: f32,
+    @location(4) coordinates: vec2<f32>,
+) -> TexturedVertex {
+    let clip = to_clip((uniforms.camera_from_world * vec4(position, 1.0)).xyz);
+    return TexturedVertex(clip, shade(normal, 0xff000000u, value), shade(normal, 0xffffffffu, value), coordinates);
+}
+
+@fragment
+fn textured_face(in: TexturedVertex) -> @location(0) vec4<f32> {
+    return vec4(mix(in.black, in.white, textureSample(atlas, bilinear, in.coordinates).rgb), 1.0);
 }
 
 // Returns how far a pixel lies in a crease or behind an edge. Depth is linear across a plane, so a plane gives 0.

@@ -8,7 +8,7 @@ use nalgebra::Vector3;
 use wgpu::{BufferUsages, TextureFormat, TextureView};
 
 use super::context::Context;
-use crate::geometry::{Intrinsics, Pose, Surface, SurfacePoint};
+use crate::geometry::{Image, Intrinsics, Pose, Surface, SurfacePoint};
 use crate::model::volume::{Part, View};
 
 pub const POINTS_PER_ROW: usize = 512;
@@ -32,7 +32,14 @@ pub enum Chunk {
         points: wgpu::Buffer,
         indices: wgpu::Buffer,
         index_count: u32,
+        skin: Option<Skin>,
     },
+}
+
+/// A mesh's texture on the device.
+pub struct Skin {
+    pub coordinates: wgpu::Buffer,
+    pub atlas: TextureView,
 }
 
 impl Chunk {
@@ -55,11 +62,12 @@ impl Chunk {
         }
     }
 
-    fn of_mesh(context: &Context, mesh: &Surface) -> Self {
+    fn of_mesh(context: &Context, mesh: &Surface, skin: Option<Skin>) -> Self {
         Self::Mesh {
             points: context.buffer(cast_slice(&mesh.points), BufferUsages::VERTEX),
             indices: context.buffer(cast_slice(&mesh.triangles), BufferUsages::INDEX),
             index_count: 3 * mesh.triangles.len() as u32,
+            skin,
         }
     }
 }
@@ -84,24 +92,32 @@ impl Model {
         }
         let mut old: HashMap<*const Part, UploadedPart> =
             self.parts.drain(..).map(|uploaded| (Arc::as_ptr(&uploaded.part), uploaded)).collect();
+        // The parts of one model all have the same atlas.
+        let mut atlas = None;
         for part in parts {
             let uploaded = match old.remove(&Arc::as_ptr(part)) {
                 Some(uploaded) => uploaded,
-                None => {
-                    UploadedPart { part: part.clone(), chunks: self.upload(context.as_ref(), &part.surface) }
-                }
+                None => UploadedPart {
+                    part: part.clone(),
+                    chunks: self.upload(context.as_ref(), part, &mut atlas),
+                },
             };
             self.parts.push(uploaded);
         }
     }
 
-    fn upload(&self, context: &Context, surface: &Surface) -> Vec<Chunk> {
+    fn upload(&self, context: &Context, part: &Part, atlas: &mut Option<TextureView>) -> Vec<Chunk> {
+        let surface = &part.surface;
         if !self.is_mesh {
             surface.points.chunks(POINTS_PER_CHUNK).map(|points| Chunk::of_points(context, points)).collect()
         } else if surface.triangles.is_empty() {
             Vec::new()
         } else {
-            vec![Chunk::of_mesh(context, surface)]
+            let skin = part.texture.as_ref().map(|texture| Skin {
+                coordinates: context.buffer(cast_slice(&texture.coordinates), BufferUsages::VERTEX),
+                atlas: atlas.get_or_insert_with(|| upload_atlas(context, &texture.atlas)).clone(),
+            });
+            vec![Chunk::of_mesh(context, surface, skin)]
         }
     }
 
@@ -111,6 +127,12 @@ impl Model {
             self.parts.iter().filter(|uploaded| may_be_seen(&uploaded.part, camera, world_from_camera));
         in_view.flat_map(|uploaded| &uploaded.chunks).collect()
     }
+}
+
+fn upload_atlas(context: &Context, atlas: &Image<[u8; 3]>) -> TextureView {
+    let factor = atlas.size[0].max(atlas.size[1]).div_ceil(context.max_side());
+    let opaque = atlas.shrunk(factor).map(|[red, green, blue]| [red, green, blue, u8::MAX]);
+    context.data_texture(opaque.size, TextureFormat::Rgba8Unorm, opaque.pixels.as_flattened())
 }
 
 /// Whether the part's box has a corner within each of the four sides of the frustum.

@@ -8,10 +8,11 @@ use super::picture::{COLOUR_FORMAT, DEPTH_FORMAT};
 use crate::geometry::SurfacePoint;
 use crate::model::evidence::Overlay;
 
-/// The first three draw a form of the model into a picture's layers, and the last finishes the picture.
+/// The first four draw a form of the model into a picture's layers, and the last finishes the picture.
 #[derive(Clone)]
 pub struct Pipelines {
     pub mesh: RenderPipeline,
+    pub textured: RenderPipeline,
     pub raycast: RenderPipeline,
     pub cloud: RenderPipeline,
     pub compose: RenderPipeline,
@@ -37,13 +38,24 @@ impl Pipelines {
             attributes: &wgpu::vertex_attr_array![0 => Float32x3, 1 => Uint32, 2 => Uint32, 3 => Float32],
         };
         let mesh = Recipe {
-            vertex_buffers: &[Some(points)],
+            vertex_buffers: &[Some(points.clone())],
             // Back faces are culled so that one can look into a room through its nearest wall.
             cull_mode: Some(wgpu::Face::Back),
             ..Recipe::new("vertex", "face")
         };
+        let coordinates = wgpu::VertexBufferLayout {
+            array_stride: size_of::<[f32; 2]>() as u64,
+            step_mode: wgpu::VertexStepMode::Vertex,
+            attributes: &wgpu::vertex_attr_array![4 => Float32x2],
+        };
+        let textured = Recipe {
+            vertex_buffers: &[Some(points), Some(coordinates)],
+            cull_mode: mesh.cull_mode,
+            ..Recipe::new("textured_vertex", "textured_face")
+        };
         Self {
             mesh: mesh.build(device, &module),
+            textured: textured.build(device, &module),
             raycast: Recipe::new("cover", "raycast").build(device, &module),
             cloud: Recipe::new("splat", "disc").build(device, &module),
             compose: Recipe { depth: None, ..Recipe::new("cover", "compose") }.build(device, &module),

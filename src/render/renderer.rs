@@ -14,6 +14,8 @@ const UNIFORMS_BINDING: u32 = 0;
 const DATA_BINDING: u32 = 1;
 const COLOUR_LAYER_BINDING: u32 = 2;
 const DEPTH_LAYER_BINDING: u32 = 3;
+const ATLAS_BINDING: u32 = 4;
+const SAMPLER_BINDING: u32 = 5;
 
 #[derive(Clone)]
 pub struct Renderer {
@@ -21,6 +23,7 @@ pub struct Renderer {
     pub is_software: bool,
     context: Context,
     pipelines: Pipelines,
+    bilinear: wgpu::Sampler,
 }
 
 impl AsRef<Context> for Renderer {
@@ -34,6 +37,11 @@ impl Renderer {
         Self {
             is_software: adapter.get_info().device_type == wgpu::DeviceType::Cpu,
             pipelines: Pipelines::new(&device),
+            bilinear: device.create_sampler(&wgpu::SamplerDescriptor {
+                mag_filter: wgpu::FilterMode::Linear,
+                min_filter: wgpu::FilterMode::Linear,
+                ..Default::default()
+            }),
             context: Context { device, queue },
         }
     }
@@ -78,7 +86,7 @@ impl Renderer {
             }),
             ..Default::default()
         });
-        // Meshes have no textures, and never come with other kinds of chunk, so one binding serves them all.
+        // Plain meshes never come with other kinds of chunk, so one binding serves them all.
         self.bind(&mut pass, &self.pipelines.mesh, std::slice::from_ref(uniforms));
         for chunk in chunks {
             match chunk {
@@ -92,7 +100,14 @@ impl Renderer {
                     self.bind(&mut pass, &self.pipelines.cloud, &entries);
                     pass.draw(0..*vertex_count, 0..1);
                 }
-                Chunk::Mesh { points, indices, index_count } => {
+                Chunk::Mesh { points, indices, index_count, skin } => {
+                    if let Some(skin) = skin {
+                        let resource = wgpu::BindingResource::Sampler(&self.bilinear);
+                        let sampler = BindGroupEntry { binding: SAMPLER_BINDING, resource };
+                        let entries = [uniforms.clone(), texture_entry(ATLAS_BINDING, &skin.atlas), sampler];
+                        self.bind(&mut pass, &self.pipelines.textured, &entries);
+                        pass.set_vertex_buffer(1, skin.coordinates.slice(..));
+                    }
                     pass.set_vertex_buffer(0, points.slice(..));
                     pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
                     pass.draw_indexed(0..*index_count, 0, 0..1);

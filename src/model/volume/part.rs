@@ -7,7 +7,7 @@ use nalgebra::Vector3;
 
 use super::guidance::Wanting;
 use super::pieces::BlockSpan;
-use crate::geometry::{Extent, Surface};
+use crate::geometry::{Extent, Surface, Texture, renumber};
 use crate::model::blocks::Place;
 
 /// A mesh is split into parts of at most this many triangles, which keeps each of the viewer's buffers small.
@@ -18,6 +18,7 @@ const SAMPLE_POINTS: usize = 4000;
 /// with the next.
 pub struct Part {
     pub surface: Surface,
+    pub texture: Option<Texture>,
     pub extent: Extent,
     /// This has a meaning only while the overlay is `Overlay::Need`.
     pub wanting: Wanting,
@@ -26,13 +27,17 @@ pub struct Part {
 
 impl Part {
     /// Splits any mesh into parts.
-    pub fn split(mesh: &Surface) -> Vec<Arc<Self>> {
+    pub fn split(mesh: &Surface, texture: Option<&Texture>) -> Vec<Arc<Self>> {
         let mut parts = Vec::new();
         for triangles in mesh.triangles.chunks(MAX_TRIANGLES) {
             let surface = Surface::of_triangles(&mesh.points, triangles.to_vec());
+            let own_share = |Texture { atlas, coordinates }: &Texture| Texture {
+                atlas: atlas.clone(),
+                coordinates: renumber(coordinates, &mut triangles.to_vec()),
+            };
             // A finished mesh has no blocks, so all of a part counts as one, at the origin.
             if let Some(part) = Self::of_blocks(BTreeMap::from([(Place::default(), surface)])) {
-                parts.push(Arc::new(part));
+                parts.push(Arc::new(Self { texture: texture.map(own_share), ..part }));
             }
         }
         parts
@@ -47,7 +52,7 @@ impl Part {
 
     /// Tells whether a ray passes closely enough to pick a point from this part.
     pub fn is_near(&self, [origin, direction]: [Vector3<f32>; 2]) -> bool {
-        let centre = self.extent.least + self.extent.size() / 2.0;
+        let centre = self.extent.middle();
         (centre - origin).cross(&direction).norm() < self.extent.size().norm()
     }
 
@@ -71,7 +76,7 @@ impl Part {
             });
         }
         let extent = Extent::of(surface.points.iter().map(|point| point.at()))?;
-        Some(Self { extent, wanting: Wanting::of(&surface.points), surface, spans })
+        Some(Self { extent, wanting: Wanting::of(&surface.points), surface, texture: None, spans })
     }
 
     /// Undoes [`Self::of_blocks`].
