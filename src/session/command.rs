@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use nalgebra::Vector3;
 
+use super::editor::Request;
 use super::origin::Origin;
 use crate::Config;
 use crate::finish::Finishing;
 use crate::geometry::{Intrinsics, Pose};
 use crate::map::features::Options;
 use crate::model::evidence::Overlay;
-use crate::scanner::finishing::Export;
+use crate::scanner::exporting::Export;
 
 /// What the viewer can ask of the scanner thread.
 pub enum Command {
@@ -43,13 +44,13 @@ pub enum Command {
     Abandon,
     /// Write what `scan` writes into a folder.
     ExportResults(PathBuf),
-    ExportModel(PathBuf, Export),
-    /// Show the model with this finishing, until it changes.
+    /// Write the model with these options, finished by its recipe.
+    ExportModel(PathBuf, Box<Export>),
+    /// Show the model with this finishing in place of its recipe, until it changes.
     Preview(Finishing),
     /// Fuse the kept frames again, with a voxel of this many metres.
     FuseAgain(f32),
-    /// Measure to where a ray, an origin and a direction, meets the model.
-    Pick([Vector3<f32>; 2]),
+    Edit(Request),
     /// Start recording to a file, or with `None`, stop.
     Record(Option<PathBuf>),
     /// Keep these things up to date in the snapshot from now on.

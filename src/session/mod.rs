@@ -5,6 +5,7 @@
 
 mod autosave;
 mod command;
+mod editor;
 mod governor;
 mod handle;
 mod open_scan;
@@ -19,6 +20,7 @@ mod visitors;
 mod worker;
 
 pub use command::{Command, Pace, Shown, Sight};
+pub use editor::{Click, ClickTool, Request, SHAPING};
 pub use handle::Pipeline;
 pub use open_scan::{Moment, OpenScan};
 pub use origin::Origin;

@@ -12,7 +12,7 @@ use super::origin::Origin;
 use crate::geometry::Pose;
 use crate::map::{Step, best_motion};
 use crate::odometry::Fit;
-use crate::scanner::finishing::{Export, Finished};
+use crate::scanner::exporting::{Baked, Export, Written};
 use crate::scanner::results::{Report, Run, report, write_results};
 use crate::scanner::timing::{STAGES, Stage};
 use crate::source::Truth;
@@ -194,9 +194,9 @@ impl OpenScan {
         report.warnings.iter().filter(|warning| !given.contains(warning)).cloned().collect()
     }
 
-    pub fn export(&mut self, path: &Path, export: &Export) -> Result<Finished> {
+    pub fn export(&mut self, path: &Path, export: &Export, before: Option<Arc<Baked>>) -> Result<Written> {
         files::prepare_folder(files::folder_of(path))?;
-        export.write(&mut self.scanner, path)
+        export.write(&mut self.scanner, path, before)
     }
 
     /// How the source's frame `index` was scanned, or with `None`, the last frame.

@@ -35,6 +35,7 @@ pub fn scan_state(state: &mut ScanState, scan: &OpenScan, reviewed: Option<usize
 
     let scanner = &scan.scanner;
     state.frames = scanner.frames();
+    state.has_recipe = !scanner.recipe().steps.is_empty();
     state.voxel_m = Some(scanner.voxel_m());
     state.is_correcting = scanner.is_correcting();
     state.stored = scanner.stored();

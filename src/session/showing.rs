@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 use nalgebra::Vector3;
 
 use super::command::{Shown, Sight};
+use super::editor::Preview;
 use super::open_scan::OpenScan;
 use super::snapshot::Mailbox;
-use crate::finish::{Neighbours, pick};
-use crate::geometry::{Mask, Pose, Surface};
+use crate::finish::{Textured, hit};
+use crate::geometry::{Mask, Plane, Pose, moved_point};
 use crate::model::evidence::{Cell, Overlay};
 use crate::model::volume::{Guidance, LiveSurface, Part};
 use crate::{Frame, Result, Scanner};
@@ -70,7 +71,7 @@ pub struct Showing {
     refine_at: Option<Instant>,
     live: LiveSurface,
     /// The finished model, while that is shown in place of the live one.
-    preview: Option<Vec<Arc<Part>>>,
+    preview: Option<(Vec<Arc<Part>>, Preview)>,
     raycast: Refresh,
     surface: Refresh,
     features: Refresh,
@@ -130,8 +131,16 @@ impl Showing {
     }
 
     /// Shows a finished model until the scan's own changes.
-    pub fn show_preview(&mut self, finished: &Surface) {
-        self.preview = Some(Part::split(finished));
+    pub fn show_preview(&mut self, parts: Vec<Arc<Part>>, preview: Preview) {
+        self.preview = Some((parts, preview));
+        self.surface.is_stale = true;
+    }
+
+    /// Gives the finished model that is shown its texture.
+    pub fn show_textured(&mut self, Textured { surface, texture }: &Textured) {
+        if let Some((_, preview)) = self.preview {
+            self.show_preview(Part::split(surface, Some(texture)), preview);
+        }
     }
 
     /// After a failure, nothing is tried again until it changes.
@@ -204,7 +213,7 @@ impl Showing {
 
     fn parts(&self) -> Vec<Arc<Part>> {
         match &self.preview {
-            Some(parts) => parts.clone(),
+            Some((parts, _)) => parts.clone(),
             None => self.live.parts.values().cloned().collect(),
         }
     }
@@ -216,8 +225,8 @@ impl Showing {
         mailbox: &Mailbox,
     ) -> Result<()> {
         let overlay = self.shown.overlay;
-        self.surface.is_stale =
-            self.surface.run(|| scanner.update_surface(&mut self.live, overlay, BLOCKS_A_TURN))?;
+        self.surface.is_stale = self.preview.is_none()
+            && self.surface.run(|| scanner.update_surface(&mut self.live, overlay, BLOCKS_A_TURN))?;
         let mut guidance = None;
         if overlay == Overlay::Need {
             let wanting: Vec<_> = self.live.parts.values().map(|part| part.wanting).collect();
@@ -226,7 +235,7 @@ impl Showing {
         let parts = Arc::new(self.parts());
         mailbox.update(|snapshot| {
             snapshot.scan.parts = parts;
-            snapshot.scan.is_preview = self.preview.is_some();
+            snapshot.scan.preview = self.preview.as_ref().map(|&(_, preview)| preview);
             snapshot.scan.guidance = guidance;
         });
         Ok(())
@@ -272,20 +281,23 @@ impl Showing {
         Ok(())
     }
 
-    /// Where a ray, an origin and a direction, first meets the surface that is shown.
-    pub fn pick(&self, scanner: &Scanner, ray: [Vector3<f32>; 2]) -> Result<Option<Vector3<f32>>> {
+    /// Where a ray, an origin and a direction, first meets the surface that is shown. Both are in the scan's world.
+    pub fn hit(&self, [origin, direction]: [Vector3<f32>; 2]) -> Option<Plane> {
+        let placed_from_scan =
+            self.preview.as_ref().map(|(_, preview)| preview.placed_from_scan).unwrap_or_default();
+        let ray = [moved_point(&placed_from_scan, &origin), placed_from_scan * direction];
         let parts = self.parts();
         let near = parts.iter().filter(|part| part.is_near(ray)).map(|part| &part.surface);
-        pick(near, ray, scanner.voxel_m(), &mut Neighbours::new(scanner.gpu())?)
+        Some(hit(near, ray)?.moved(&placed_from_scan.inverse()))
     }
 
     /// A finished model may have been moved, so it has no cells.
     fn pointed_cell(&self, scanner: &mut Scanner) -> Result<Option<Cell>> {
         if self.preview.is_none()
             && let Some(ray) = self.shown.pointer
-            && let Some(point) = self.pick(scanner, ray)?
+            && let Some(surface) = self.hit(ray)
         {
-            return scanner.cell_at(point);
+            return scanner.cell_at(surface.at);
         }
         Ok(None)
     }

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use nalgebra::Vector3;
+use nalgebra::Isometry3;
 
+use super::editor::{Editing, Preview};
 use super::open_scan::Moment;
 use crate::geometry::{Mask, ObjectBox, Pose};
 use crate::map::{FeatureView, Outline};
@@ -96,8 +97,9 @@ pub struct ScanState {
     pub voxel_m: Option<f32>,
     pub is_unsaved: bool,
     pub object: Option<ObjectBox>,
-    /// Up to two points of a measurement.
-    pub picks: Vec<Vector3<f32>>,
+    /// The scan has edits, done or undone.
+    pub has_recipe: bool,
+    pub editing: Editing,
     pub effort: Effort,
     pub frame_ms: f32,
     pub frames_per_second: f32,
@@ -118,10 +120,26 @@ pub struct ScanState {
     /// The surface. A part that has not changed is the same `Arc` as before.
     pub parts: Arc<Vec<Arc<Part>>>,
     /// The parts are of the finished model, which may have been moved.
-    pub is_preview: bool,
+    pub preview: Option<Preview>,
     pub guidance: Option<Guidance>,
     /// The cell under the pointer.
     pub pointed: Option<Cell>,
+}
+
+impl ScanState {
+    pub fn is_preview(&self) -> bool {
+        self.preview.is_some()
+    }
+
+    /// The world of the parts from the scan's.
+    pub fn placed_from_scan(&self) -> Isometry3<f32> {
+        self.preview.unwrap_or_default().placed_from_scan
+    }
+
+    /// Whether y is known to point down in the world of the parts.
+    pub fn is_upright(&self) -> bool {
+        self.object.is_some() || self.preview.map_or(self.outline.is_upright, |preview| preview.is_upright)
+    }
 }
 
 impl Snapshot {

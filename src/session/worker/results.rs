@@ -1,0 +1,119 @@
+//! Finishing, saving and exporting, with progress and messages for the viewer.
+
+use std::path::Path;
+
+use super::state::Worker;
+use crate::export::Format;
+use crate::finish::{Choices, Finishing};
+use crate::model::volume::Part;
+use crate::scanner::exporting::Export;
+use crate::session::editor::{Preview, Request};
+use crate::session::snapshot::Severity;
+use crate::session::visitors;
+use crate::{Error, Result, files};
+
+impl Worker<'_> {
+    pub(super) fn finish(&mut self) -> Result<()> {
+        if self.mailbox.working("Refining the model…", || self.scans.current.finish())? {
+            self.showing.model_changed();
+        }
+        self.introduce();
+        Ok(())
+    }
+
+    pub(super) fn save(&mut self, path: &Path) -> Result<()> {
+        match self.finish() {
+            Ok(()) => {}
+            Err(Error::Cancelled) => return Err(Error::Cancelled),
+            // The kept frames are whole, so the scan is worth saving as it is.
+            Err(error) => {
+                self.mailbox.tell(Severity::Warning, format!("The last correction failed: {error}"))
+            }
+        }
+        self.mailbox.working("Saving…", || self.scans.save(path))?;
+        self.scans_changed();
+        self.mailbox.tell(Severity::Note, format!("Saved the scan to {}", files::in_full(path).display()));
+        Ok(())
+    }
+
+    pub(super) fn export_results(&mut self, folder: &Path) -> Result<()> {
+        self.finish()?;
+        let scan = &mut self.scans.current;
+        let interrupted = self.player.has_frames_left() && !scan.is_live();
+        let report = self.mailbox.working("Exporting…", || scan.write_results(folder, interrupted))?;
+        self.mailbox.warn_of(scan.new_warnings(&report));
+        let folder = files::in_full(folder);
+        self.mailbox
+            .tell(Severity::Note, format!("Exported {} triangles to {}", report.triangles, folder.display()));
+        Ok(())
+    }
+
+    pub(super) fn export_model(&mut self, path: &Path, mut export: Export) -> Result<()> {
+        self.finish()?;
+        let scan = &mut self.scans.current;
+        export.choices = scan.scanner.choices();
+        export.suit_to(Format::of(path)?);
+        let before = self.editor.lend_texture(&scan.scanner);
+        self.editor.publish(&scan.scanner, self.mailbox);
+        let written = self.mailbox.working("Exporting…", || scan.export(path, &export, before))?;
+        if let Some(baked) = written.baked {
+            self.editor.keep_texture(&scan.scanner, baked);
+        }
+        self.mailbox.warn_of(written.warnings);
+        self.mailbox.tell(
+            Severity::Note,
+            format!("Exported {} to {}", written.summary, files::in_full(path).display()),
+        );
+        Ok(())
+    }
+
+    /// The folder is trimmed even if writing fails, as it does on a full disk.
+    pub(super) fn keep_visitor(
+        &mut self,
+        folder: &Path,
+        quota_bytes: u64,
+        finishing: Finishing,
+    ) -> Result<()> {
+        let export = Export { choices: Choices { finishing, ..Choices::default() }, ..Export::default() };
+        let written = self.scans.current.export(&visitors::next_name(folder), &export, None);
+        visitors::trim(folder, quota_bytes)?;
+        written?;
+        Ok(())
+    }
+
+    pub(super) fn fuse_again(&mut self, voxel_m: f32) -> Result<()> {
+        self.mailbox.working("Rebuilding the model…", || self.scans.current.scanner.fuse_again(voxel_m))?;
+        self.scans.current.is_unsaved = true;
+        self.showing.model_changed();
+        self.scans_changed();
+        Ok(())
+    }
+
+    /// Pauses, and shows the largest fragment with `finishing`.
+    pub(super) fn preview(&mut self, finishing: &Finishing) -> Result<()> {
+        self.pause();
+        self.finish()?;
+        let scanner = &mut self.scans.current.scanner;
+        let shaped = self.mailbox.working("Finishing…", || {
+            let raw = scanner.mesh()?;
+            scanner.shape(raw, None, finishing)
+        })?;
+        let is_upright = scanner.stands_upright(&Choices::default());
+        let preview = Preview { placed_from_scan: shaped.placed_from_scan, is_upright, volume_m3: None };
+        self.showing.show_preview(Part::split(&shaped.surface, None), preview);
+        Ok(())
+    }
+
+    pub(super) fn edit(&mut self, request: Request) -> Result<()> {
+        // The editor opens even if the refinement is cancelled, since the window has gone on to Finish.
+        let mut refined = Ok(());
+        if matches!(request, Request::Open) {
+            self.pause();
+            refined = self.finish();
+        }
+        let handled = self.editor.handle(request, &mut self.scans.current, &mut self.showing, self.mailbox);
+        self.editor.publish(&self.scans.current.scanner, self.mailbox);
+        self.scans_changed();
+        refined.and(handled)
+    }
+}
