@@ -34,7 +34,7 @@ pub enum Form {
 impl Form {
     /// The nearest form that `scan` can be drawn in. A finished model has no voxels to raycast.
     pub fn possible_for(self, scan: &ScanState) -> Self {
-        if scan.is_preview && self == Self::Raycast { Self::Mesh } else { self }
+        if scan.is_preview() && self == Self::Raycast { Self::Mesh } else { self }
     }
 }
 

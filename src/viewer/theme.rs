@@ -1,7 +1,8 @@
 //! Colours, type and the icon.
 
 use egui::{
-    Color32, Context, CornerRadius, FontId, Margin, Stroke, Style, TextStyle, Theme, Ui, Visuals, vec2,
+    Color32, Context, CornerRadius, FontId, Margin, Stroke, Style, TextStyle, Theme, Ui, ViewportCommand,
+    Visuals, vec2,
 };
 
 use crate::Grade;
@@ -86,6 +87,18 @@ pub fn install(context: &Context) {
             set_visuals(&mut style.visuals, &palette);
         });
     }
+}
+
+/// Doubles everything on a 4K screen that the desktop does not scale. Returns false until the screen's size is known.
+pub fn fit_to_screen(context: &Context) -> bool {
+    const DENSE_POINTS: f32 = 2000.0;
+    let Some(screen) = context.input(|input| input.viewport().monitor_size) else { return false };
+    if screen.min_elem() >= DENSE_POINTS {
+        // The command takes the points of this frame, which are still small.
+        context.send_viewport_cmd(ViewportCommand::InnerSize(2.0 * context.content_rect().size()));
+        context.set_zoom_factor(2.0 * context.zoom_factor());
+    }
+    true
 }
 
 fn set_layout(style: &mut Style) {

@@ -4,7 +4,8 @@ mod table;
 
 use egui::{Button, Id, Key, Ui};
 
-use crate::session::{Command, Shown};
+use crate::finish::Edit;
+use crate::session::{Command, Request, Shown};
 use table::Entry;
 pub use table::{Action, ENTRIES};
 
@@ -14,6 +15,12 @@ pub struct Requests {
     pub commands: Vec<Command>,
     /// What is on screen, and so what the scanner should compute.
     pub shown: Shown,
+}
+
+impl Requests {
+    pub fn edit(&mut self, edit: Edit) {
+        self.commands.push(Command::Edit(Request::Apply(edit)));
+    }
 }
 
 /// How an action's button looks in one frame.

@@ -2,6 +2,7 @@
 
 use egui::{Key, KeyboardShortcut, Modifiers};
 
+use crate::geometry::Units;
 use crate::render::Shading;
 use crate::viewer::choices::{Form, Pane, Step, Viewpoint};
 
@@ -20,6 +21,7 @@ pub enum Action {
     Forward,
     Reset,
     Undo,
+    Redo,
     Draw(Form),
     Shade(Shading),
     View(Viewpoint),
@@ -34,6 +36,7 @@ pub enum Action {
     Restart,
     ExportModel,
     ExportResults,
+    Use(Units),
 }
 
 pub struct Entry {
@@ -70,7 +73,7 @@ const fn command_shift(key: Key) -> Option<KeyboardShortcut> {
 pub const ENTRIES: &[Entry] = &[
     entry(Action::ChooseSource, "1  Source", "Choose what to scan", command(Key::N)),
     entry(Action::Go(Step::Scan), "2  Scan", "Back to scanning", command(Key::B)),
-    entry(Action::Go(Step::Finish), "3  Finish", "Measure, crop and clean", command(Key::F)),
+    entry(Action::Go(Step::Finish), "3  Finish", "Cut, clean and measure", command(Key::F)),
     entry(Action::Go(Step::Export), "4  Export", "Export the model", command(Key::E)),
     // A shortcut also matches with Shift held, so the one that needs Shift comes first.
     entry(Action::OpenFolder, "Open folder…", "Open a folder of images", command_shift(Key::O)),
@@ -83,7 +86,8 @@ pub const ENTRIES: &[Entry] = &[
     entry(Action::Back, "Back", "Show the frame before", plain(Key::Comma)),
     entry(Action::Forward, "Step", "Go on by one frame", plain(Key::Period)),
     entry(Action::Reset, "Reset", "Clear the model and start again", None),
-    entry(Action::Undo, "Undo", "Bring back the last scan", command(Key::Z)),
+    entry(Action::Redo, "Redo", "Make the edit again", command_shift(Key::Z)),
+    entry(Action::Undo, "Undo", "Undo an edit, or bring back the last scan", command(Key::Z)),
     entry(Action::Draw(Form::Mesh), "Mesh", "Show the mesh", plain(Key::Num1)),
     entry(Action::Draw(Form::Cloud), "Point cloud", "Show the point cloud", plain(Key::Num2)),
     entry(Action::Draw(Form::Raycast), "Raycast", "Show the raycast of the voxels", plain(Key::Num3)),

@@ -28,9 +28,9 @@ fn shortcuts(ui: &Ui) -> Vec<Shortcut> {
         Shortcut::new("Drag, arrows", "Orbit"),
         Shortcut::new("Right-drag, Shift+arrows", "Pan"),
         Shortcut::new("Scroll, + and -", "Zoom"),
-        Shortcut::new("Click, Enter", "Pick a point to measure"),
+        Shortcut::new("Click, Enter", "Use the tool that is chosen"),
         Shortcut::new("Tab, Shift+Tab", "Go from control to control"),
-        Shortcut::new("Esc", "Close a dialog"),
+        Shortcut::new("Esc", "Close a dialog, or put a tool down"),
     ]);
     shortcuts
 }

@@ -36,11 +36,11 @@ impl Purpose {
             Self::Open | Self::OpenFolder => {
                 "A folder of images, a .bag, .db3, .mcap, .mkv or .oni file, or a .dlscan. Undo brings back what is here now."
             }
-            Self::Save => "Keeps everything, so that you can open it later and go on scanning.",
+            Self::Save => "Keeps everything, your edits too, so that you can go on later.",
             Self::Record => "Writes depth and colour to an MCAP file, which ROS 2 and Foxglove open too.",
             Self::Screenshot => "The whole window, as a PNG image.",
             Self::Turntable => "One turn of the mesh from the present view, as a GIF animation.",
-            Self::ExportModel { .. } => "Writes it with the finishing that is ticked.",
+            Self::ExportModel { .. } => "Writes it with all that you did under Finish.",
             Self::ExportResults => "Writes mesh.ply, cloud.ply, trajectory.txt and report.json.",
         }
     }
@@ -60,7 +60,7 @@ impl Purpose {
             Self::Open | Self::OpenFolder => "Open",
             Self::Save | Self::Screenshot | Self::Turntable => "Save",
             Self::Record => "Record",
-            Self::ExportModel { .. } => "Export model",
+            Self::ExportModel { .. } => "Export",
             Self::ExportResults => "Export",
         }
     }

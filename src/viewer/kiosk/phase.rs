@@ -56,7 +56,7 @@ impl Situation<'_> {
             Phase::Scan if scan.outline.path.is_empty() => Some(Phase::Attract),
             // What was scanned before a cable was pulled is still shown.
             Phase::Scan => Some(Phase::Finishing),
-            Phase::Finishing if !scan.is_preview => (elapsed_s > MAX_WAIT_S).then_some(Phase::Attract),
+            Phase::Finishing if !scan.is_preview() => (elapsed_s > MAX_WAIT_S).then_some(Phase::Attract),
             Phase::Finishing if scan.parts.is_empty() => Some(Phase::Attract),
             Phase::Finishing => Some(Phase::Showcase),
             Phase::Showcase if is_pressed && is_ready && elapsed_s > MIN_SHOWCASE_S => Some(Phase::Countdown),

@@ -1,73 +1,135 @@
-//! The format and the options of an export, and the buttons that start one.
+//! What to export, by what it is for, and the buttons that start an export.
 
-use egui::{Button, Ui, vec2};
+use egui::{Button, DragValue, TextEdit, Ui, vec2};
 
 use crate::export::Format;
-use crate::finish::Finishing;
-use crate::scanner::finishing::Export;
+use crate::finish::HEIGHTS_MM;
+use crate::geometry::Units;
+use crate::scanner::exporting::Export;
 use crate::viewer::actions::{Action, Actions};
+use crate::viewer::view::Scene;
 
-#[derive(Default)]
+const FORMATS: [(Format, &str, &str); 7] = [
+    (
+        Format::Page,
+        "Web page",
+        "One file that anyone can open, on a phone too, with no 3D program and no network",
+    ),
+    (Format::Glb, "GLB", "One file, for Blender and the web"),
+    (Format::Obj, "OBJ", "For most 3D editors"),
+    (Format::Ply, "PLY", "Coloured points or triangles, for MeshLab and CloudCompare"),
+    (Format::Stl, "STL", "For a 3D printer"),
+    (Format::ThreeMf, "3MF", "For a 3D printer, with colour"),
+    (Format::Measurements, "Measurements", "A CSV table, for a spreadsheet"),
+];
+
 pub struct ExportPanel {
-    /// An index into `Format::ALL`.
-    format_index: usize,
+    format: Format,
     cloud: bool,
-    texture: bool,
     attributes: bool,
+    prints: bool,
+    height_mm: f32,
+    title: String,
+}
+
+impl Default for ExportPanel {
+    fn default() -> Self {
+        Self {
+            format: Format::Page,
+            cloud: false,
+            attributes: false,
+            prints: true,
+            height_mm: 100.0,
+            title: String::new(),
+        }
+    }
 }
 
 impl ExportPanel {
     pub fn extension(&self) -> &'static str {
-        let (_, extension) = Format::ALL[self.format_index];
-        extension
+        self.format.extension()
     }
 
-    pub fn options(&self, finishing: Finishing) -> Export {
-        Export { finishing, cloud: self.cloud, texture: self.texture, attributes: self.attributes }
+    /// The options for a file in `format`, which the user may have changed by its name. The recipe is added later.
+    pub fn options(&self, format: Format) -> Export {
+        let is_chosen = format == self.format;
+        Export {
+            cloud: is_chosen && format == Format::Ply && self.cloud,
+            attributes: is_chosen && format == Format::Ply && self.attributes,
+            print_height_mm: (self.format.is_for_printing() && format.is_for_printing() && self.prints)
+                .then_some(self.height_mm),
+            title: Some(self.title.trim().to_owned()).filter(|title| !title.is_empty()),
+            ..Export::default()
+        }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, actions: &mut Actions) {
-        ui.horizontal(|ui| {
-            for (index, (_, extension)) in Format::ALL.iter().enumerate() {
-                ui.selectable_value(&mut self.format_index, index, extension.to_uppercase());
+    pub fn show(&mut self, ui: &mut Ui, scene: &Scene, actions: &mut Actions) {
+        ui.horizontal_wrapped(|ui| {
+            for (format, name, _) in FORMATS {
+                if ui.add(Button::selectable(self.format == format, name).frame_when_inactive(true)).clicked()
+                {
+                    self.format = format;
+                }
             }
         });
-        let (format, _) = Format::ALL[self.format_index];
-        ui.weak(match format {
-            Format::Ply => "Coloured points or triangles, for MeshLab and CloudCompare",
-            Format::Obj => "For most 3D editors",
-            Format::Stl => "For a 3D printer. Tick Closed solid under Finish first",
-            Format::Glb => "One file, for Blender and the web",
-        });
-        ui.horizontal_wrapped(|ui| self.checkboxes(ui, format));
+        if let Some((_, _, purpose)) = FORMATS.iter().find(|(format, ..)| *format == self.format) {
+            ui.weak(*purpose);
+        }
+        self.format_options(ui, scene);
 
-        let model = Button::new("Export model…").selected(true).min_size(vec2(ui.available_width(), 30.0));
-        if ui.add(model).clicked() {
+        let export = Button::new("Export…").selected(true).min_size(vec2(ui.available_width(), 30.0));
+        if ui.add(export).clicked() {
             actions.take(Action::ExportModel);
         }
         ui.add_space(6.0);
         let results = ui.button("Trajectory and report…");
-        if results.on_hover_text("The four files that `depthloom scan` writes, with no finishing").clicked() {
+        if results.on_hover_text("The files that `depthloom scan` writes, with no finishing").clicked() {
             actions.take(Action::ExportResults);
         }
         ui.horizontal(|ui| actions.buttons(ui, [Action::Screenshot, Action::Turntable]));
     }
 
-    /// Shows the options that `format` has, and turns off the rest.
-    fn checkboxes(&mut self, ui: &mut Ui, format: Format) {
-        if format == Format::Ply {
-            ui.checkbox(&mut self.cloud, "Points only");
-            ui.checkbox(&mut self.attributes, "Attributes")
-                .on_hover_text("Weight, observations and occupancy for each point");
-        } else {
-            self.cloud = false;
-            self.attributes = false;
+    fn format_options(&mut self, ui: &mut Ui, scene: &Scene) {
+        match self.format {
+            Format::Page => {
+                ui.horizontal(|ui| {
+                    let label = ui.label("Title");
+                    ui.add(
+                        TextEdit::singleline(&mut self.title)
+                            .hint_text("The file's name")
+                            .desired_width(f32::INFINITY),
+                    )
+                    .labelled_by(label.id);
+                });
+            }
+            Format::Ply => {
+                ui.checkbox(&mut self.cloud, "Points only");
+                ui.checkbox(&mut self.attributes, "How well each point was seen")
+                    .on_hover_text("Adds its weight, observations and occupancy");
+            }
+            Format::Stl | Format::ThreeMf => {
+                ui.horizontal(|ui| self.printing(ui, scene.units));
+            }
+            Format::Glb | Format::Obj if !scene.snapshot.scan.editing.choices.texture => {
+                ui.weak("For sharper colours, tick Photo texture under Finish.");
+            }
+            _ => {}
         }
-        if matches!(format, Format::Obj | Format::Glb) {
-            ui.checkbox(&mut self.texture, "Texture")
-                .on_hover_text("From the colour images, sharper than the voxels");
-        } else {
-            self.texture = false;
+    }
+
+    fn printing(&mut self, ui: &mut Ui, units: Units) {
+        let checkbox = ui
+            .checkbox(&mut self.prints, "Ready to print, at a height of")
+            .on_hover_text("One closed shell, upright on a flat base. Without this, the model is as you see it, at life size");
+        let (unit_mm, symbol) = if units == Units::Metric { (1.0, " mm") } else { (25.4, " in") };
+        let mut height = self.height_mm / unit_mm;
+        let field = DragValue::new(&mut height)
+            .speed(1.0 / unit_mm)
+            .max_decimals(2)
+            .suffix(symbol)
+            .update_while_editing(false);
+        if ui.add_enabled(self.prints, field).labelled_by(checkbox.id).changed() && height.is_finite() {
+            self.height_mm = (height * unit_mm).clamp(*HEIGHTS_MM.start(), *HEIGHTS_MM.end());
         }
     }
 }

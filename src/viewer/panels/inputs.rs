@@ -17,7 +17,10 @@ pub struct InputsPanel {
 impl InputsPanel {
     pub fn show(&mut self, ui: &mut Ui, scene: &Scene, shown: &mut Shown) {
         let scan = &scene.snapshot.scan;
-        let Some(frame) = &scan.input else { return };
+        let Some(frame) = &scan.input else {
+            ui.weak("The camera's images show here while it scans.");
+            return;
+        };
         self.images.show_both(ui, frame, scan.moving.as_ref());
         // The scanner makes one raycast at a time, and the 3D view has the first claim on it.
         if scene.form != Form::Raycast && scene.step == Step::Scan && scan.frames > 0 {

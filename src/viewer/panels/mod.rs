@@ -29,7 +29,6 @@ use super::memory::Memory;
 use super::view::Scene;
 use crate::Config;
 use crate::config::Settings;
-use crate::finish::Finishing;
 use export::ExportPanel;
 use finish::FinishPanel;
 use inputs::InputsPanel;
@@ -88,11 +87,6 @@ impl Panels {
         self.surf.is_enabled = settings.features.enabled;
     }
 
-    /// The finishing that the user has chosen, with the least weight from the overlays panel.
-    pub fn finishing(&self) -> Finishing {
-        self.finish.finishing(self.overlays.min_weight())
-    }
-
     pub fn forget_finishing(&mut self) {
         self.finish = FinishPanel::default();
         self.export = ExportPanel::default();
@@ -105,10 +99,13 @@ impl Panels {
     /// Shows the panels along the edges of `ui`, and leaves the middle free.
     pub fn show(&mut self, ui: &mut Ui, scene: &Scene, memory: &mut Memory, requests: &mut Requests) {
         let snapshot = scene.snapshot;
+        self.overlays.follow_recipe(&snapshot.scan);
         Panel::top("top").show(ui, |ui| top_bar::show(ui, &mut requests.actions));
         recovery::show(ui, snapshot, &mut requests.commands);
         Panel::bottom("playback").show(ui, |ui| {
-            self.timeline.show(ui, snapshot, requests);
+            if scene.step == Step::Scan {
+                self.timeline.show(ui, snapshot, requests);
+            }
             status::show(ui, snapshot);
         });
         self.messages.show(ui, snapshot);
@@ -144,22 +141,18 @@ impl Panels {
             Step::Scan => {}
             Step::Finish => {
                 ui.horizontal(|ui| title(ui, "Finish"));
-                self.finish.show(
-                    ui,
-                    &scene.snapshot.scan,
-                    self.overlays.min_weight(),
-                    &mut requests.commands,
-                );
+                self.finish.show(ui, scene, requests);
                 ui.separator();
             }
             Step::Export => {
                 ui.horizontal(|ui| title(ui, "Export"));
-                self.export.show(ui, &mut requests.actions);
+                self.export.show(ui, scene, &mut requests.actions);
                 ui.separator();
             }
         }
         for (pane, name) in SIDE_PANES {
-            if !memory.is_open(pane) {
+            // The camera's images have no part in finishing.
+            if !memory.is_open(pane) || (pane == Pane::Inputs && scene.step != Step::Scan) {
                 continue;
             }
             let shown = ui.push_id(name, |ui| {
@@ -180,7 +173,7 @@ impl Panels {
     fn pane(&mut self, ui: &mut Ui, pane: Pane, scene: &Scene, requests: &mut Requests) {
         let scan = &scene.snapshot.scan;
         match pane {
-            Pane::Overlays => self.overlays.show(ui, scan),
+            Pane::Overlays => self.overlays.show(ui, scan, requests),
             Pane::Inputs => self.inputs.show(ui, scene, &mut requests.shown),
             Pane::Surf => self.surf.show(ui, scan, &mut requests.shown),
             Pane::Tracking => tracking::show(ui, scan, &mut requests.shown),

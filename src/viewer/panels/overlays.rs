@@ -4,9 +4,11 @@
 use egui::{Align2, Color32, ComboBox, Rect, Sense, Slider, TextStyle, Ui, pos2, vec2};
 
 use crate::config::Settings;
+use crate::finish::{self, Edit};
 use crate::model::evidence::{Need, Overlay};
 use crate::render::{Look, Scale};
 use crate::session::ScanState;
+use crate::viewer::actions::Requests;
 use crate::viewer::memory::Memory;
 use crate::viewer::theme::{self, mapped};
 
@@ -45,6 +47,8 @@ pub struct OverlaysPanel {
     opacity: f32,
     /// Surface with less weight is left out of exports, and hidden unless another overlay is shown.
     min_weight: f32,
+    /// What the recipe last had for that.
+    recipes_min_weight: Option<f64>,
     max_weight: f32,
     has_evidence: bool,
     pub shows_given_path: bool,
@@ -56,6 +60,7 @@ impl Default for OverlaysPanel {
             chosen: None,
             opacity: 0.75,
             min_weight: 0.0,
+            recipes_min_weight: None,
             max_weight: 1.0,
             has_evidence: false,
             shows_given_path: true,
@@ -70,21 +75,24 @@ impl OverlaysPanel {
         self.chosen = self.chosen.filter(|&overlay| self.is_available(overlay));
     }
 
+    pub fn follow_recipe(&mut self, scan: &ScanState) {
+        let min_weight = scan.editing.choices.amounts.get(&finish::Choice::MinWeight).copied();
+        if min_weight != self.recipes_min_weight {
+            self.recipes_min_weight = min_weight;
+            self.min_weight = min_weight.unwrap_or(0.0) as f32;
+        }
+    }
+
     /// The value that the scanner should give each point. With no overlay chosen, that is the weight.
     pub fn overlay(&self) -> Overlay {
         self.chosen.unwrap_or_default()
-    }
-
-    /// The least weight that surface must have, if the user has set one.
-    pub fn min_weight(&self) -> Option<f32> {
-        (self.min_weight > 0.0).then_some(self.min_weight)
     }
 
     /// How to draw the model, with the overlay on it.
     pub fn look(&self, memory: &Memory, scan: &ScanState) -> Look {
         let mut look = Look::plain(memory.shading, memory.is_light, scan.voxel_m.unwrap_or(0.01));
         // A finished model has only its weights.
-        let drawn = self.chosen.filter(|&overlay| !scan.is_preview || overlay == Overlay::Weight);
+        let drawn = self.chosen.filter(|&overlay| !scan.is_preview() || overlay == Overlay::Weight);
         look.overlay_opacity = if drawn.is_some() { self.opacity } else { 0.0 };
         look.scale = self.scale(drawn.unwrap_or_default());
         if self.overlay() == Overlay::Weight && self.min_weight > 0.0 {
@@ -93,7 +101,7 @@ impl OverlaysPanel {
         look
     }
 
-    pub fn show(&mut self, ui: &mut Ui, scan: &ScanState) {
+    pub fn show(&mut self, ui: &mut Ui, scan: &ScanState, requests: &mut Requests) {
         let current = CHOICES.iter().find(|choice| Some(choice.overlay) == self.chosen);
         let name = current.map_or("None", |choice| choice.name);
         ComboBox::from_label("Overlay")
@@ -119,7 +127,14 @@ impl OverlaysPanel {
                 .smallest_positive(0.05)
                 .max_decimals(2)
                 .text("Least weight");
-            ui.add(slider).on_hover_text("Surface with less is hidden, and left out of an exported model");
+            let slider = ui
+                .add(slider)
+                .on_hover_text("Surface with less is hidden, and left out of an exported model");
+            if slider.drag_stopped() || (slider.changed() && !slider.dragged()) {
+                let amount = Some(f64::from(self.min_weight))
+                    .filter(|weight| finish::Choice::MinWeight.range().contains(weight));
+                requests.edit(Edit::Choose(vec![(finish::Choice::MinWeight, amount)]));
+            }
         }
         if !scan.given_path.is_empty() {
             self.paths(ui);

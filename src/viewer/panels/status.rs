@@ -68,7 +68,7 @@ fn facts(snapshot: &Snapshot) -> Vec<String> {
         ("Skipped", scan.skipped),
         ("Dropped", snapshot.camera.as_ref().map_or(0, |camera| camera.dropped.load(Relaxed))),
         ("Loops", scan.outline.loops.len()),
-        ("Unjoined fragments", scan.outline.other_fragments),
+        ("Parts not joined", scan.outline.other_fragments),
     ];
     for (name, count) in counts {
         if count > 0 {
@@ -89,7 +89,7 @@ fn facts(snapshot: &Snapshot) -> Vec<String> {
     let used_mib = scan.device_memory.used_bytes >> 20;
     let budget_mib = scan.device_memory.budget_bytes >> 20;
     if budget_mib > 0 {
-        facts.push(format!("Voxels: {used_mib} of {budget_mib} MiB"));
+        facts.push(format!("Model memory: {used_mib} of {budget_mib} MiB"));
     }
     facts
 }

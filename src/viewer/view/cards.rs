@@ -1,12 +1,15 @@
 //! The cards that float over the 3D view.
 
-use egui::{Align, Align2, Area, Frame, Id, Layout, Margin, ProgressBar, Rect, RichText, Shadow, Ui, vec2};
+use egui::{
+    Align, Align2, Area, Button, Frame, Id, Layout, Margin, ProgressBar, Rect, RichText, Shadow, Ui, vec2,
+};
 
 use super::rig::Rig;
+use crate::geometry::Units;
 use crate::progress::Progress;
 use crate::render::Shading;
 use crate::viewer::actions::{Action, Actions};
-use crate::viewer::choices::{Form, Viewpoint};
+use crate::viewer::choices::{Form, Step, Viewpoint};
 
 /// In a view that is no wider than this, two cards do not fit side by side along the top.
 const NARROW_WIDTH: f32 = 780.0;
@@ -28,6 +31,18 @@ fn card(ui: &Ui, over: Rect, place: Align2, inset: f32, contents: impl FnOnce(&m
 pub fn banner(ui: &Ui, over: Rect, text: RichText) {
     card(ui, over, Align2::CENTER_BOTTOM, 52.0, |ui| {
         Frame::NONE.inner_margin(vec2(14.0, 6.0)).show(ui, |ui| ui.label(text));
+    });
+}
+
+pub fn next_step(ui: &Ui, over: Rect, actions: &mut Actions) {
+    card(ui, over, Align2::CENTER_BOTTOM, 52.0, |ui| {
+        ui.horizontal(|ui| {
+            ui.add_space(8.0);
+            ui.label(RichText::new("The scan is complete.").size(15.0));
+            if ui.add(Button::new("Go on to Finish").selected(true)).clicked() {
+                actions.take(Action::Go(Step::Finish));
+            }
+        });
     });
 }
 
@@ -61,7 +76,7 @@ pub fn view_buttons(ui: &Ui, over: Rect, actions: &mut Actions) {
 }
 
 /// Gives the size of the ground's grid, and says how to steer until the user has done so.
-pub fn grid_scale(ui: &Ui, over: Rect, rig: &Rig) {
+pub fn grid_scale(ui: &Ui, over: Rect, rig: &Rig, units: Units) {
     let has_ground = rig.ground.radius_m > 0.0;
     if !has_ground {
         return;
@@ -72,6 +87,6 @@ pub fn grid_scale(ui: &Ui, over: Rect, rig: &Rig) {
         " · drag to orbit, right-drag to pan, scroll to zoom"
     };
     card(ui, over, Align2::LEFT_BOTTOM, 10.0, |ui| {
-        ui.weak(format!(" Grid squares are {} m{hint} ", rig.ground.square_m()));
+        ui.weak(format!(" Grid squares are {}{hint} ", units.rough_length(rig.ground.square_m())));
     });
 }

@@ -1,7 +1,7 @@
-//! Lines and points drawn over the 3D view: the camera, its path, loops, landmarks, boxes and a measurement.
+//! Lines and points drawn over the 3D view: the camera, its path, loops, landmarks, boxes and measurements.
 
-use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, Ui, Vec2, vec2};
-use nalgebra::{Point3, Vector3};
+use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Shape, Stroke, Ui, Vec2, vec2};
+use nalgebra::{Isometry3, Point3, Vector2, Vector3};
 
 use crate::geometry::{Extent, Intrinsics, Pose};
 use crate::render::Shot;
@@ -14,12 +14,15 @@ const GIVEN_PATH: Stroke = Stroke { width: 3.5, color: theme::GIVEN_PATH };
 const CAMERA: Stroke = Stroke { width: 2.0, color: Color32::from_rgb(90, 210, 255) };
 const LOOP: Stroke = Stroke { width: 2.5, color: theme::LOOP };
 const LANDMARK: Color32 = Color32::from_rgb(255, 245, 90);
+const TAPE: Stroke = Stroke { width: 2.0, color: Color32::from_rgb(255, 211, 77) };
+const TAPE_EDGE: Stroke = Stroke { width: 4.5, color: Color32::from_rgb(22, 24, 30) };
 const FRUSTUM_DEPTH_M: f64 = 0.2;
 /// Marks are clipped at this distance in front of the view.
 const NEAR_M: f64 = 0.02;
 /// The path is thinned to about this many lines.
 const PATH_LINES: usize = 2000;
 
+#[derive(Clone)]
 pub struct Marks {
     painter: Painter,
     rect: Rect,
@@ -57,9 +60,32 @@ impl Marks {
     /// Returns the origin and the direction, in the world, of the ray through a place on screen.
     pub fn ray_through(&self, at: Pos2) -> [Vector3<f32>; 2] {
         let world_from_view = self.view_from_world.inverse();
-        let at = at - self.rect.min;
-        let direction = self.lens.ray(f64::from(at.x) - 0.5, f64::from(at.y) - 0.5).normalize();
+        let direction = self.slope_at(at).push(1.0).cast::<f64>().normalize();
         [world_from_view.translation.vector.cast(), (world_from_view * direction).cast()]
+    }
+
+    /// The same marks, for points that are given in another frame.
+    pub fn in_frame(&self, world_from_frame: &Isometry3<f32>) -> Self {
+        Self { view_from_world: self.view_from_world * world_from_frame.cast(), ..self.clone() }
+    }
+
+    pub fn view_from_world(&self) -> Pose {
+        self.view_from_world
+    }
+
+    /// The x and y, at a depth of 1, of the ray through a place on screen.
+    pub fn slope_at(&self, at: Pos2) -> Vector2<f32> {
+        let at = at - self.rect.min;
+        self.lens.ray(f64::from(at.x) - 0.5, f64::from(at.y) - 0.5).xy().cast()
+    }
+
+    /// The angle that so many `points` on screen cover.
+    pub fn angle_of(&self, points: f32) -> f32 {
+        points / self.lens.fx as f32
+    }
+
+    pub fn shows(&self, at: Pos2) -> bool {
+        self.rect.contains(at)
     }
 
     /// Marks the middle of the view, which is where the keyboard picks.
@@ -80,21 +106,50 @@ impl Marks {
         }
     }
 
-    pub fn measurement(&self, picks: &[Vector3<f32>]) {
-        for &pick in picks {
-            if let Some(at) = self.on_screen(point(pick)) {
-                self.painter.circle(at, 4.0, self.halo, self.guide);
+    /// A line of a measurement, with a dot at each end.
+    pub fn tape(&self, ends: [Vector3<f32>; 2]) {
+        for stroke in [TAPE_EDGE, TAPE] {
+            self.line(point(ends[0]), point(ends[1]), stroke);
+            for at in ends.into_iter().filter_map(|end| self.on_screen(end)) {
+                self.painter.circle_filled(at, 2.5 + stroke.width / 2.0, stroke.color);
             }
         }
-        let &[from, to] = picks else { return };
-        self.line(point(from), point(to), Stroke::new(4.0, self.halo));
-        self.line(point(from), point(to), self.guide);
-        if let Some(middle) = self.on_screen(point((from + to) / 2.0)) {
-            let distance = format!("{:.3} m", (to - from).norm());
-            let text = self.painter.layout_no_wrap(distance, FontId::proportional(16.0), self.guide.color);
-            let place = Align2::CENTER_BOTTOM.anchor_size(middle - vec2(0.0, 8.0), text.size());
-            self.painter.rect_filled(place.expand(3.0), 3.0, self.halo);
-            self.painter.galley(place.min, text, self.guide.color);
+    }
+
+    pub fn label(&self, at: Vector3<f32>, text: &str) {
+        let Some(middle) = self.on_screen(at) else { return };
+        let text = self.painter.layout_no_wrap(text.into(), FontId::proportional(15.0), self.guide.color);
+        let place = Align2::CENTER_BOTTOM.anchor_size(middle - vec2(0.0, 10.0), text.size());
+        self.painter.rect_filled(place.expand(3.0), 3.0, self.halo);
+        self.painter.galley(place.min, text, self.guide.color);
+    }
+
+    /// A handle with an arrow the way that it `pulls`, or with a ring if it turns.
+    pub fn handle(&self, at: Vector3<f32>, pulls: Option<Vector3<f32>>, is_active: bool) {
+        let Some(middle) = self.on_screen(at) else { return };
+        let white = Stroke::new(1.5, Color32::WHITE);
+        if let Some(ahead) = pulls.and_then(|direction| self.on_screen(at + 0.01 * direction)) {
+            for stroke in [TAPE_EDGE, white] {
+                self.painter.arrow(middle, (ahead - middle).normalized() * 26.0, stroke);
+            }
+        }
+        self.painter.circle(middle, if is_active { 11.0 } else { 8.5 }, theme::ACCENT, white);
+        if pulls.is_none() {
+            self.painter.circle_stroke(middle, 4.0, white);
+        }
+    }
+
+    pub fn lasso(&self, corners: &[Pos2]) {
+        for stroke in [TAPE_EDGE, TAPE] {
+            self.painter.add(Shape::closed_line(corners.to_vec(), stroke));
+        }
+    }
+
+    /// The origin, with the ways up and to the front.
+    pub fn axes(&self, length_m: f32) {
+        for (direction, name) in [(-Vector3::y(), "Up"), (-Vector3::z(), "Front")] {
+            self.line(Point3::origin(), point(direction * length_m), CAMERA);
+            self.label(direction * length_m, name);
         }
     }
 
@@ -134,7 +189,7 @@ impl Marks {
         for ends in &scan.outline.loops {
             let [from, to] = ends.map(point);
             self.line(from, to, LOOP);
-            for end in [from, to] {
+            for &end in ends {
                 if let Some(at) = self.on_screen(end) {
                     self.painter.circle_stroke(at, 5.0, LOOP);
                 }
@@ -145,7 +200,7 @@ impl Marks {
     fn landmarks(&self, scan: &ScanState) {
         let Some(features) = &scan.features else { return };
         for &landmark in &features.landmarks {
-            if let Some(at) = self.on_screen(point(landmark)) {
+            if let Some(at) = self.on_screen(landmark) {
                 self.painter.rect_filled(Rect::from_center_size(at, Vec2::splat(2.0)), 0.0, LANDMARK);
             }
         }
@@ -153,8 +208,8 @@ impl Marks {
 
     fn next_view(&self, scan: &ScanState) {
         let Some([camera, target]) = scan.guidance.and_then(|guidance| guidance.next_view) else { return };
-        let Some(tail) = self.on_screen(point(camera)) else { return };
-        let Some(head) = self.on_screen(point(target)) else { return };
+        let Some(tail) = self.on_screen(camera) else { return };
+        let Some(head) = self.on_screen(target) else { return };
         self.painter.arrow(tail, head - tail, Stroke::new(7.0, self.halo));
         self.painter.arrow(tail, head - tail, Stroke::new(3.5, self.guide.color));
         self.painter.circle(tail, 6.0, self.guide.color, Stroke::new(2.0, self.halo));
@@ -178,8 +233,8 @@ impl Marks {
         self.rect.min + vec2(x as f32 + 0.5, y as f32 + 0.5)
     }
 
-    fn on_screen(&self, in_world: Point3<f64>) -> Option<Pos2> {
-        let in_view = self.view_from_world * in_world;
+    pub fn on_screen(&self, in_world: impl Into<Point3<f32>>) -> Option<Pos2> {
+        let in_view = self.view_from_world * point(in_world);
         if in_view.z > NEAR_M { Some(self.project(in_view)) } else { None }
     }
 

@@ -1,8 +1,10 @@
 //! The 3D view, and what is drawn over it.
 
 mod advice;
+mod bench;
 mod canvas;
 mod cards;
+mod crop;
 mod frame_images;
 mod marks;
 mod model;
@@ -10,6 +12,7 @@ mod raycast;
 mod rig;
 mod stage;
 mod steering;
+mod tools;
 mod way_back;
 
 pub use advice::Advice;
@@ -17,5 +20,6 @@ pub use canvas::Graphics;
 pub use frame_images::{Facing, FrameImages, colour_texture};
 pub use model::ModelView;
 pub use raycast::RaycastView;
-pub use stage::{Scene, Stage, Tools};
+pub use stage::{Scene, Stage};
+pub use tools::Tool;
 pub use way_back::WayBack;

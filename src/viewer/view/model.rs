@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use egui::{Rect, Ui};
+use nalgebra::Isometry3;
 
 use super::canvas::{Canvas, Graphics};
 use super::marks::Marks;
@@ -33,6 +34,7 @@ pub struct ModelView {
     parts: Arc<Vec<Arc<Part>>>,
     /// A few points of the parts, to fit the view and the ground to.
     sample: Surface,
+    placed_from_scan: Isometry3<f32>,
     /// The form in which `model` holds the parts, if it is up to date.
     uploaded: Option<Form>,
     /// When the rig last moved, on egui's clock, unless it has arrived.
@@ -68,6 +70,10 @@ impl ModelView {
         }
     }
 
+    pub fn sample(&self) -> &Surface {
+        &self.sample
+    }
+
     fn take_parts(&mut self, scan: &ScanState) {
         if Arc::ptr_eq(&self.parts, &scan.parts) {
             return;
@@ -75,7 +81,12 @@ impl ModelView {
         self.parts = scan.parts.clone();
         self.sample = Part::sample(&scan.parts);
         self.uploaded = None;
-        self.rig.ground.put_under(&self.sample, scan.outline.is_upright || scan.object.is_some());
+        self.rig.ground.put_under(&self.sample, scan.is_upright());
+        if self.placed_from_scan != scan.placed_from_scan() {
+            // The model has moved, and may have left the view.
+            self.placed_from_scan = scan.placed_from_scan();
+            self.rig.orbit.fit(&self.sample);
+        }
     }
 
     fn move_rig(&mut self, ui: &Ui, graphics: &Graphics, scan: &ScanState) -> Eye {

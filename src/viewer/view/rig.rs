@@ -70,7 +70,7 @@ impl Rig {
 
     fn goal(&self, scan: &ScanState) -> Eye {
         // A finished model may have been moved, so the sensor's pose says nothing about it.
-        let pose = if scan.is_preview { None } else { scan.world_from_camera };
+        let pose = if scan.is_preview() { None } else { scan.world_from_camera };
         match (self.viewpoint, pose) {
             (Viewpoint::FirstPerson, Some(pose)) => sensor_eye(scan, pose),
             (Viewpoint::Follow, Some(pose)) => {

@@ -1,20 +1,21 @@
 //! The middle of the window: the model, or a camera's preview, with all that is drawn over it.
 
-use egui::{CursorIcon, Id, Rect, Response, RichText, Role, Sense, StrokeKind, Ui, WidgetInfo};
+use egui::{Id, Rect, RichText, Role, Sense, StrokeKind, Ui, WidgetInfo};
 
 use super::advice::Advice;
+use super::bench::Bench;
 use super::canvas::Graphics;
 use super::cards;
 use super::frame_images::FrameImages;
-use super::marks::Marks;
 use super::model::{ModelView, Painted};
 use super::steering::steer;
+use super::tools::{Tool, Tools};
 use super::way_back::WayBack;
-use crate::geometry::Extent;
+use crate::geometry::Units;
 use crate::model::evidence::Cell;
 use crate::progress::Progress;
 use crate::render::Look;
-use crate::session::{Command, Playback, ScanState, Snapshot};
+use crate::session::{Playback, Snapshot};
 use crate::viewer::actions::Requests;
 use crate::viewer::choices::{Form, Step, Viewpoint};
 use crate::viewer::theme;
@@ -27,19 +28,15 @@ pub struct Scene<'a> {
     pub form: Form,
     pub look: Look,
     pub shows_given_path: bool,
+    pub units: Units,
     /// The long work that is under way, if there is any.
     pub progress: Option<&'a Progress>,
-}
-
-/// The finishing tools that show in the 3D view.
-pub struct Tools {
-    pub crop: Option<Extent>,
-    pub is_measuring: bool,
 }
 
 #[derive(Default)]
 pub struct Stage {
     pub view: ModelView,
+    tools: Tools,
     advice: Advice,
     way_back: WayBack,
 }
@@ -54,7 +51,7 @@ impl Stage {
         &mut self,
         ui: &mut Ui,
         scene: &Scene,
-        tools: &Tools,
+        tool: Option<Tool>,
         preview: &mut FrameImages,
         requests: &mut Requests,
     ) {
@@ -70,26 +67,36 @@ impl Stage {
                 preview.show_both(ui, frame, None);
             }
         } else {
-            self.model(ui, rect, scene, tools, requests);
+            self.model(ui, rect, scene, tool, requests);
             cards::view_buttons(ui, rect, &mut requests.actions);
-            cards::grid_scale(ui, rect, &self.view.rig);
+            cards::grid_scale(ui, rect, &self.view.rig, scene.units);
+        }
+        if scene.step != Step::Scan {
+            if let Some(tool) = tool {
+                cards::banner(ui, rect, RichText::new(tool.instruction()).size(15.0));
+            }
+            return;
         }
         if let Some(advice) = self.advice.update(ui, snapshot) {
             cards::banner(ui, rect, RichText::new(advice).size(22.0).color(ui.visuals().warn_fg_color));
-        } else if scene.step == Step::Scan
-            && let Some(prompt) = prompt(snapshot)
-        {
+        } else if snapshot.playback == Playback::Finished && snapshot.scan.frames > 0 {
+            cards::next_step(ui, rect, &mut requests.actions);
+        } else if let Some(prompt) = prompt(snapshot) {
             cards::banner(ui, rect, RichText::new(prompt).size(15.0));
         }
         self.way_back.show(ui, rect, &snapshot.scan);
     }
 
-    fn model(&mut self, ui: &Ui, rect: Rect, scene: &Scene, tools: &Tools, requests: &mut Requests) {
+    fn model(&mut self, ui: &Ui, rect: Rect, scene: &Scene, tool: Option<Tool>, requests: &mut Requests) {
         let scan = &scene.snapshot.scan;
         let response = ui.interact(rect, Self::id(), Sense::click_and_drag());
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, "Model view"));
-        steer(ui, &response, &mut self.view.rig);
-        if response.double_clicked() && !tools.is_measuring {
+        steer(ui, &response, &mut self.view.rig, matches!(tool, Some(Tool::Lasso { .. })));
+        if tool.is_some() {
+            // A view that followed every cut would move the model from under the pointer.
+            self.view.rig.is_steered = true;
+        }
+        if response.double_clicked() && tool.is_none() {
             self.view.rig.fit();
         }
 
@@ -99,7 +106,7 @@ impl Stage {
         if wanted_raycast.is_some() {
             requests.shown.raycast = wanted_raycast;
         }
-        if scene.step == Step::Scan && !scan.is_preview {
+        if scene.step == Step::Scan && !scan.is_preview() {
             match self.view.rig.viewpoint {
                 Viewpoint::FirstPerson => marks.scan_from_sensor(scan),
                 Viewpoint::Orbit | Viewpoint::Follow => {
@@ -119,13 +126,14 @@ impl Stage {
                 response.clone().on_hover_text_at_pointer(describe(cell));
             }
         }
-        if scene.step != Step::Scan
-            && let Some(crop) = &tools.crop
-        {
-            marks.outline(crop);
-        }
-        if tools.is_measuring {
-            measure(&response, &marks, scan, &mut requests.commands);
+        if scene.step != Step::Scan {
+            if scan.editing.choices.finishing.placing != Default::default() {
+                marks.axes(0.3 * self.view.rig.ground.radius_m as f32);
+            }
+            let marks = &marks.in_frame(&scan.placed_from_scan());
+            let bench =
+                Bench { view: &response, marks, scan, sample: self.view.sample(), units: scene.units };
+            self.tools.work(ui, tool, &bench, requests);
         }
         if response.has_focus() {
             ui.painter().rect_stroke(rect, 0.0, (2.0, theme::ACCENT), StrokeKind::Inside);
@@ -141,24 +149,9 @@ fn is_camera_preview(snapshot: &Snapshot) -> bool {
 fn prompt(snapshot: &Snapshot) -> Option<&'static str> {
     match snapshot.playback {
         Playback::Paused if is_camera_preview(snapshot) => Some("Aim the camera, then press Start"),
-        Playback::Finished if snapshot.scan.frames > 0 => {
-            Some("The scan is complete. Go on to Finish, or to Export")
-        }
+        Playback::Paused if snapshot.camera.is_some() => Some("Press Start to scan more, or go on to Finish"),
         Playback::Opening => Some("Starting…"),
         _ => None,
-    }
-}
-
-/// Draws the measurement so far, and picks a point where the user clicks. The keyboard picks in the middle.
-fn measure(view: &Response, marks: &Marks, scan: &ScanState, commands: &mut Vec<Command>) {
-    marks.measurement(&scan.picks);
-    if view.has_focus() {
-        marks.crosshair();
-    }
-    view.clone().on_hover_cursor(CursorIcon::Crosshair);
-    if view.clicked() {
-        let at = view.interact_pointer_pos().unwrap_or(view.rect.center());
-        commands.push(Command::Pick(marks.ray_through(at)));
     }
 }
 

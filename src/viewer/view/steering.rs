@@ -10,9 +10,10 @@ const KEY_ZOOM: f32 = 1.2;
 /// Scrolling this far zooms by a factor of e.
 const SCROLL_POINTS: f32 = 300.0;
 
-/// Moves `rig` by what the user did to `view` in this frame.
-pub fn steer(ui: &Ui, view: &Response, rig: &mut Rig) {
-    let mut drag = view.drag_delta();
+/// Moves `rig` by what the user did to `view` in this frame. While a tool `draws` with the first button, the others turn.
+pub fn steer(ui: &Ui, view: &Response, rig: &mut Rig, draws: bool) {
+    let mut drag =
+        if draws && view.dragged_by(PointerButton::Primary) { Vec2::ZERO } else { view.drag_delta() };
     let mut zoom = 1.0;
     if view.has_focus() {
         // Otherwise the arrows would move the focus to another control.
@@ -33,7 +34,7 @@ pub fn steer(ui: &Ui, view: &Response, rig: &mut Rig) {
 
     if drag != Vec2::ZERO {
         let is_other_button = view.dragged() && !view.dragged_by(PointerButton::Primary);
-        if is_other_button || ui.input(|input| input.modifiers.shift) {
+        if (is_other_button && !draws) || ui.input(|input| input.modifiers.shift) {
             let ground = rig.ground;
             rig.steer().pan((drag / view.rect.size().min_elem()).into(), &ground);
         } else {

@@ -14,7 +14,7 @@ pub struct WayBack {
 
 impl WayBack {
     pub fn show(&mut self, ui: &Ui, over: Rect, scan: &ScanState) {
-        if scan.is_review || scan.is_preview {
+        if scan.is_review || scan.is_preview() {
             return;
         }
         let Some(wanted) = &scan.way_back else { return };

@@ -30,6 +30,10 @@ impl Situation<'_> {
         let is_idle = snapshot.is_alive() && snapshot.working.is_none();
         let is_camera = snapshot.camera.is_some();
         match action {
+            Action::Record | Action::Forward | Action::Play | Action::Back if self.step != Step::Scan => {
+                false
+            }
+            Action::View(Viewpoint::Follow | Viewpoint::FirstPerson) => self.step == Step::Scan,
             Action::Save => is_idle && scan.frames > 0,
             Action::Go(Step::Finish | Step::Export) => snapshot.is_alive() && scan.frames > 0,
             Action::Turntable => !scan.parts.is_empty() && !self.is_filming,
@@ -37,8 +41,10 @@ impl Situation<'_> {
             Action::Play => snapshot.has_frames() || (is_idle && !is_camera && scan.moment.is_some()),
             Action::Back => !is_camera && scan.moment.is_some_and(|moment| moment.index > 0),
             Action::Reset => snapshot.is_alive(),
-            Action::Undo => snapshot.can_undo,
-            Action::Draw(Form::Raycast) => !scan.is_preview,
+            Action::Undo if self.step == Step::Scan => snapshot.can_undo,
+            Action::Undo => scan.editing.can_undo,
+            Action::Redo => self.step != Step::Scan && scan.editing.can_redo,
+            Action::Draw(Form::Raycast) => !scan.is_preview(),
             _ => true,
         }
     }

@@ -1,6 +1,6 @@
 //! The window's end of the pipeline: the latest snapshot, and the commands that are still to be sent.
 
-use crate::session::{Command, Origin, Pipeline, Shown, Snapshot};
+use crate::session::{Command, Origin, Pipeline, SHAPING, Shown, Snapshot};
 use crate::viewer::view::Graphics;
 use crate::{Config, Result};
 
@@ -38,8 +38,14 @@ impl Link {
     /// Returns whether the scanner took every command. The first that it refuses is dropped, with all after it.
     pub fn send_commands(&mut self) -> bool {
         for command in self.commands.drain(..) {
+            let is_edit = matches!(command, Command::Edit(_));
             if !self.pipeline.send(command) {
                 return false;
+            }
+            // The scanner need not go on shaping the model for a recipe that has changed since.
+            if is_edit && let Some(work) = self.snapshot.working.as_ref().filter(|work| work.what == SHAPING)
+            {
+                work.cancel();
             }
         }
         true

@@ -11,16 +11,16 @@ use std::path::{Path, PathBuf};
 use egui::{CentralPanel, Context, Theme, Ui, ViewportCommand};
 
 use super::actions::{Action, Actions, Requests};
-use super::choices::{Pane, Step};
+use super::choices::{Pane, Step, Viewpoint};
 use super::dialogs::{Answer, Dialogs, Picker, Purpose};
 use super::memory::{Memory, MemoryFile};
 use super::panels::Panels;
 use super::theme;
 use super::view::{Graphics, Scene, Stage};
-use crate::finish::Finishing;
+use crate::export::Format;
 use crate::render::Film;
 use crate::scan_file::is_scan;
-use crate::session::{Command, Origin, Playback, Severity, Shown};
+use crate::session::{Command, Origin, Playback, Request, Severity, Shown};
 use crate::{Config, interrupt};
 use buttons::Situation;
 use link::Link;
@@ -43,6 +43,7 @@ pub struct Viewer {
     link: Link,
     graphics: Graphics,
     step: Step,
+    is_fitted_to_screen: bool,
     memory: Memory,
     memory_file: Option<MemoryFile>,
     /// A save that is under way, to be listed among the recent files when it is done.
@@ -64,6 +65,9 @@ impl eframe::App for Viewer {
     }
 
     fn ui(&mut self, ui: &mut Ui, _frame: &mut eframe::Frame) {
+        if !self.is_fitted_to_screen {
+            self.is_fitted_to_screen = theme::fit_to_screen(ui.ctx());
+        }
         self.listen(ui);
         let mut requests =
             Requests { actions: self.actions(ui), commands: Vec::new(), shown: Shown::default() };
@@ -104,6 +108,7 @@ impl Viewer {
             link: Link::start(origin, config, &graphics)?,
             graphics,
             step: Step::Scan,
+            is_fitted_to_screen: false,
             memory: memory_file.as_ref().map(|file| file.contents().clone()).unwrap_or_default(),
             memory_file,
             saving_to: None,
@@ -129,6 +134,7 @@ impl Viewer {
             let title = format!("Depthloom: {}", snapshot.source_name.display());
             ui.ctx().send_viewport_cmd(ViewportCommand::Title(title));
         }
+        let reopens_edits = before.source_name != snapshot.source_name && snapshot.scan.has_recipe;
         if let Some(path) = &self.saving_to
             && snapshot.working.is_none()
             && path.exists()
@@ -141,6 +147,9 @@ impl Viewer {
         }
         if let Some(outcome) = self.pictures.poll(ui.ctx()) {
             self.panels.messages.report(outcome);
+        }
+        if reopens_edits {
+            self.go(Step::Finish);
         }
         let camera = self.dialogs.camera_to_open();
         let dropped = ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()));
@@ -165,6 +174,8 @@ impl Viewer {
 
     fn show(&mut self, ui: &mut Ui, requests: &mut Requests) {
         let snapshot = &self.link.snapshot;
+        let work =
+            snapshot.working.as_ref().or(self.pictures.progress()).or(snapshot.scan.editing.baking.as_ref());
         let scene = Scene {
             snapshot,
             graphics: &self.graphics,
@@ -172,16 +183,17 @@ impl Viewer {
             form: self.memory.form.possible_for(&snapshot.scan),
             look: self.panels.overlays.look(&self.memory, &snapshot.scan),
             shows_given_path: self.panels.overlays.shows_given_path,
-            progress: snapshot.working.as_ref().or(self.pictures.progress()).map(|progress| &**progress),
+            units: self.panels.settings.config.settings.measure.units,
+            progress: work.map(|progress| &**progress),
         };
         self.panels.show(ui, &scene, &mut self.memory, requests);
 
         // The overlays panel may just have changed these.
         let look = self.panels.overlays.look(&self.memory, &snapshot.scan);
         let scene = Scene { look, shows_given_path: self.panels.overlays.shows_given_path, ..scene };
-        let tools = self.panels.finish.tools();
+        let tool = self.panels.finish.tool;
         CentralPanel::no_frame()
-            .show(ui, |ui| self.stage.show(ui, &scene, &tools, &mut self.panels.inputs.images, requests));
+            .show(ui, |ui| self.stage.show(ui, &scene, tool, &mut self.panels.inputs.images, requests));
     }
 
     fn perform(&mut self, action: Action, context: &Context) {
@@ -201,10 +213,7 @@ impl Viewer {
             }
             Action::ExportResults => self.dialogs.ask(Purpose::ExportResults),
             Action::Play if snapshot.playback == Playback::Playing => self.link.commands.push(Command::Pause),
-            Action::Play => {
-                self.go(Step::Scan);
-                self.link.commands.push(Command::Play);
-            }
+            Action::Play => self.link.commands.push(Command::Play),
             Action::Back => {
                 if let Some(moment) = snapshot.scan.moment {
                     self.link.commands.push(Command::Seek(moment.index.saturating_sub(1)));
@@ -212,7 +221,10 @@ impl Viewer {
             }
             Action::Forward => self.link.commands.push(Command::Step),
             Action::Reset => self.start_over(Command::Reset),
-            Action::Undo => self.start_over(Command::Undo),
+            Action::Undo if self.step == Step::Scan => self.start_over(Command::Undo),
+            Action::Undo => self.link.commands.push(Command::Edit(Request::Undo)),
+            Action::Redo => self.link.commands.push(Command::Edit(Request::Redo)),
+            Action::Use(units) => self.link.commands.push(self.panels.settings.choose_units(units)),
             Action::Restart => {
                 self.start_over(Command::Load(None, self.panels.settings.config.clone().into()))
             }
@@ -243,10 +255,13 @@ impl Viewer {
             Purpose::Record => self.link.commands.push(Command::Record(Some(path))),
             Purpose::Screenshot => self.pictures.screenshot(path),
             Purpose::Turntable => self.film_turntable(path),
-            Purpose::ExportModel { .. } => {
-                let export = self.panels.export.options(self.panels.finishing());
-                self.link.commands.push(Command::ExportModel(path, export));
-            }
+            Purpose::ExportModel { .. } => match Format::of(&path) {
+                Ok(format) => self
+                    .link
+                    .commands
+                    .push(Command::ExportModel(path, self.panels.export.options(format).into())),
+                Err(error) => self.panels.messages.report(Err(error)),
+            },
             Purpose::ExportResults => self.link.commands.push(Command::ExportResults(path)),
         }
     }
@@ -264,19 +279,20 @@ impl Viewer {
         let leaves_scan = self.step == Step::Scan && step != Step::Scan;
         let returns_to_scan = self.step != Step::Scan && step == Step::Scan;
         if leaves_scan {
-            self.link.commands.push(Command::Preview(self.panels.finishing()));
-        } else if returns_to_scan && self.link.snapshot.scan.is_preview {
-            self.link.commands.push(Command::Preview(Finishing::default()));
+            self.stage.view.rig.viewpoint = Viewpoint::Orbit;
+            self.link.commands.push(Command::Edit(Request::Open));
+        } else if returns_to_scan {
+            self.link.commands.push(Command::Edit(Request::Close));
         }
-        if step != Step::Finish {
-            self.panels.finish.stop_measuring();
+        if step != Step::Finish && self.panels.finish.tool.take().is_some() {
+            self.link.commands.push(Command::Edit(Request::DropPicks));
         }
         self.step = step;
     }
 
     /// Sends a command that puts another scan on screen, and forgets what belonged to this one.
     fn start_over(&mut self, command: Command) {
-        self.step = Step::Scan;
+        self.go(Step::Scan);
         self.panels.forget_finishing();
         self.stage.view.rig.is_steered = false;
         self.link.commands.push(command);

@@ -1,5 +1,6 @@
 //! Drives the real window, with the real scanner behind it, through its accessibility tree.
 
+mod editing;
 mod journeys;
 mod panels;
 mod playback;

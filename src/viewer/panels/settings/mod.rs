@@ -9,6 +9,7 @@ use egui::{Button, CollapsingHeader, Ui};
 
 use super::messages::Messages;
 use crate::config::Key;
+use crate::geometry::Units;
 use crate::session::{Command, Snapshot};
 use crate::source::demo;
 use crate::viewer::actions::{Action, Requests};
@@ -85,6 +86,13 @@ impl SettingsPanel {
         } else if wants_restart {
             requests.actions.take(Action::Restart);
         }
+    }
+
+    /// Returns the command that tells the scanner.
+    pub fn choose_units(&mut self, units: Units) -> Command {
+        let value = if units == Units::Metric { "metric" } else { "imperial" };
+        self.apply(Change { key: "measure.units".into(), value: value.into() });
+        Command::Adjust(self.config.clone().into())
     }
 
     fn all_sections(&mut self, ui: &mut Ui) {

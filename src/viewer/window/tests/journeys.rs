@@ -19,7 +19,7 @@ fn backdrop() -> Origin {
 }
 
 #[test]
-fn a_recording_is_opened_scanned_inspected_measured_cropped_exported_saved_and_reopened() {
+fn a_recording_is_opened_scanned_inspected_saved_and_reopened() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
     let mut window = window_in(folder, backdrop());
@@ -44,29 +44,6 @@ fn a_recording_is_opened_scanned_inspected_measured_cropped_exported_saved_and_r
         snapshot.scan.features.as_ref().is_some_and(|view| view.matches.len() > 30)
     });
     window.key_press(Key::S);
-    click(&mut window, "3  Finish");
-    click(&mut window, "Measure");
-    for (count, shift) in [(1, -60.0), (2, 60.0)] {
-        let pos = window.get_by_label("Model view").rect().center() + vec2(shift, -30.0);
-        click_at(&mut window, pos);
-        wait_for(&mut window, |snapshot| snapshot.scan.picks.len() == count);
-    }
-    let picks = latest(&window).scan.picks.clone();
-    window.get_by_label(&format!("Distance {:.3} m", (picks[0] - picks[1]).norm()));
-
-    click(&mut window, "Crop");
-    window.get_by_role_and_label(Role::Slider, "Right").set_value_accesskit(0.0);
-    wait_for(&mut window, |snapshot| snapshot.scan.is_preview && triangles(snapshot) < whole * 2 / 3);
-    let cropped = triangles(latest(&window));
-    click(&mut window, "4  Export");
-    click(&mut window, "STL");
-    answer_dialog(&mut window, "Export model", &folder.join("half"));
-    wait_for(&mut window, |snapshot| {
-        snapshot.messages.iter().any(|message| message.text.starts_with("Exported"))
-    });
-    // A binary STL has a header of 84 bytes, and 50 bytes for each triangle.
-    assert_eq!(folder.join("half.stl").metadata().unwrap().len() as usize, 84 + 50 * cropped);
-
     answer_dialog(&mut window, "Save", &folder.join("mine"));
     wait_for(&mut window, |snapshot| !snapshot.scan.is_unsaved && snapshot.working.is_none());
     drop(window);

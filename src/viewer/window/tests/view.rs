@@ -150,11 +150,7 @@ fn evidence_overlays_show_their_numbers_and_the_weight_threshold_hides_surface()
     window.run_steps(3);
     let after = model_pixels(&mut window, "Model view").len();
     assert!(after < before / 2, "{after} of {before} pixels are left");
-    assert_eq!(
-        window.state().panels.finishing().min_weight,
-        Some(1.0),
-        "an export leaves out what is hidden"
-    );
+    wait_for(&mut window, |snapshot| snapshot.scan.editing.choices.finishing.min_weight == Some(1.0));
 }
 
 #[test]
