@@ -98,6 +98,17 @@ install_openni() {
     (apt_install libopenni2-0) || true
 }
 
+# The tests open exported pages in Chromium, and prints in PrusaSlicer. Node.js checks the pages' script.
+install_readers() {
+    local wanted=()
+    have node || wanted+=(nodejs)
+    have npm || wanted+=(npm)
+    have chromium || wanted+=(chromium)
+    have prusa-slicer || wanted+=(prusa-slicer)
+    if [[ ${#wanted[@]} -gt 0 ]] && have apt-get; then (apt_install "${wanted[@]}") || true; fi
+    have npm && (cd web && npm ci --no-audit --no-fund --ignore-scripts --loglevel=error)
+}
+
 # Asks a person at a Linux terminal, unless there are rules for a RealSense already.
 offer_camera_rules() {
     local root=$1 answer
