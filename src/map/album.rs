@@ -82,9 +82,10 @@ impl Atlas {
                 }
             }
         }
-        // The rest are let go, so that the scan is as it will be when it is opened again.
-        for kept in &mut self.kept {
-            if matches!(kept.frame.full_size, FullSize::InSource(_)) {
+        // The others are let go, so that the scan is as it will be when it is opened again. One that failed is tried again.
+        for (index, kept) in self.kept.iter_mut().enumerate() {
+            if matches!(kept.frame.full_size, FullSize::InSource(_)) && wanted.binary_search(&index).is_err()
+            {
                 kept.frame.full_size = FullSize::None;
             }
         }

@@ -31,10 +31,13 @@ impl Scanner {
     }
 
     pub(super) fn keep_photographs(&mut self) -> Result<()> {
-        if let Some(warning) = self.map.keep_photographs(&self.store)? {
-            self.photographs_warning = Some(warning);
-        }
+        self.photographs_warning = self.map.keep_photographs(&self.store)?;
         Ok(())
+    }
+
+    /// Why some photographs could not be kept at full size, when that was last tried.
+    pub(crate) fn photographs_warning(&self) -> Option<String> {
+        self.photographs_warning.clone()
     }
 
     fn refuse_emptying(&mut self, path: &Path) -> Result<()> {

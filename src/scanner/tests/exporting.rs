@@ -21,12 +21,14 @@ fn five_millimetre_stripes_are_legible_in_a_texture_of_one_centimetre_voxels() {
 #[test]
 fn the_sharpest_photographs_are_saved_at_full_size_and_give_the_texture() {
     let large = Arc::new(striped([640, 480]).all_frames());
-    let demo = striped([160, 120]);
+    let mut demo = striped([160, 120]);
+    let camera = large[0].calibration.depth.shrunk(4);
+    demo.calibration = crate::geometry::Calibration::registered(camera, 0.001, Some(camera.size()));
+    // The small images show the panel as grey, so its stripes can only come from the photographs.
+    demo.actors = |_| vec![Solid::block([0.0, -0.15, 1.2], [0.4, 0.3, 0.03], Paint::Plain([130; 3]))];
     let mut frames = demo.all_frames();
     for (index, frame) in frames.iter_mut().enumerate() {
         frame.given_pose = Some((demo.path)(frame.stamp_s));
-        Arc::make_mut(frame.colour.as_mut().unwrap()).image =
-            large[index].colour.as_ref().unwrap().image.shrunk(4);
         let large = large.clone();
         let read = move || crate::images::encode_jpeg(&large[index].colour.as_ref().unwrap().image, 90);
         frame.photograph = Some(Photograph { size: [640, 480], read: Arc::new(read) });
