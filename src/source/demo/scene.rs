@@ -26,6 +26,9 @@ struct Seen<'a> {
     solid: &'a Solid,
     origin: Vector,
     own_from_camera: Matrix3<f32>,
+    /// Of two solids at the same depth, the one that comes first in the scene is drawn.
+    rank: u32,
+    distance_m: f32,
 }
 
 /// Where a ray met a solid, in the solid's own frame.
@@ -39,13 +42,15 @@ struct Hit<'a> {
 }
 
 impl<'a> Seen<'a> {
-    fn new(solid: &'a Solid, world_from_camera: &Isometry3<f32>) -> Self {
+    fn new(rank: u32, solid: &'a Solid, world_from_camera: &Isometry3<f32>) -> Self {
         let own_from_camera =
             solid.world_from_own.inverse() * world_from_camera.rotation.to_rotation_matrix();
         Self {
             solid,
             origin: solid.to_own(&world_from_camera.translation.vector),
             own_from_camera: own_from_camera.into_inner(),
+            rank,
+            distance_m: solid.distance(&world_from_camera.translation.vector),
         }
     }
 
@@ -125,13 +130,10 @@ impl Scene {
         mut sense: impl FnMut(Hit) -> T,
     ) -> Image<T> {
         let pose = pose.cast::<f32>();
-        let all: Vec<Seen> = self
-            .solids
-            .iter()
-            .filter(|solid| solid.distance(&pose.translation.vector) < SIGHT_M)
-            .map(|solid| Seen::new(solid, &pose))
-            .filter(|seen| seen.reaches(&Vector::z()))
-            .collect();
+        let mut all: Vec<Seen> =
+            (0..).zip(&self.solids).map(|(rank, solid)| Seen::new(rank, solid, &pose)).collect();
+        all.retain(|seen| seen.distance_m < SIGHT_M && seen.reaches(&Vector::z()));
+        all.sort_by(|a, b| a.distance_m.total_cmp(&b.distance_m));
         let columns: Vec<f32> = (0..camera.width).map(|x| camera.ray(x as f64, 0.0).x as f32).collect();
         let rows: Vec<f32> = (0..camera.height).map(|y| camera.ray(0.0, y as f64).y as f32).collect();
         let mut pixels = vec![T::default(); camera.pixels()];
@@ -160,17 +162,27 @@ fn inward_normals(xs: &[f32], ys: &[f32]) -> [Vector; 4] {
 }
 
 /// Traces one row of a tile, and calls `on_hit` with the column of each ray that meets one of the solids `near`.
+/// Those come nearest first, so the rest can be left once they are further than all that the row has met.
 fn trace_row<'a>(near: &[&Seen<'a>], columns: &[f32], down: f32, mut on_hit: impl FnMut(usize, Hit<'a>)) {
     let mut depths_m = [f32::INFINITY; TILE];
     let mut owners = [u32::MAX; TILE];
     let direction = |seen: &Seen, right: f32| seen.own_from_camera * Vector::new(right, down, 1.0);
+    let mut ranks = [0; TILE];
+    let longest_ray = Vector::new(columns[0].abs().max(columns[columns.len() - 1].abs()), down, 1.0).norm();
     for (index, seen) in (0..).zip(near) {
+        let least_depth_m = 0.999 * seen.distance_m / longest_ray;
+        if depths_m[..columns.len()].iter().all(|&depth_m| depth_m < least_depth_m) {
+            break;
+        }
         // The loop over pixels is innermost and always stores, so that it is vectorised.
-        for ((nearest_m, owner), &right) in depths_m.iter_mut().zip(&mut owners).zip(columns) {
+        for (((nearest_m, owner), rank), &right) in
+            depths_m.iter_mut().zip(&mut owners).zip(&mut ranks).zip(columns)
+        {
             let depth_m = seen.solid.entry(&seen.origin, &direction(seen, right));
-            let is_nearer = depth_m < *nearest_m;
+            let is_nearer = (depth_m < *nearest_m) | ((depth_m == *nearest_m) & (seen.rank < *rank));
             *nearest_m = if is_nearer { depth_m } else { *nearest_m };
             *owner = if is_nearer { index } else { *owner };
+            *rank = if is_nearer { seen.rank } else { *rank };
         }
     }
     for (x, &right) in columns.iter().enumerate() {
