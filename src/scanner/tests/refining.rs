@@ -34,7 +34,7 @@ fn with_shutter(demo: &Demo, readout_s: f64, delay_s: f64) -> Vec<Frame> {
 
 #[test]
 fn a_rolling_shutter_and_early_colour_are_found_and_survive_saving() {
-    let demo = Demo { path: swaying, ..room([160, 120], 60) };
+    let demo = Demo { path: std::sync::Arc::new(swaying), ..room([160, 120], 60) };
     let mut scanner = scanned(&with_shutter(&demo, 0.03, -0.01), &config(&QUICK));
     let before_m = demo.aligned_error_m(&scanner);
     scanner.finish().unwrap();
@@ -57,7 +57,7 @@ fn a_rolling_shutter_and_early_colour_are_found_and_survive_saving() {
 
 #[test]
 fn a_refinement_repeats_exactly_and_one_that_is_cancelled_or_off_changes_nothing() {
-    let demo = Demo { path: swaying, ..room([160, 120], 25) };
+    let demo = Demo { path: std::sync::Arc::new(swaying), ..room([160, 120], 25) };
     let frames = with_shutter(&demo, 0.03, 0.0);
     let [mut first, mut second, mut cancelled] = [(); 3].map(|()| scanned(&frames, &config(&QUICK)));
     let tracked = first.trajectory();

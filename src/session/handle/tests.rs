@@ -72,10 +72,10 @@ fn an_error_or_a_panic_on_the_scanner_thread_becomes_a_message() {
 #[test]
 fn a_panic_in_a_decoder_costs_one_frame_and_is_told() {
     let mut demo = room([160, 120], 8);
-    demo.path = |time_s| {
+    demo.path = std::sync::Arc::new(|time_s| {
         assert!((time_s * 30.0).round() != 5.0, "bad frame");
         crate::source::demo::looking([0.0, 1.4, 0.0], [0.0, 20.0, 0.0])
-    };
+    });
     let snapshot = wait_for(&start_on(move |config| Ok(demo.source(config))), is_finished);
     assert_eq!(snapshot.scan.frames, 7);
     assert_eq!(snapshot.scan.skipped, 1);

@@ -5,6 +5,7 @@
 
 mod blur;
 pub mod crowd;
+pub mod flat;
 mod halls;
 mod light;
 mod paint;
@@ -32,7 +33,7 @@ pub use solid::Solid;
 
 pub const FORMAT: &str = "demo scene";
 /// Each scene has a name, and a few words on what it shows.
-pub const SCENES: [(&str, &str); 8] = [
+pub const SCENES: [(&str, &str); 9] = [
     ("room", "A furnished room"),
     ("crowd", "People walk through the scan"),
     ("turntable", "A toy on a turntable"),
@@ -41,6 +42,7 @@ pub const SCENES: [(&str, &str); 8] = [
     ("shaky", "The room, in an unsteady hand"),
     ("twins", "Two corners that look alike"),
     ("corridor", "60 m out and back"),
+    ("flat", "Several rooms, for a floor plan"),
 ];
 const CAMERA: Intrinsics = Intrinsics { width: 640, height: 480, fx: 525.0, fy: 525.0, cx: 319.5, cy: 239.5 };
 
@@ -49,7 +51,7 @@ const CAMERA: Intrinsics = Intrinsics { width: 640, height: 480, fx: 525.0, fy: 
 pub struct Demo {
     pub scene: Arc<Scene>,
     /// This gives world from camera at a time in seconds.
-    pub path: fn(f64) -> Pose,
+    pub path: Arc<dyn Fn(f64) -> Pose + Send + Sync>,
     /// This gives the solids that move, at a time in seconds.
     pub actors: fn(f64) -> Vec<Solid>,
     pub frames: usize,
@@ -63,11 +65,11 @@ pub struct Demo {
 }
 
 impl Demo {
-    pub fn new(scene: Scene, path: fn(f64) -> Pose, frames: usize) -> Self {
+    pub fn new(scene: Scene, path: impl Fn(f64) -> Pose + Send + Sync + 'static, frames: usize) -> Self {
         let calibration = Calibration::registered(CAMERA, 0.001, Some(CAMERA.size()));
         Self {
             scene: Arc::new(scene),
-            path,
+            path: Arc::new(path),
             actors: |_| Vec::new(),
             frames,
             calibration,
@@ -87,8 +89,15 @@ impl Demo {
             "portrait" => Self { actors: stages::sitter, ..Self::new(stages::booth(), path::eye_level, 600) },
             "corridor" => Self::new(halls::corridor(), path::out_and_back, 10_000),
             "crowd" => Self { actors: crowd::everyone, ..Self::new(room::furnished(), path::glance, 540) },
-            _ => return None,
+            "flat" => Self::flat(&flat::Layout::new(0)),
+            _ => Self::flat(&flat::Layout::new(name.strip_prefix("flat:")?.parse().ok()?)),
         })
+    }
+
+    pub fn flat(layout: &flat::Layout) -> Self {
+        let walk = flat::Walk::through(layout);
+        let frames = walk.frames();
+        Self::new(layout.scene(), move |time_s| walk.pose(time_s), frames)
     }
 
     pub fn true_pose(&self, index: usize) -> Pose {
@@ -172,7 +181,7 @@ pub fn settings_for(source: &Path) -> &'static [&'static str] {
 pub fn open(scene: &str) -> Result<Contents> {
     let Some(demo) = Demo::named(scene) else {
         let names = SCENES.map(|(name, _)| name).join(", ");
-        let problem = format!("there is no such scene. The scenes are: {names}");
+        let problem = format!("there is no such scene. The scenes are: {names}, and flat:N for other flats");
         return Err(Error::input(format!("demo:{scene}"), problem));
     };
     Ok(demo.contents())

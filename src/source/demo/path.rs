@@ -19,7 +19,7 @@ fn wave(time_s: f64, hertz: f64, phase: f64) -> f64 {
 }
 
 /// The sway and tremor of a hand, which come to millimetres and tenths of a degree.
-fn hand(time_s: f64) -> Pose {
+pub fn hand(time_s: f64) -> Pose {
     let tremor = |phase: f64| {
         wave(time_s, 0.7 + 0.11 * phase, phase) + 0.3 * wave(time_s, 2.3 + 0.17 * phase, 2.0 * phase)
     };
