@@ -47,3 +47,27 @@ fn small_areas_and_volumes_get_small_units() {
         ["122.0 cu in", "35.31 cu ft"]
     );
 }
+
+#[test]
+fn a_length_is_read_however_it_is_typed() {
+    let reads = |units: Units, text: &str, true_m: f64| {
+        let length_m = units.read_length(text);
+        assert!(length_m.is_some_and(|length_m| (length_m - true_m).abs() < 1e-9), "{text}: {length_m:?}");
+    };
+    for text in ["4.21", " 4,21 ", "4.21 M", "421cm", "4210 mm", "4 m 21", "4m 21cm", "4,21 metres"] {
+        reads(Units::Metric, text, 4.21);
+    }
+    for text in ["13' 9 1/2\"", "13'-9.5''", "13 ft 9½", "165.5 in", "13’ 9 1/2”", "13 Feet 9-1/2 inches"]
+    {
+        reads(Units::Imperial, text, 165.5 * INCH_M);
+    }
+    reads(Units::Imperial, "13.5", 162.0 * INCH_M);
+    for text in ["", "m", "-4", "4 21", "4.2.1", "1/0", "4 yards", "0"] {
+        assert_eq!(Units::Metric.read_length(text), None, "{text}");
+    }
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..500 {
+        let eighths_m = f64::from(random.u32(1..9000)) / 8.0 * INCH_M;
+        reads(Units::Metric, &Units::Imperial.plan_length(eighths_m), eighths_m);
+    }
+}
