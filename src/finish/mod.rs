@@ -13,6 +13,7 @@ mod measure;
 mod neighbours;
 mod options;
 mod placing;
+pub mod plan;
 mod print;
 mod recipe;
 mod snap;
