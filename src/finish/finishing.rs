@@ -3,7 +3,7 @@
 use nalgebra::{Isometry3, Vector3};
 
 use super::clean::{self, Refit};
-use super::cuts::{self, CropBox, Cut};
+use super::cuts::{self, CropBox, Cut, Region};
 use super::decimate::decimated;
 use super::level::above_table;
 use super::neighbours::Neighbours;
@@ -104,8 +104,14 @@ impl Finishing {
             table = surface.support(&up, is_up_exact);
         }
 
-        surface = stage(0.0..0.2, || self.cut(surface, setting, &placed_from_scan, &mut bounds.planes))?;
-        if self.remove_floor {
+        // What stands on a table is a loose piece only once that has gone.
+        let is_piece = |cut: &Cut| matches!(cut.region, Region::Piece(_));
+        let (early_cuts, late_cuts) =
+            self.cuts.split_at(self.cuts.iter().position(is_piece).unwrap_or(self.cuts.len()));
+        surface = self.cropped(surface, &placed_from_scan, &mut bounds.planes);
+        surface =
+            stage(0.0..0.1, || cut(surface, early_cuts, setting, &placed_from_scan, &mut bounds.planes))?;
+        if self.remove_floor && !self.cuts.iter().any(|cut| cut.support().is_some()) {
             if let Some(found) = surface.support(&up, is_up_exact) {
                 table = Some(found);
                 bounds.planes.push(above_table(&found, setting.voxel_m));
@@ -114,6 +120,8 @@ impl Finishing {
                 warnings.push("no table or floor was found, so none was removed".into());
             }
         }
+        surface =
+            stage(0.1..0.2, || cut(surface, late_cuts, setting, &placed_from_scan, &mut bounds.planes))?;
         surface = stage(0.2..0.4, || self.cleaned(surface, setting.gpu))?;
         if self.printable && !self.stands_upright() {
             let turn = turn_upright(&table.map_or(up, |table| table.normal));
@@ -150,13 +158,12 @@ impl Finishing {
     }
 
     /// Adds to `planes` those at which a solid is to be cut flat.
-    fn cut(
+    fn cropped(
         &self,
         mut surface: Surface,
-        setting: &Setting,
         placed_from_scan: &Isometry3<f32>,
         planes: &mut Vec<Plane>,
-    ) -> Result<Surface> {
+    ) -> Surface {
         if let Some(min_weight) = self.min_weight {
             surface = clean::without_weights_under(surface, min_weight);
         }
@@ -164,16 +171,10 @@ impl Finishing {
             planes.extend(crop_box.moved(placed_from_scan).sides());
             surface = cuts::within(surface, planes);
         }
-        for (done, cut) in self.cuts.iter().enumerate() {
-            reached(done, self.cuts.len())?;
-            let cut = cut.moved(placed_from_scan);
-            planes.extend(cut.support());
-            surface = cut.apply(surface, setting.voxel_m);
-        }
         if let Some(extent) = &self.crop {
             surface = clean::cropped(surface, extent);
         }
-        Ok(surface)
+        surface
     }
 
     fn cleaned(&self, mut surface: Surface, gpu: &Gpu) -> Result<Surface> {
@@ -232,4 +233,21 @@ impl Finishing {
         }
         Ok(best)
     }
+}
+
+/// Adds to `planes` the tables that are removed.
+fn cut(
+    mut surface: Surface,
+    cuts: &[Cut],
+    setting: &Setting,
+    placed_from_scan: &Isometry3<f32>,
+    planes: &mut Vec<Plane>,
+) -> Result<Surface> {
+    for (done, cut) in cuts.iter().enumerate() {
+        reached(done, cuts.len())?;
+        let cut = cut.moved(placed_from_scan);
+        planes.extend(cut.support());
+        surface = cut.apply(surface, setting.voxel_m);
+    }
+    Ok(surface)
 }

@@ -15,6 +15,7 @@ use super::finishing::Finishing;
 use super::measure::Measurement;
 use super::options::Choice;
 use super::placing::Placing;
+use super::plan::PlanEdit;
 use crate::geometry::{Plane, Pose, moved_point};
 use crate::map::Atlas;
 
@@ -24,7 +25,11 @@ pub enum Edit {
     Choose(Vec<(Choice, Option<f64>)>),
     /// Finish the fragment that has this keyframe.
     Fragment(usize),
-    DeleteFragment(usize),
+    /// It holds while the fragment has just so many keyframes, and so not once that has grown or been joined.
+    DeleteFragment {
+        fragment: usize,
+        keyframes: usize,
+    },
     Up(Plane),
     Front(Vector3<f32>),
     Origin(Vector3<f32>),
@@ -36,6 +41,7 @@ pub enum Edit {
     /// A measurement is known by the index of the step that made it.
     Rename(usize, String),
     Forget(usize),
+    Plan(PlanEdit),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -63,14 +69,21 @@ pub struct Choices {
     /// The amounts that `finishing` and `texture` have from [`Edit::Choose`].
     pub amounts: BTreeMap<Choice, f64>,
     pub measurements: BTreeMap<usize, Measurement>,
+    pub plan: Vec<PlanEdit>,
+    /// How many fragments there are beside this one, not counting those that were deleted.
+    pub other_fragments: usize,
 }
 
 impl Recipe {
     /// Adds an edit of the fragment that is being finished, in place of any that were undone.
     pub fn add(&mut self, edit: Edit, atlas: &Atlas) {
         let Some(keyframe) = self.fragment(atlas) else { return };
+        self.push(edit, keyframe, atlas.keyframes[keyframe].pose);
+    }
+
+    pub fn push(&mut self, edit: Edit, keyframe: usize, world_from_keyframe: Pose) {
         self.steps.truncate(self.done);
-        self.steps.push(Step { edit, keyframe, world_from_keyframe: atlas.keyframes[keyframe].pose });
+        self.steps.push(Step { edit, keyframe, world_from_keyframe });
         self.done += 1;
     }
 
@@ -90,12 +103,12 @@ impl Recipe {
         self.done = self.steps.len().min(self.done + 1);
     }
 
-    /// The fragments that are not deleted, the largest first. The last one cannot be deleted, and a deleted one comes
-    /// back if it is joined to an earlier one.
+    /// The fragments that are not deleted, the largest first. The last one cannot be deleted.
     pub fn fragments(&self, atlas: &Atlas) -> Vec<usize> {
         let mut fragments = atlas.fragments();
         for step in &self.steps[..self.done] {
-            if let Edit::DeleteFragment(deleted) = step.edit
+            if let Edit::DeleteFragment { fragment: deleted, keyframes } = step.edit
+                && atlas.keyframes_in(deleted) == keyframes
                 && fragments.len() > 1
             {
                 fragments.retain(|&fragment| fragment != deleted);
@@ -116,8 +129,11 @@ impl Recipe {
 
     /// What the steps that are done come to for `fragment`, or for the one that the recipe has chosen.
     pub fn choices(&self, atlas: &Atlas, fragment: Option<usize>) -> Choices {
-        let mut choices =
-            Choices { fragment: fragment.or_else(|| self.fragment(atlas)), ..Choices::default() };
+        let mut choices = Choices {
+            fragment: fragment.or_else(|| self.fragment(atlas)),
+            other_fragments: self.fragments(atlas).len().saturating_sub(1),
+            ..Choices::default()
+        };
         for (index, step) in self.steps[..self.done].iter().enumerate() {
             let keyframe = &atlas.keyframes[step.keyframe];
             if Some(keyframe.fragment) == choices.fragment || matches!(step.edit, Edit::Choose(_)) {
@@ -143,7 +159,8 @@ impl Choices {
                     self.choose(choice, amount);
                 }
             }
-            Edit::Fragment(_) | Edit::DeleteFragment(_) => {}
+            Edit::Fragment(_) | Edit::DeleteFragment { .. } => {}
+            Edit::Plan(edit) => self.plan.push(edit.moved(motion)),
             Edit::Up(plane) => finishing.placing.up = Some(plane.moved(motion)),
             Edit::Front(direction) => finishing.placing.front = Some(motion * direction),
             Edit::Origin(at) => finishing.placing.origin = Some(moved_point(motion, at)),

@@ -195,6 +195,10 @@ impl Atlas {
         fragments
     }
 
+    pub fn keyframes_in(&self, fragment: usize) -> usize {
+        self.keyframes.iter().filter(|keyframe| keyframe.fragment == fragment).count()
+    }
+
     pub fn trajectory(&self, fragment: usize) -> Vec<StampedPose> {
         let steps = self.path.iter().filter(|step| self.fragment_of(step) == fragment);
         steps.map(Step::stamped).collect()

@@ -30,7 +30,7 @@ fn any_edit(random: &mut fastrand::Rng) -> Edit {
         3 => Edit::Cut(Cut { region: Region::Piece(at), keeps: random.bool() }),
         4 => Edit::Rename(random.usize(..20), "b".into()),
         5 => Edit::Forget(random.usize(..20)),
-        6 => Edit::DeleteFragment(random.usize(..3)),
+        6 => Edit::DeleteFragment { fragment: random.usize(..3), keyframes: 1 },
         _ => distance_from(at),
     }
 }
@@ -87,11 +87,13 @@ fn an_edit_belongs_to_its_fragment_and_moves_with_it_when_that_is_joined() {
 }
 
 #[test]
-fn the_last_fragment_cannot_be_deleted() {
-    let atlas = atlas();
+fn the_last_fragment_cannot_be_deleted_and_a_deleted_one_comes_back_when_it_grows() {
+    let mut atlas = atlas();
     let mut recipe = Recipe::default();
     for fragment in [0, 2] {
-        recipe.add(Edit::DeleteFragment(fragment), &atlas);
+        recipe.add(Edit::DeleteFragment { fragment, keyframes: atlas.keyframes_in(fragment) }, &atlas);
         assert_eq!(recipe.fragment(&atlas), Some(2));
     }
+    atlas.keyframes.push(atlas.keyframes[1]);
+    assert_eq!(recipe.fragment(&atlas), Some(0));
 }

@@ -3,6 +3,7 @@
 use nalgebra::{Isometry3, Vector2, Vector3};
 
 use super::schema as file;
+use crate::finish::plan::{OpeningKind, PlanEdit};
 use crate::finish::{Choice, CropBox, Cut, Edit, Kind, Measurement, Recipe, Region, Step};
 use crate::geometry::{Extent, Plane, Pose};
 use crate::scan_file::check::{MAX_DISTANCE_M, is_rigid};
@@ -65,7 +66,8 @@ fn edit_to_file(edit: &Edit) -> file::Edit {
             amounts.iter().map(|(choice, amount)| (name_in(&CHOICES, choice), *amount)).collect(),
         ),
         Edit::Fragment(keyframe) => file::Edit::Fragment(*keyframe),
-        Edit::DeleteFragment(keyframe) => file::Edit::DeleteFragment(*keyframe),
+        Edit::DeleteFragment { fragment, keyframes } => file::Edit::DeleteFragment(*fragment, *keyframes),
+        Edit::Plan(edit) => plan_edit_to_file(edit),
         Edit::Up(plane) => file::Edit::Up(plane_to_file(plane)),
         Edit::Front(direction) => file::Edit::Front((*direction).into()),
         Edit::Origin(at) => file::Edit::Origin((*at).into()),
@@ -94,7 +96,18 @@ fn edit_from_file(edit: file::Edit) -> Option<Edit> {
             Edit::Choose(amounts.into_iter().map(checked).collect::<Option<_>>()?)
         }
         file::Edit::Fragment(keyframe) => Edit::Fragment(keyframe),
-        file::Edit::DeleteFragment(keyframe) => Edit::DeleteFragment(keyframe),
+        file::Edit::DeleteFragment(fragment, keyframes) => Edit::DeleteFragment { fragment, keyframes },
+        file::Edit::NameRoom(at, name) => Edit::Plan(PlanEdit::Name { at: point(at)?, name }),
+        file::Edit::MoveOnPlan([from, to]) => {
+            Edit::Plan(PlanEdit::Move { from: point(from)?, to: point(to)? })
+        }
+        file::Edit::AddWall([from, to]) => {
+            Edit::Plan(PlanEdit::AddWall { from: point(from)?, to: point(to)? })
+        }
+        file::Edit::AddDoor(ends) => opening(OpeningKind::Door, ends)?,
+        file::Edit::AddWindow(ends) => opening(OpeningKind::Window, ends)?,
+        file::Edit::DeleteOnPlan(at) => Edit::Plan(PlanEdit::Delete { at: point(at)? }),
+        file::Edit::Tape(at, length_m) => Edit::Plan(PlanEdit::Tape { at: point(at)?, length_m }),
         file::Edit::Up(up) => Edit::Up(plane(up)?),
         file::Edit::Front(direction) => Edit::Front(point(direction)?),
         file::Edit::Origin(at) => Edit::Origin(point(at)?),
@@ -116,6 +129,26 @@ fn edit_from_file(edit: file::Edit) -> Option<Edit> {
         file::Edit::Rename(step, name) => Edit::Rename(step, name),
         file::Edit::Forget(step) => Edit::Forget(step),
     })
+}
+
+fn plan_edit_to_file(edit: &PlanEdit) -> file::Edit {
+    match *edit {
+        PlanEdit::Name { at, ref name } => file::Edit::NameRoom(at.into(), name.clone()),
+        PlanEdit::Move { from, to } => file::Edit::MoveOnPlan([from.into(), to.into()]),
+        PlanEdit::AddWall { from, to } => file::Edit::AddWall([from.into(), to.into()]),
+        PlanEdit::AddOpening { kind: OpeningKind::Door, from, to } => {
+            file::Edit::AddDoor([from.into(), to.into()])
+        }
+        PlanEdit::AddOpening { kind: OpeningKind::Window, from, to } => {
+            file::Edit::AddWindow([from.into(), to.into()])
+        }
+        PlanEdit::Delete { at } => file::Edit::DeleteOnPlan(at.into()),
+        PlanEdit::Tape { at, length_m } => file::Edit::Tape(at.into(), length_m),
+    }
+}
+
+fn opening(kind: OpeningKind, [from, to]: [file::Point; 2]) -> Option<Edit> {
+    Some(Edit::Plan(PlanEdit::AddOpening { kind, from: point(from)?, to: point(to)? }))
 }
 
 fn region_to_file(region: &Region) -> file::Region {

@@ -107,7 +107,8 @@ pub enum Edit {
     /// Each is named as its flag is, and has its amount, or null for off.
     Choose(Vec<(String, Option<f64>)>),
     Fragment(usize),
-    DeleteFragment(usize),
+    /// The fragment, and how many keyframes it had.
+    DeleteFragment(usize, usize),
     Up(Plane),
     Front(Point),
     Origin(Point),
@@ -125,6 +126,14 @@ pub enum Edit {
     },
     Rename(usize, String),
     Forget(usize),
+    NameRoom(Point, String),
+    MoveOnPlan([Point; 2]),
+    AddWall([Point; 2]),
+    AddDoor([Point; 2]),
+    AddWindow([Point; 2]),
+    DeleteOnPlan(Point),
+    /// A point of a wall, and its length in metres.
+    Tape(Point, f64),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -5,6 +5,7 @@ use nalgebra::{Isometry3, Vector2};
 use super::mapping::two_fragments;
 use super::saving::records;
 use super::*;
+use crate::finish::plan::{OpeningKind, PlanEdit};
 use crate::finish::{Choice, CropBox, Cut, Edit, Kind, Measurement, Region};
 use crate::geometry::{Extent, Plane};
 use crate::scan_file;
@@ -41,7 +42,13 @@ fn every_edit() -> Vec<Edit> {
         Edit::Crop(None),
         Edit::Crop(Some(CropBox { world_from_box: motion, extent })),
         Edit::Fragment(0),
-        Edit::DeleteFragment(7),
+        Edit::DeleteFragment { fragment: 7, keyframes: 2 },
+        Edit::Plan(PlanEdit::Name { at, name: "Küche".into() }),
+        Edit::Plan(PlanEdit::Move { from: at, to: -at }),
+        Edit::Plan(PlanEdit::AddWall { from: at, to: -at }),
+        Edit::Plan(PlanEdit::AddOpening { kind: OpeningKind::Window, from: at, to: -at }),
+        Edit::Plan(PlanEdit::Delete { at }),
+        Edit::Plan(PlanEdit::Tape { at, length_m: 4.21 }),
     ];
     edits.extend(regions.map(|region| Edit::Cut(Cut { region, keeps: false })));
     edits.push(Edit::Forget(0));
@@ -126,7 +133,8 @@ fn a_fragment_is_chosen_by_its_number_or_in_the_recipe_unless_it_was_deleted() {
     scanner.edit(Edit::Fragment(other));
     assert_eq!(triangles(&mut scanner, None, false).unwrap(), second);
     assert_eq!(triangles(&mut scanner, None, true).unwrap(), first);
-    scanner.edit(Edit::DeleteFragment(other));
+    scanner
+        .edit(Edit::DeleteFragment { fragment: other, keyframes: scanner.map.atlas().keyframes_in(other) });
     assert_eq!(scanner.choices().fragment, Some(largest));
     for (number, cause) in [(2, "fragment 2 was deleted"), (3, "the scan has 2")] {
         let message = triangles(&mut scanner, Some(number), false).unwrap_err().to_string();
