@@ -3,12 +3,14 @@
 //! Each format has a file here with a `write` function, and a row in [`Format::ALL`].
 
 mod axes;
+pub mod drawing;
 mod glb;
 mod handout;
 mod obj;
 mod page;
 mod ply;
 mod stl;
+mod survey;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -28,6 +30,8 @@ pub enum Format {
     Stl,
     Glb,
     ThreeMf,
+    E57,
+    Las,
     Page,
     Measurements,
     Trajectory,
@@ -35,12 +39,14 @@ pub enum Format {
 
 impl Format {
     /// Every format, with the extension that chooses it.
-    pub const ALL: [(Self, &str); 8] = [
+    pub const ALL: [(Self, &str); 10] = [
         (Self::Ply, "ply"),
         (Self::Obj, "obj"),
         (Self::Stl, "stl"),
         (Self::Glb, "glb"),
         (Self::ThreeMf, "3mf"),
+        (Self::E57, "e57"),
+        (Self::Las, "las"),
         (Self::Page, "html"),
         (Self::Measurements, "csv"),
         (Self::Trajectory, "txt"),
@@ -55,7 +61,11 @@ impl Format {
     }
 
     pub fn holds_a_cloud(self) -> bool {
-        matches!(self, Self::Ply | Self::Obj | Self::Glb)
+        matches!(self, Self::Ply | Self::Obj | Self::Glb) || self.is_only_a_cloud()
+    }
+
+    pub fn is_only_a_cloud(self) -> bool {
+        matches!(self, Self::E57 | Self::Las)
     }
 
     pub fn is_for_printing(self) -> bool {
@@ -104,14 +114,16 @@ impl Format {
             Self::Stl => bytes.len() != stl::EMPTY_BYTES,
             Self::Glb => text.contains("\"accessors\""),
             // These are never written empty.
-            Self::ThreeMf | Self::Page | Self::Measurements | Self::Trajectory => true,
+            Self::ThreeMf | Self::E57 | Self::Las | Self::Page | Self::Measurements | Self::Trajectory => {
+                true
+            }
         }
     }
 
     /// A model and its texture's files are replaced together, or not at all.
     pub fn write(self, path: &Path, handout: &Handout) -> Result<()> {
         let lack = match self {
-            Self::ThreeMf | Self::Page if handout.surface.triangles.is_empty() => {
+            Self::ThreeMf | Self::E57 | Self::Las | Self::Page if handout.surface.points.is_empty() => {
                 Some("the model is empty. Check any crop, or use --raw")
             }
             Self::Measurements if handout.measurements.is_empty() => {
@@ -129,6 +141,8 @@ impl Format {
             Self::Stl => stl::write(path, handout.surface),
             Self::Glb => glb::write(path, handout),
             Self::ThreeMf => three_mf::write(path, handout),
+            Self::E57 => survey::write_e57(path, handout.surface),
+            Self::Las => survey::write_las(path, handout.surface),
             Self::Page => page::write(path, handout),
             Self::Measurements => table::write(path, handout),
             Self::Trajectory => {

@@ -99,7 +99,7 @@ fn an_unknown_extension_is_refused_with_the_known_ones() {
     let message = Format::of("a.fbx".as_ref()).unwrap_err().to_string();
     assert_eq!(
         message,
-        "a.fbx: end the name in .ply, .obj, .stl, .glb, .3mf, .html, .csv or .txt to choose a format"
+        "a.fbx: end the name in .ply, .obj, .stl, .glb, .3mf, .e57, .las, .html, .csv or .txt to choose a format"
     );
 }
 
