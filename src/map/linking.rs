@@ -33,9 +33,9 @@ const SLIP: f64 = 0.04;
 /// Scales the sigmas of a tracked motion that the keyframes' own images cannot confirm.
 const UNCONFIRMED_SIGMA_SCALE: f64 = 3.0;
 /// Scales the sigmas of a link, which rests on two views where tracking rests on the whole model.
-const LINK_SIGMA_SCALE: f64 = 2.0;
+pub const LINK_SIGMA_SCALE: f64 = 2.0;
 /// Nothing contradicts a wrong join of two fragments, so it takes this many landmarks.
-const JOINING_LANDMARKS: usize = 40;
+pub const JOINING_LANDMARKS: usize = 40;
 /// With fewer landmarks, a join takes two links that agree to within this many sigmas.
 const JOINS_AGREE_SIGMAS: f64 = 4.0;
 const MAX_UNCONFIRMED_JOINS: usize = 16;
@@ -91,7 +91,7 @@ pub struct Linker {
 }
 
 /// The edge that a link measures. `second` is the appearance of its later end.
-fn edge_of(ends: [usize; 2], link: &Link, second: &Appearance) -> Edge {
+pub fn edge_of(ends: [usize; 2], link: &Link, second: &Appearance) -> Edge {
     let mut landmarks = Vec::new();
     // A colour camera that was only estimated puts landmarks well enough to find a link, but not to refine it.
     if !second.thumbnail.colour_is_estimated {
@@ -125,7 +125,7 @@ fn extend(graph: &mut Graph, tracked: Edge, arrival: &Arrival) {
 }
 
 /// Whether `edge` joins the same two fragments as `earlier`, and in about the same way.
-fn confirms(graph: &Graph, earlier: &Edge, edge: &Edge) -> bool {
+pub fn confirms(graph: &Graph, earlier: &Edge, edge: &Edge) -> bool {
     let fragments = |edge: &Edge| edge.ends.map(|end| graph.fragments[end]);
     let [first, second] = fragments(edge);
     let first_from_second = if fragments(earlier) == [first, second] {

@@ -10,6 +10,7 @@ use super::features::Options;
 use super::graph::{Graph, Solved};
 use super::gravity::Gravity;
 use super::inspect::{FeatureView, Inspector, Outline};
+use super::joining::{Joiner, PickedJoin};
 use super::journal::{Journal, Leg};
 use super::linking::{Arrival, Attachment};
 use super::places::Places;
@@ -368,6 +369,23 @@ impl Map {
         let Some(refined) = refined(&atlas, &graph, &landmarks, &circumstances)? else { return Ok(None) };
         self.state.solution = None;
         Ok(Some(Replay::of_refined(refined)))
+    }
+
+    /// Joins the fragments that are `picked`, and all that overlap, and moves the path to suit. No model is changed.
+    pub fn join_fragments(&mut self, picked: Option<&PickedJoin>) -> Result<()> {
+        let mut graph = locked(self.backend.graph());
+        let places = locked(self.backend.places());
+        let mut joiner = Joiner { graph: &mut graph, places: &places, recogniser: &mut self.recogniser };
+        let MapState { atlas, links, corrected_at, .. } = &mut self.state;
+        if let Some(picked) = picked {
+            joiner.join_picked(picked, &atlas.keyframes)?;
+        }
+        joiner.join_overlapping()?;
+        atlas.apply(&atlas.correction(&graph.bundle_adjusted()));
+        links.all = graph.links.iter().map(|edge| edge.ends).collect();
+        *corrected_at = atlas.path.len();
+        self.has_new_frames = true;
+        Ok(())
     }
 
     /// The correction to `solution`, if the drift at any link is over `least_voxels`.

@@ -1,6 +1,7 @@
 //! Whole scans. This file has the plain ones.
 
 mod exporting;
+mod joining;
 mod mapping;
 mod moving;
 mod obstructions;
