@@ -6,6 +6,8 @@ mod correction;
 pub mod exporting;
 mod finishing;
 mod frames_table;
+pub mod joining;
+pub mod planning;
 pub mod results;
 mod saving;
 pub mod self_check;

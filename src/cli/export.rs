@@ -13,7 +13,7 @@ use crate::{Config, Scanner, files};
 pub struct Arguments {
     /// A .dlscan file. With --voxel, its frames are fused again at that size
     pub scan: PathBuf,
-    /// A model (.glb, .obj, .ply, .stl, .3mf), a web page (.html), the measurements (.csv) or the trajectory (.txt)
+    /// A model (.glb, .obj, .ply, .stl, .3mf), a cloud (.e57, .las), a web page (.html), the measurements (.csv) or the trajectory (.txt)
     file: PathBuf,
     /// Points without triangles
     #[arg(long)]

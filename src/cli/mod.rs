@@ -9,8 +9,10 @@ mod features;
 mod feed;
 mod finishing;
 mod info;
+mod join;
 mod manual;
 mod options;
+mod plan;
 mod record;
 mod render;
 mod scan;
@@ -49,6 +51,10 @@ enum Command {
     Scan(scan::Arguments),
     /// Write a saved scan as a model, a web page or a file to print
     Export(export::Arguments),
+    /// Make one scan from several saved ones
+    Join(join::Arguments),
+    /// Draw the floor plan of a saved scan
+    Plan(plan::Arguments),
     /// Draw a saved scan as a picture, or as a turntable animation
     Render(render::Arguments),
     /// Record a camera, or convert any source, to MCAP
@@ -106,6 +112,8 @@ fn run(Arguments { command, mut source, mut resume, kiosk, options }: Arguments)
         Some(Command::Scan(scan)) => (Some(&scan.source), scan.resume.as_ref()),
         Some(Command::Export(export)) => (None, Some(&export.scan)),
         Some(Command::Render(render)) => (None, Some(&render.scan)),
+        Some(Command::Plan(plan)) => (None, Some(&plan.scan)),
+        Some(Command::Join(join)) => (None, join.scans.first()),
         Some(Command::Bench(bench)) => (Some(&bench.source), None),
         _ => (source.as_ref(), resume.as_ref()),
     };
@@ -115,6 +123,8 @@ fn run(Arguments { command, mut source, mut resume, kiosk, options }: Arguments)
         Some(Command::Export(arguments)) => export::run(&arguments, &config),
         Some(Command::Scan(arguments)) => scan::run(&arguments, &config),
         Some(Command::Render(arguments)) => render::run(&arguments, &config),
+        Some(Command::Plan(arguments)) => plan::run(&arguments, &config),
+        Some(Command::Join(arguments)) => join::run(&arguments, &config),
         Some(Command::Record(arguments)) => record::run(&arguments, &config),
         Some(Command::Info(arguments)) => info::run(&arguments, &config),
         Some(Command::Eval(arguments)) => eval::run(&arguments, &config),

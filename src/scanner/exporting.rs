@@ -60,7 +60,7 @@ impl Export {
             format!("a .{} file cannot hold a cloud. Use .ply", format.extension())
         } else if self.choices.texture && !format.holds_a_texture() {
             "only .obj, .glb, .3mf and .html files can carry a texture".into()
-        } else if self.cloud && needs_triangles {
+        } else if (self.cloud || format.is_only_a_cloud()) && needs_triangles {
             "a cloud has no triangles to texture, close, fill or decimate".into()
         } else if self.print_height_mm.is_some() && !format.is_for_printing() {
             "--print writes a file for a slicer. End its name in .stl, or in .3mf to keep the colours".into()
@@ -72,6 +72,7 @@ impl Export {
 
     /// Leaves out the steps that `format` has no use for, since one recipe serves every format.
     pub fn suit_to(&mut self, format: Format) {
+        self.cloud |= format.is_only_a_cloud();
         if self.cloud || !format.holds_a_texture() {
             self.choices.choose(Choice::Texture, None);
         }
@@ -106,16 +107,7 @@ impl Export {
                 stage(0.0..0.3, || scanner.raw_surface(fragment, self.cloud && !finishing.needs_a_mesh()))?;
             stage(0.3..1.0, || scanner.shape(raw, fragment, finishing))
         })?;
-        let fragments = scanner.map().atlas().fragments();
-        if fragments.len() > 1 && scanner.recipe().fragments(scanner.map().atlas()).len() > 1 {
-            let number = fragments.iter().position(|&other| Some(other) == fragment).unwrap_or(0) + 1;
-            let which = if number == 1 { "the largest".into() } else { format!("number {number}") };
-            let warning = format!(
-                "the scan is in {} fragments that are not joined, and this is {which}",
-                fragments.len()
-            );
-            shaped.warnings.insert(0, warning);
-        }
+        shaped.warnings.splice(0..0, scanner.fragments_warning(&self.choices));
         if self.cloud {
             shaped.surface.triangles.clear();
         }

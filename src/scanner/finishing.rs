@@ -5,8 +5,11 @@ use nalgebra::{Isometry3, Vector3};
 use super::Scanner;
 use crate::finish::{Choices, Edit, Finishing, Photo, Recipe, Setting, Shaped};
 use crate::geometry::Surface;
-use crate::model::Model;
+use crate::model::Layer;
 use crate::{Error, Result};
+
+/// At 1 cm, this is a flat of about 500 square metres. `docs/flat.md` gives the memory that it takes.
+const MAX_BLOCKS: usize = 1_000_000;
 
 impl Scanner {
     pub(crate) fn recipe(&self) -> &Recipe {
@@ -50,9 +53,31 @@ impl Scanner {
         }
     }
 
+    /// Says that there is more to the scan than the fragment of `choices`, unless the user has deleted the rest.
+    pub(super) fn fragments_warning(&self, choices: &Choices) -> Option<String> {
+        if choices.other_fragments == 0 {
+            return None;
+        }
+        let fragments = self.map.atlas().fragments();
+        let number = fragments.iter().position(|&other| Some(other) == choices.fragment).unwrap_or(0) + 1;
+        let which = if number == 1 { "the largest".into() } else { format!("number {number}") };
+        Some(format!("the scan is in {} fragments that are not joined, and this is {which}", fragments.len()))
+    }
+
     /// A fragment as it was scanned. With `None`, it is the largest.
     pub(crate) fn raw_surface(&mut self, fragment: Option<usize>, is_cloud: bool) -> Result<Surface> {
-        self.with_model_of(self.or_largest(fragment), if is_cloud { Model::cloud } else { Model::mesh })
+        let voxel_m = self.voxel_m();
+        self.with_model_of(self.or_largest(fragment), |model| {
+            let blocks = model.block_count(Layer::Voxels);
+            if blocks > MAX_BLOCKS {
+                let enough_m = (100.0 * voxel_m * (1.2 * blocks as f32 / MAX_BLOCKS as f32).sqrt()).ceil() / 100.0;
+                return Err(Error::Setting(format!(
+                    "the model has {blocks} blocks, and at most {MAX_BLOCKS} can be finished. Use --voxel {enough_m}, or in \
+                     the window rebuild it with less detail"
+                )));
+            }
+            if is_cloud { model.cloud() } else { model.mesh() }
+        })
     }
 
     pub(super) fn or_largest(&self, fragment: Option<usize>) -> Option<usize> {
