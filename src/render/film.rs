@@ -97,7 +97,7 @@ impl<'a> Turntable<'a> {
     fn frame(&mut self, index: usize) -> Result<Image<[u8; 3]>> {
         let shot = self.film.shot(index);
         let started = Instant::now();
-        let chunks = self.model.chunks_in_view(&shot.camera, &shot.world_from_camera);
+        let chunks = self.model.chunks_in_view(&shot);
         self.renderer.draw(&self.picture, &chunks, &shot);
         progress::reached(index, FRAMES)?;
         let image = self.picture.read(self.renderer)?;

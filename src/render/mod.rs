@@ -3,6 +3,7 @@
 //! The model goes into a colour and a depth layer. A second pass darkens its creases, puts the floor behind it and
 //! averages the samples. All of it is offscreen, so a view that has not changed costs nothing.
 
+mod coarse;
 mod context;
 mod film;
 mod look;

@@ -7,7 +7,9 @@ use bytemuck::{Zeroable, cast_slice};
 use nalgebra::Vector3;
 use wgpu::{BufferUsages, TextureFormat, TextureView};
 
+use super::coarse::coarse_triangles;
 use super::context::Context;
+use super::shot::Shot;
 use crate::geometry::{Image, Intrinsics, Pose, Surface, SurfacePoint};
 use crate::model::volume::{Part, View};
 
@@ -16,6 +18,13 @@ pub const POINTS_PER_ROW: usize = 512;
 const POINTS_PER_CHUNK: usize = 2048 * POINTS_PER_ROW;
 /// A point's 24 bytes take this many texels of two 32-bit words.
 const TEXELS_PER_POINT: usize = 3;
+/// A model with this many triangles has its far parts drawn with one point for each cube of `COARSE_VOXELS`, where
+/// such a cube is under `COARSE_PIXELS` wide.
+const LARGE_TRIANGLES: usize = 2_000_000;
+const COARSE_VOXELS: f32 = 4.0;
+const COARSE_PIXELS: f32 = 5.0;
+/// This many triangles are made coarse in one frame of the window.
+const TRIANGLES_A_TURN: usize = 1_000_000;
 
 /// What one draw call draws.
 pub enum Chunk {
@@ -81,6 +90,8 @@ pub struct Model {
 struct UploadedPart {
     part: Arc<Part>,
     chunks: Vec<Chunk>,
+    /// The same with fewer triangles, once that has been wanted.
+    coarse: Option<Chunk>,
 }
 
 impl Model {
@@ -99,6 +110,7 @@ impl Model {
                 Some(uploaded) => uploaded,
                 None => UploadedPart {
                     part: part.clone(),
+                    coarse: None,
                     chunks: self.upload(context.as_ref(), part, &mut atlas),
                 },
             };
@@ -121,12 +133,54 @@ impl Model {
         }
     }
 
-    /// The chunks of those parts whose boxes may reach into the view.
-    pub fn chunks_in_view(&self, camera: &Intrinsics, world_from_camera: &Pose) -> Vec<&Chunk> {
-        let in_view =
-            self.parts.iter().filter(|uploaded| may_be_seen(&uploaded.part, camera, world_from_camera));
-        in_view.flat_map(|uploaded| &uploaded.chunks).collect()
+    /// Makes coarse meshes for some of the parts that are far away, if the model is large. Returns whether it made any.
+    pub fn coarsen(&mut self, context: &impl AsRef<Context>, shot: &Shot) -> bool {
+        let triangles: usize = self.parts.iter().map(|uploaded| uploaded.part.surface.triangles.len()).sum();
+        if triangles < LARGE_TRIANGLES {
+            return false;
+        }
+        let mut done = 0;
+        for UploadedPart { part, chunks, coarse } in &mut self.parts {
+            if let [Chunk::Mesh { points, skin: None, .. }] = &chunks[..]
+                && coarse.is_none()
+                && done < TRIANGLES_A_TURN
+                && is_far(part, shot)
+            {
+                let mut triangles = coarse_triangles(&part.surface, COARSE_VOXELS * shot.look.voxel_m);
+                // A buffer cannot be empty.
+                triangles.push([0; 3]);
+                let indices = context.as_ref().buffer(cast_slice(&triangles), BufferUsages::INDEX);
+                *coarse = Some(Chunk::Mesh {
+                    points: points.clone(),
+                    indices,
+                    index_count: 3 * triangles.len() as u32,
+                    skin: None,
+                });
+                done += part.surface.triangles.len();
+            }
+        }
+        done > 0
     }
+
+    /// The chunks of those parts whose boxes may reach into the view.
+    pub fn chunks_in_view(&self, shot: &Shot) -> Vec<&Chunk> {
+        let mut chunks = Vec::new();
+        for uploaded in
+            self.parts.iter().filter(|own| may_be_seen(&own.part, &shot.camera, &shot.world_from_camera))
+        {
+            match &uploaded.coarse {
+                Some(coarse) if is_far(&uploaded.part, shot) => chunks.push(coarse),
+                _ => chunks.extend(&uploaded.chunks),
+            }
+        }
+        chunks
+    }
+}
+
+fn is_far(part: &Part, shot: &Shot) -> bool {
+    let eye = shot.world_from_camera.translation.vector.cast::<f32>();
+    let distance_m = (eye.sup(&part.extent.least).inf(&part.extent.most) - eye).norm();
+    COARSE_VOXELS * shot.look.voxel_m * (shot.camera.fx as f32) < COARSE_PIXELS * distance_m
 }
 
 fn upload_atlas(context: &Context, atlas: &Image<[u8; 3]>) -> TextureView {

@@ -116,7 +116,10 @@ impl ModelView {
             self.model.update(&graphics.renderer, &self.parts, form != Form::Cloud);
             self.canvas.invalidate();
         }
-        let chunks = self.model.chunks_in_view(&shot.camera, &shot.world_from_camera);
+        if self.model.coarsen(&graphics.renderer, shot) {
+            ui.ctx().request_repaint();
+        }
+        let chunks = self.model.chunks_in_view(shot);
         self.canvas.paint(ui, rect, graphics, shot, &chunks);
     }
 }
