@@ -12,6 +12,7 @@ use crate::geometry::{Intrinsics, Pose};
 use crate::map::features::Options;
 use crate::model::evidence::Overlay;
 use crate::scanner::exporting::Export;
+use crate::scanner::planning::PlanExport;
 
 /// What the viewer can ask of the scanner thread.
 pub enum Command {
@@ -46,6 +47,9 @@ pub enum Command {
     ExportResults(PathBuf),
     /// Write the model with these options, finished by its recipe.
     ExportModel(PathBuf, Box<Export>),
+    ExportPlan(PathBuf, PlanExport),
+    /// Add a saved scan to this one.
+    Join(PathBuf),
     /// Show the model with this finishing in place of its recipe, until it changes.
     Preview(Finishing),
     /// Fuse the kept frames again, with a voxel of this many metres.
@@ -83,6 +87,7 @@ impl Default for Pace {
 pub struct Shown {
     pub raycast: Option<Sight>,
     pub surface: bool,
+    pub plan: bool,
     pub features: Option<Options>,
     /// What takes the place of the weight in the raycast and the surface.
     pub overlay: Overlay,

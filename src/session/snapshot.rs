@@ -8,6 +8,7 @@ use nalgebra::Isometry3;
 
 use super::editor::{Editing, Preview};
 use super::open_scan::Moment;
+use crate::finish::plan::Plan;
 use crate::geometry::{Mask, ObjectBox, Pose};
 use crate::map::{FeatureView, Outline};
 use crate::model::DeviceMemory;
@@ -22,6 +23,9 @@ use crate::threads::locked;
 use crate::{Config, Error, Frame, Result};
 
 const MAX_MESSAGES: usize = 20;
+
+/// A plan without the user's corrections, or why there is none.
+pub type FoundPlan = Arc<Result<Plan, String>>;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Playback {
@@ -100,6 +104,9 @@ pub struct ScanState {
     /// The scan has edits, done or undone.
     pub has_recipe: bool,
     pub editing: Editing,
+    pub plan: Option<FoundPlan>,
+    /// A newer plan is being found.
+    pub is_planning: bool,
     pub effort: Effort,
     pub frame_ms: f32,
     pub frames_per_second: f32,

@@ -19,6 +19,7 @@ pub struct Hit {
 pub enum Outcome {
     Edit(Edit),
     Pick(Kind, Spot),
+    JoinPoint(Vector3<f32>),
     /// The click cannot be used, and this says what to do.
     Advice(&'static str),
 }
@@ -41,6 +42,7 @@ pub fn outcome(tool: ClickTool, hit: &Hit) -> Outcome {
                 plane.map(|plane| plane.normal).filter(faces_user).unwrap_or(-hit.direction),
             ))
         }
+        (ClickTool::Join, _) => Outcome::JoinPoint(hit.surface.at),
         (ClickTool::Origin, _) => Outcome::Edit(Edit::Origin(hit.surroundings.spot().at)),
         (ClickTool::Flat { .. } | ClickTool::Table | ClickTool::Up, None) => {
             Outcome::Advice("That spot is not flat. Click in the middle of a wall, a floor or a table")

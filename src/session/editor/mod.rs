@@ -10,12 +10,14 @@ mod request;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use nalgebra::Vector3;
 pub use request::{Click, ClickTool, Editing, Preview, Request, SHAPING};
 
 use super::open_scan::OpenScan;
 use super::showing::Showing;
 use super::snapshot::{Mailbox, Severity};
 use crate::finish::{Choices, Edit, Finishing, Spot, Surroundings};
+use crate::map::PickedJoin;
 use crate::model::volume::Part;
 use crate::progress::stage;
 use crate::scanner::exporting::{Baked, NO_COLOUR};
@@ -60,10 +62,43 @@ pub struct Editor {
     /// The last texture is kept, for an export and for when an edit is undone.
     baked: Option<(Version, Arc<Baked>)>,
     picks: Vec<Spot>,
+    /// Each with its fragment.
+    join_points: Vec<(usize, Vector3<f32>)>,
     handled: usize,
 }
 
 impl Editor {
+    /// Forgets the scan. The window may still be showing Finish, for the next one.
+    pub fn start_over(&mut self) {
+        *self = Self { is_open: self.is_open, handled: self.handled, ..Self::default() };
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.is_open
+    }
+
+    /// Three points on each of two fragments, once the user has picked them all.
+    pub fn take_picked_join(&mut self) -> Option<PickedJoin> {
+        let [(first, a), (_, b), (_, c), (second, d), (_, e), (_, f)] = self.join_points[..] else {
+            return None;
+        };
+        self.join_points.clear();
+        Some(PickedJoin { fragments: [first, second], points: [[a, b, c], [d, e, f]] })
+    }
+
+    /// The first three points are on one fragment, and the rest on another.
+    fn add_join_point(&mut self, fragment: usize, at: Vector3<f32>, mailbox: &Mailbox) {
+        let count = self.join_points.len();
+        if count == 3 && self.join_points[0].0 == fragment {
+            return mailbox
+                .tell(Severity::Note, "Now choose the other part, and click the same three points on it");
+        }
+        if self.join_points[count / 3 * 3..].iter().any(|&(own, _)| own != fragment) {
+            self.join_points.truncate(count / 3 * 3);
+        }
+        self.join_points.push((fragment, at));
+    }
+
     pub fn handle(
         &mut self,
         request: Request,
@@ -84,7 +119,7 @@ impl Editor {
                 showing.model_changed();
             }
             Request::Apply(edit) => {
-                if matches!(edit, Edit::Fragment(_) | Edit::DeleteFragment(_)) {
+                if matches!(edit, Edit::Fragment(_) | Edit::DeleteFragment { .. }) {
                     self.picks.clear();
                 }
                 scanner.edit(edit);
@@ -100,7 +135,10 @@ impl Editor {
                     scanner.edit(edit);
                 }
             }
-            Request::DropPicks => self.picks.clear(),
+            Request::DropPicks => {
+                self.picks.clear();
+                self.join_points.clear();
+            }
             Request::Update => {}
         }
         if scanner.recipe().done != done_before {
@@ -126,6 +164,7 @@ impl Editor {
         match clicks::outcome(click.tool, &Hit { surface, surroundings, direction, voxel_m }) {
             Outcome::Edit(edit) => scanner.edit(edit),
             Outcome::Advice(text) => mailbox.tell(Severity::Note, text),
+            Outcome::JoinPoint(at) => self.add_join_point(choices.fragment.unwrap_or_default(), at, mailbox),
             Outcome::Pick(kind, spot) => {
                 self.picks.push(spot);
                 if self.picks.len() == *kind.points().end()
@@ -232,6 +271,7 @@ impl Editor {
                 return Ok(());
             }
             let photos = stage(0.9..1.0, || scanner.photos(choices.fragment, &shaped.placed_from_scan))?;
+            mailbox.warn_of(Vec::from_iter(scanner.photographs_warning()));
             if photos.is_empty() {
                 mailbox.tell(Severity::Note, NO_COLOUR);
             } else {
@@ -259,6 +299,7 @@ impl Editor {
         let describe = |(index, keyframe): (usize, usize)| FragmentChoice {
             keyframe,
             number: index + 1,
+            keyframes: atlas.keyframes_in(keyframe),
             frames: atlas.path.iter().filter(|step| atlas.fragment_of(step) == keyframe).count(),
         };
         let editing = Editing {
@@ -274,6 +315,7 @@ impl Editor {
                 .map(describe)
                 .collect(),
             picks: self.picks.clone(),
+            join_points: self.join_points.clone(),
             baking: self.baking.as_ref().map(|(_, baking)| baking.progress.clone()),
             is_outdated: self.is_outdated,
         };

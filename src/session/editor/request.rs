@@ -38,13 +38,22 @@ pub struct Click {
 /// What a click on the model does.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ClickTool {
-    Measure { kind: Kind, snaps: bool },
-    Piece { keeps: bool },
-    Flat { keeps: bool },
+    Measure {
+        kind: Kind,
+        snaps: bool,
+    },
+    Piece {
+        keeps: bool,
+    },
+    Flat {
+        keeps: bool,
+    },
     Table,
     Up,
     Front,
     Origin,
+    /// One of the points by which two fragments are joined.
+    Join,
 }
 
 /// A fragment that can be chosen.
@@ -53,6 +62,7 @@ pub struct FragmentChoice {
     pub keyframe: usize,
     /// As for `--fragment`.
     pub number: usize,
+    pub keyframes: usize,
     pub frames: usize,
 }
 
@@ -66,6 +76,8 @@ pub struct Editing {
     pub fragments: Vec<FragmentChoice>,
     /// The points of the measurement that is being taken.
     pub picks: Vec<Spot>,
+    /// The points of a join so far, each with its fragment.
+    pub join_points: Vec<(usize, Vector3<f32>)>,
     /// The progress of the texture, while that is being made.
     pub baking: Option<Arc<Progress>>,
     /// The view lacks the last changes, since the work on them was cancelled or failed.

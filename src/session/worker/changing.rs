@@ -4,13 +4,15 @@ use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::state::Worker;
+use crate::map::PickedJoin;
+use crate::scanner::joining::Joining;
 use crate::session::autosave::Autosave;
-use crate::session::editor::Editor;
 use crate::session::open_scan::OpenScan;
 use crate::session::origin::Origin;
+use crate::session::planning::Planning;
 use crate::session::scans::Leaving;
 use crate::session::showing::Showing;
-use crate::session::snapshot::ScanState;
+use crate::session::snapshot::{ScanState, Severity};
 use crate::{Config, Result, Scanner, progress};
 
 /// Whose settings a saved scan is opened with.
@@ -38,7 +40,8 @@ impl Worker<'_> {
         if !new.is_empty() {
             self.showing.model_changed();
         }
-        self.editor = Editor::default();
+        self.editor.start_over();
+        self.planning = Planning::default();
         self.warned.clear();
         self.way_back = None;
         let old = self.scans.exchange(new);
@@ -75,6 +78,9 @@ impl Worker<'_> {
     pub(super) fn restart(&mut self) -> Result<()> {
         let scan = &self.scans.current;
         let has_other_frames = scan.scanner.frames() > scan.position();
+        if !scan.scanner.recipe().steps.is_empty() {
+            return self.replace(scan.restarted()?, Leaving::Replaced);
+        }
         if has_other_frames {
             return self.reset();
         }
@@ -137,6 +143,34 @@ impl Worker<'_> {
         let is_silent = old.source.is_demo() && (old.origin.is_backdrop || settings == SettingsOf::Scan);
         let origin = Origin { name: path.to_owned(), is_backdrop: false, is_silent, ..old.origin.clone() };
         self.replace(OpenScan::new(origin, old.source.clone(), scanner), Leaving::Replaced)
+    }
+
+    /// Puts the joined scan on screen, and keeps this one for Undo. `other` is a saved scan to add to it.
+    pub(super) fn join(&mut self, other: Option<&Path>, picked: Option<&PickedJoin>) -> Result<()> {
+        self.pause();
+        let old = &mut self.scans.current;
+        let scanner = self.mailbox.working("Joining…", || {
+            let mut joining = Joining::of_scanner(&mut old.scanner)?;
+            if let Some(path) = other {
+                joining.add_file(path)?;
+            }
+            joining.finish(picked)
+        })?;
+        let parts = scanner.map().atlas().fragments().len();
+        let origin = Origin { is_backdrop: false, is_silent: !old.is_live(), ..old.origin.clone() };
+        let mut joined = OpenScan::new(origin, old.source.clone(), scanner);
+        joined.is_unsaved = true;
+        self.replace(joined, Leaving::Replaced)?;
+        if parts > 1 {
+            let text = format!(
+                "{parts} parts share no view, and stay apart. To join two of them, use Join by three points, under Finish"
+            );
+            self.mailbox.tell(Severity::Warning, text);
+        } else {
+            self.mailbox
+                .tell(Severity::Note, "The scans are joined. Under Scan, Undo brings back what was here");
+        }
+        Ok(())
     }
 
     pub(super) fn recover(&mut self, orphan: &Path) -> Result<()> {

@@ -14,6 +14,7 @@ use super::editor::Editor;
 use super::governor::Governor;
 use super::open_scan::OpenScan;
 use super::origin::Origin;
+use super::planning::Planning;
 use super::player::Player;
 use super::publish;
 use super::recording::Recording;
@@ -38,6 +39,7 @@ pub fn run(origin: Origin, config: &Config, commands: &Receiver<Command>, mailbo
         scans,
         showing: Showing::new(Shown::default()),
         editor: Editor::default(),
+        planning: Planning::default(),
         recording: Recording::default(),
         governor: Governor::default(),
         mailbox,
@@ -63,10 +65,16 @@ impl Worker<'_> {
     fn turn(&mut self, commands: &Receiver<Command>) -> bool {
         let (frames, frame_due) = self.player.awaited(&self.scans.current);
         let drawing_due = if self.player.is_scanning() { None } else { self.showing.due() };
-        let soonest = [frame_due, drawing_due, self.editor.wakes_at(), self.scans.autosave.wakes_at()]
-            .into_iter()
-            .flatten()
-            .min();
+        let soonest = [
+            frame_due,
+            drawing_due,
+            self.editor.wakes_at(),
+            self.planning.wakes_at(),
+            self.scans.autosave.wakes_at(),
+        ]
+        .into_iter()
+        .flatten()
+        .min();
         let timer = soonest.map_or_else(never, at);
         let mut outcome = Ok(());
         select_biased! {
@@ -132,6 +140,8 @@ impl Worker<'_> {
             }
             Command::ExportResults(folder) => self.export_results(&folder)?,
             Command::ExportModel(path, export) => self.export_model(&path, *export)?,
+            Command::ExportPlan(path, export) => self.export_plan(&path, &export)?,
+            Command::Join(path) => self.join(Some(&path), None)?,
             Command::Preview(finishing) => self.preview(&finishing)?,
             Command::FuseAgain(voxel_m) => self.fuse_again(voxel_m)?,
             Command::Edit(request) => self.edit(request)?,
@@ -236,6 +246,13 @@ impl Worker<'_> {
             });
         }
         self.editor.refresh(&mut scan.scanner, &mut self.showing, self.mailbox);
+        let atlas = scan.scanner.map().atlas();
+        let planned = match (self.showing.shown().plan, self.editor.is_open()) {
+            (false, _) => None,
+            (true, true) => scan.scanner.recipe().fragment(atlas),
+            (true, false) => atlas.current_fragment(),
+        };
+        self.planning.refresh(&scan.scanner, planned, self.player.is_scanning(), self.mailbox)?;
         let pose = scan.pose_at(reviewed);
         self.showing.refresh(scan, pose, self.player.is_scanning(), self.mailbox)
     }

@@ -6,7 +6,8 @@ use super::state::Worker;
 use crate::export::Format;
 use crate::finish::{Choices, Finishing};
 use crate::model::volume::Part;
-use crate::scanner::exporting::Export;
+use crate::scanner::exporting::{Export, Written};
+use crate::scanner::planning::PlanExport;
 use crate::session::editor::{Preview, Request};
 use crate::session::snapshot::Severity;
 use crate::session::visitors;
@@ -32,6 +33,7 @@ impl Worker<'_> {
         }
         self.mailbox.working("Saving…", || self.scans.save(path))?;
         self.scans_changed();
+        self.mailbox.warn_of(Vec::from_iter(self.scans.current.scanner.photographs_warning()));
         self.mailbox.tell(Severity::Note, format!("Saved the scan to {}", files::in_full(path).display()));
         Ok(())
     }
@@ -56,15 +58,29 @@ impl Worker<'_> {
         let before = self.editor.lend_texture(&scan.scanner);
         self.editor.publish(&scan.scanner, self.mailbox);
         let written = self.mailbox.working("Exporting…", || scan.export(path, &export, before))?;
-        if let Some(baked) = written.baked {
+        if let Some(baked) = written.baked.clone() {
             self.editor.keep_texture(&scan.scanner, baked);
         }
-        self.mailbox.warn_of(written.warnings);
-        self.mailbox.tell(
-            Severity::Note,
-            format!("Exported {} to {}", written.summary, files::in_full(path).display()),
-        );
+        self.mailbox.warn_of(Vec::from_iter(scan.scanner.photographs_warning()));
+        self.tell_of_export(written, path);
         Ok(())
+    }
+
+    pub(super) fn export_plan(&mut self, path: &Path, export: &PlanExport) -> Result<()> {
+        self.finish()?;
+        files::prepare_folder(files::folder_of(path))?;
+        let scanner = &mut self.scans.current.scanner;
+        let choices = scanner.choices();
+        let written =
+            self.mailbox.working("Drawing the plan…", || export.write(scanner, &choices, path))?;
+        self.tell_of_export(written, path);
+        Ok(())
+    }
+
+    fn tell_of_export(&self, Written { summary, warnings, .. }: Written, path: &Path) {
+        self.mailbox.warn_of(warnings);
+        self.mailbox
+            .tell(Severity::Note, format!("Exported {summary} to {}", files::in_full(path).display()));
     }
 
     /// The folder is trimmed even if writing fails, as it does on a full disk.
@@ -114,6 +130,10 @@ impl Worker<'_> {
         let handled = self.editor.handle(request, &mut self.scans.current, &mut self.showing, self.mailbox);
         self.editor.publish(&self.scans.current.scanner, self.mailbox);
         self.scans_changed();
-        refined.and(handled)
+        refined.and(handled)?;
+        match self.editor.take_picked_join() {
+            Some(picked) => self.join(None, Some(&picked)),
+            None => Ok(()),
+        }
     }
 }

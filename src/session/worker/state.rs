@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use crate::session::editor::Editor;
 use crate::session::governor::Governor;
+use crate::session::planning::Planning;
 use crate::session::player::Player;
 use crate::session::publish;
 use crate::session::recording::Recording;
@@ -18,6 +19,7 @@ pub struct Worker<'a> {
     pub player: Player,
     pub showing: Showing,
     pub editor: Editor,
+    pub planning: Planning,
     pub recording: Recording,
     pub governor: Governor,
     pub mailbox: &'a Mailbox,

@@ -55,7 +55,8 @@ impl Actions {
             let Some(keys) = &entry.keys else { continue };
             // The space bar presses a focused button.
             let is_for_control = has_focused_control && keys.logical_key == Key::Space;
-            if state.is_enabled && !is_for_control && ui.input_mut(|input| input.consume_shortcut(keys)) {
+            // The keys are taken even if nothing comes of them, or a shortcut with fewer modifiers would match.
+            if !is_for_control && ui.input_mut(|input| input.consume_shortcut(keys)) && state.is_enabled {
                 self.taken.push(entry.action);
             }
         }

@@ -7,6 +7,7 @@ pub enum Purpose {
     Open,
     /// A desktop's dialog chooses either files or folders, so opening a folder is a purpose of its own.
     OpenFolder,
+    Join,
     Save,
     Record,
     Screenshot,
@@ -22,6 +23,7 @@ impl Purpose {
         match self {
             Self::Open => "Open a recording or a saved scan",
             Self::OpenFolder => "Open a folder of images",
+            Self::Join => "Join a saved scan to this one",
             Self::Save => "Save the scan",
             Self::Record => "Record the frames",
             Self::Screenshot => "Save a screenshot",
@@ -36,6 +38,7 @@ impl Purpose {
             Self::Open | Self::OpenFolder => {
                 "A folder of images, a .bag, .db3, .mcap, .mkv or .oni file, or a .dlscan. Undo brings back what is here now."
             }
+            Self::Join => "A .dlscan file that shows some of the same place. It is not changed.",
             Self::Save => "Keeps everything, your edits too, so that you can go on later.",
             Self::Record => "Writes depth and colour to an MCAP file, which ROS 2 and Foxglove open too.",
             Self::Screenshot => "The whole window, as a PNG image.",
@@ -59,6 +62,7 @@ impl Purpose {
         match self {
             Self::Open | Self::OpenFolder => "Open",
             Self::Save | Self::Screenshot | Self::Turntable => "Save",
+            Self::Join => "Join",
             Self::Record => "Record",
             Self::ExportModel { .. } => "Export",
             Self::ExportResults => "Export",
@@ -68,7 +72,7 @@ impl Purpose {
     /// The extension of the file that is written, if the path is of one.
     pub fn extension(self) -> Option<&'static str> {
         match self {
-            Self::Open | Self::OpenFolder | Self::ExportResults => None,
+            Self::Open | Self::OpenFolder | Self::Join | Self::ExportResults => None,
             Self::Save => Some("dlscan"),
             Self::Record => Some("mcap"),
             Self::Screenshot => Some("png"),
@@ -88,7 +92,9 @@ impl Purpose {
     /// What the user should know before using `path`.
     pub fn warning(self, path: &Path) -> Option<&'static str> {
         match self {
-            Self::Open | Self::OpenFolder => (!path.exists()).then_some("There is no such file or folder."),
+            Self::Open | Self::OpenFolder | Self::Join => {
+                (!path.exists()).then_some("There is no such file or folder.")
+            }
             Self::Record => path.exists().then_some("That file exists, and will not be overwritten."),
             Self::ExportResults => {
                 path.join("mesh.ply").exists().then_some("This replaces the results in that folder.")
@@ -100,7 +106,7 @@ impl Purpose {
     /// The first numbered name in `folder` that calls for no warning. There is none for opening.
     pub fn suggested_name(self, folder: &Path) -> Option<PathBuf> {
         let stem = match self {
-            Self::Open | Self::OpenFolder => return None,
+            Self::Open | Self::OpenFolder | Self::Join => return None,
             Self::Save | Self::ExportResults => "scan",
             Self::Record => "recording",
             Self::Screenshot => "screenshot",

@@ -3,13 +3,15 @@
 use egui::{Button, DragValue, TextEdit, Ui, vec2};
 
 use crate::export::Format;
+use crate::export::drawing::PlanFormat;
 use crate::finish::HEIGHTS_MM;
 use crate::geometry::Units;
 use crate::scanner::exporting::Export;
+use crate::scanner::planning::PlanExport;
 use crate::viewer::actions::{Action, Actions};
 use crate::viewer::view::Scene;
 
-const FORMATS: [(Format, &str, &str); 7] = [
+const FORMATS: [(Format, &str, &str); 9] = [
     (
         Format::Page,
         "Web page",
@@ -20,11 +22,16 @@ const FORMATS: [(Format, &str, &str); 7] = [
     (Format::Ply, "PLY", "Coloured points or triangles, for MeshLab and CloudCompare"),
     (Format::Stl, "STL", "For a 3D printer"),
     (Format::ThreeMf, "3MF", "For a 3D printer, with colour"),
+    (Format::E57, "E57", "Coloured points, for CAD and survey programs"),
+    (Format::Las, "LAS", "Coloured points, for survey and mapping programs"),
     (Format::Measurements, "Measurements", "A CSV table, for a spreadsheet"),
 ];
 
 pub struct ExportPanel {
     format: Format,
+    /// A plan is chosen in place of that.
+    plan: Option<PlanFormat>,
+    underlay: bool,
     cloud: bool,
     attributes: bool,
     prints: bool,
@@ -36,6 +43,8 @@ impl Default for ExportPanel {
     fn default() -> Self {
         Self {
             format: Format::Page,
+            plan: None,
+            underlay: false,
             cloud: false,
             attributes: false,
             prints: true,
@@ -47,7 +56,20 @@ impl Default for ExportPanel {
 
 impl ExportPanel {
     pub fn extension(&self) -> &'static str {
-        self.format.extension()
+        let plan = PlanFormat::ALL.iter().find(|(format, _)| Some(*format) == self.plan);
+        plan.map_or(self.format.extension(), |(_, extension)| extension)
+    }
+
+    fn title(&self) -> Option<String> {
+        Some(self.title.trim().to_owned()).filter(|title| !title.is_empty())
+    }
+
+    pub fn plan_options(&self) -> PlanExport {
+        PlanExport {
+            title: self.title(),
+            scale: None,
+            underlay: self.underlay && self.plan.is_some_and(PlanFormat::holds_a_picture),
+        }
     }
 
     /// The options for a file in `format`, which the user may have changed by its name. The recipe is added later.
@@ -58,24 +80,46 @@ impl ExportPanel {
             attributes: is_chosen && format == Format::Ply && self.attributes,
             print_height_mm: (self.format.is_for_printing() && format.is_for_printing() && self.prints)
                 .then_some(self.height_mm),
-            title: Some(self.title.trim().to_owned()).filter(|title| !title.is_empty()),
+            title: self.title(),
             ..Export::default()
         }
     }
 
     pub fn show(&mut self, ui: &mut Ui, scene: &Scene, actions: &mut Actions) {
+        let choice =
+            |is_chosen: bool, name: String| Button::selectable(is_chosen, name).frame_when_inactive(true);
         ui.horizontal_wrapped(|ui| {
             for (format, name, _) in FORMATS {
-                if ui.add(Button::selectable(self.format == format, name).frame_when_inactive(true)).clicked()
-                {
+                if ui.add(choice(self.plan.is_none() && self.format == format, name.into())).clicked() {
                     self.format = format;
+                    self.plan = None;
                 }
             }
         });
-        if let Some((_, _, purpose)) = FORMATS.iter().find(|(format, ..)| *format == self.format) {
+        ui.horizontal_wrapped(|ui| {
+            for (format, extension) in &PlanFormat::ALL[..3] {
+                if ui
+                    .add(choice(self.plan == Some(*format), format!("Plan as {}", extension.to_uppercase())))
+                    .clicked()
+                {
+                    self.plan = Some(*format);
+                }
+            }
+        });
+        if let Some(plan) = self.plan {
+            ui.weak(if plan.holds_a_picture() {
+                "A drawing to scale, with dimensions and areas"
+            } else {
+                "For CAD programs, at full size"
+            });
+            self.title_field(ui);
+            if plan.holds_a_picture() {
+                ui.checkbox(&mut self.underlay, "Put the model beneath it");
+            }
+        } else if let Some((_, _, purpose)) = FORMATS.iter().find(|(format, ..)| *format == self.format) {
             ui.weak(*purpose);
+            self.format_options(ui, scene);
         }
-        self.format_options(ui, scene);
 
         let export = Button::new("Export…").selected(true).min_size(vec2(ui.available_width(), 30.0));
         if ui.add(export).clicked() {
@@ -89,19 +133,17 @@ impl ExportPanel {
         ui.horizontal(|ui| actions.buttons(ui, [Action::Screenshot, Action::Turntable]));
     }
 
+    fn title_field(&mut self, ui: &mut Ui) {
+        ui.horizontal(|ui| {
+            let label = ui.label("Title");
+            let field = TextEdit::singleline(&mut self.title).hint_text("The file's name");
+            ui.add(field.desired_width(f32::INFINITY)).labelled_by(label.id);
+        });
+    }
+
     fn format_options(&mut self, ui: &mut Ui, scene: &Scene) {
         match self.format {
-            Format::Page => {
-                ui.horizontal(|ui| {
-                    let label = ui.label("Title");
-                    ui.add(
-                        TextEdit::singleline(&mut self.title)
-                            .hint_text("The file's name")
-                            .desired_width(f32::INFINITY),
-                    )
-                    .labelled_by(label.id);
-                });
-            }
+            Format::Page => self.title_field(ui),
             Format::Ply => {
                 ui.checkbox(&mut self.cloud, "Points only");
                 ui.checkbox(&mut self.attributes, "How well each point was seen")

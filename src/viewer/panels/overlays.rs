@@ -128,7 +128,7 @@ impl OverlaysPanel {
                 .max_decimals(2)
                 .text("Least weight");
             let slider = ui
-                .add(slider)
+                .add_enabled(!scan.outline.path.is_empty(), slider)
                 .on_hover_text("Surface with less is hidden, and left out of an exported model");
             if slider.drag_stopped() || (slider.changed() && !slider.dragged()) {
                 let amount = Some(f64::from(self.min_weight))

@@ -7,7 +7,8 @@ use crate::viewer::choices::{Pane, Step};
 
 const STEPS: [Action; 4] =
     [Action::ChooseSource, Action::Go(Step::Scan), Action::Go(Step::Finish), Action::Go(Step::Export)];
-const MORE: [Action; 6] = [
+const MORE: [Action; 7] = [
+    Action::Join,
     Action::OpenFolder,
     Action::Screenshot,
     Action::Turntable,

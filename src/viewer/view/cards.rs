@@ -12,7 +12,7 @@ use crate::viewer::actions::{Action, Actions};
 use crate::viewer::choices::{Form, Step, Viewpoint};
 
 /// In a view that is no wider than this, two cards do not fit side by side along the top.
-const NARROW_WIDTH: f32 = 780.0;
+const NARROW_WIDTH: f32 = 880.0;
 
 /// Shows a card `inset` from a corner or a side of `over`.
 fn card(ui: &Ui, over: Rect, place: Align2, inset: f32, contents: impl FnOnce(&mut Ui)) {
@@ -71,8 +71,12 @@ pub fn view_buttons(ui: &Ui, over: Rect, actions: &mut Actions) {
     let place = if over.width() > NARROW_WIDTH { Align2::RIGHT_TOP } else { Align2::RIGHT_BOTTOM };
     card(ui, over, place, 10.0, |ui| {
         actions.buttons(ui, [Viewpoint::Orbit, Viewpoint::Follow, Viewpoint::FirstPerson].map(Action::View));
-        actions.button(ui, Action::Fit);
+        actions.buttons(ui, [Action::Plan, Action::Fit]);
     });
+}
+
+pub fn plan_buttons(ui: &Ui, over: Rect, buttons: impl FnOnce(&mut Ui)) {
+    card(ui, over, Align2::RIGHT_TOP, 10.0, buttons);
 }
 
 /// Gives the size of the ground's grid, and says how to steer until the user has done so.

@@ -1,5 +1,7 @@
 //! The crop box, with a handle on each side and one that turns it. The arrow keys move a handle that has the focus.
 
+use std::sync::Arc;
+
 use egui::{CursorIcon, EventFilter, Id, Key, Rect, Response, Role, Sense, Ui, Vec2, WidgetInfo};
 use nalgebra::{Isometry3, UnitQuaternion, Vector3};
 
@@ -7,6 +9,7 @@ use super::bench::Bench;
 use super::marks::Marks;
 use crate::finish::{CropBox, Edit};
 use crate::geometry::{Extent, moved_point};
+use crate::model::volume::Part;
 use crate::viewer::actions::Requests;
 
 /// For each axis, the names of its low side and its high side.
@@ -23,6 +26,8 @@ const RADIANS_PER_POINT: f32 = 0.005;
 pub struct CropHandles {
     /// The box around the whole model, for while the recipe has none.
     whole: Option<CropBox>,
+    /// The parts that it was made for.
+    parts: Arc<Vec<Arc<Part>>>,
     /// The box as the user has it, until the scanner has handled more than so many requests.
     draft: Option<(CropBox, usize)>,
 }
@@ -31,7 +36,8 @@ impl CropHandles {
     pub fn work(&mut self, ui: &Ui, bench: &Bench, requests: &mut Requests) {
         let editing = &bench.scan.editing;
         let saved = editing.choices.finishing.crop_box;
-        if saved.is_none() && self.whole.is_none() {
+        if saved.is_none() && !Arc::ptr_eq(&self.parts, &bench.scan.parts) {
+            self.parts = bench.scan.parts.clone();
             self.whole = around_the_model(bench);
         }
         let draft = self.draft.filter(|&(_, handled)| editing.handled <= handled).map(|(draft, _)| draft);
@@ -53,7 +59,7 @@ impl CropHandles {
                 <[f32; 3]>::from(crop.extent.size()).map(|side_m| bench.units.rough_length(side_m.into()));
             marks.label(crop.extent.middle(), &format!("{wide} × {high} × {deep}"));
             self.draft = Some((crop, usize::MAX));
-        } else if crop != before || responses.iter().any(Response::drag_stopped) {
+        } else if crop != before || self.draft.is_some_and(|(_, handled)| handled == usize::MAX) {
             self.draft = Some((crop, editing.handled));
             requests.edit(Edit::Crop(Some(crop)));
         }

@@ -8,6 +8,7 @@ use super::canvas::Graphics;
 use super::cards;
 use super::frame_images::FrameImages;
 use super::model::{ModelView, Painted};
+use super::plan::PlanView;
 use super::steering::steer;
 use super::tools::{Tool, Tools};
 use super::way_back::WayBack;
@@ -28,6 +29,7 @@ pub struct Scene<'a> {
     pub form: Form,
     pub look: Look,
     pub shows_given_path: bool,
+    pub shows_plan: bool,
     pub units: Units,
     /// The long work that is under way, if there is any.
     pub progress: Option<&'a Progress>,
@@ -36,6 +38,7 @@ pub struct Scene<'a> {
 #[derive(Default)]
 pub struct Stage {
     pub view: ModelView,
+    pub plan: PlanView,
     tools: Tools,
     advice: Advice,
     way_back: WayBack,
@@ -65,6 +68,15 @@ impl Stage {
             ui.add_space((rect.height() - 0.375 * rect.width()).max(0.0) / 2.0);
             if let Some(frame) = &snapshot.scan.input {
                 preview.show_both(ui, frame, None);
+            }
+        } else if scene.shows_plan {
+            let plan_tool = if let Some(Tool::Plan(tool)) = tool { Some(tool) } else { None };
+            self.plan.show(ui, rect, &snapshot.scan, scene.units, plan_tool, requests);
+            if scene.step != Step::Scan
+                || snapshot.playback != Playback::Playing
+                || snapshot.scan.plan.as_deref().is_none_or(Result::is_err)
+            {
+                return;
             }
         } else {
             self.model(ui, rect, scene, tool, requests);

@@ -4,6 +4,7 @@ use egui::{CursorIcon, PointerButton, Pos2, Ui};
 
 use super::bench::Bench;
 use super::crop::CropHandles;
+use super::plan::PlanTool;
 use crate::finish::{Cut, Edit, Kind, Region, Snap};
 use crate::session::{Click, ClickTool, Command, Request};
 use crate::viewer::actions::Requests;
@@ -19,6 +20,7 @@ pub enum Tool {
     Crop,
     Lasso { keeps: bool },
     Click(ClickTool),
+    Plan(PlanTool),
 }
 
 impl Tool {
@@ -36,6 +38,7 @@ impl Tool {
                 return "Draw round what to delete, and all behind it. Right-drag turns";
             }
             Self::Lasso { keeps: true } => return "Draw round what to keep. Right-drag turns",
+            Self::Plan(tool) => return tool.instruction(),
             Self::Click(click) => click,
         };
         match click {
@@ -52,6 +55,9 @@ impl Tool {
             ClickTool::Table => "Click the table or floor. It goes, with all under it",
             ClickTool::Up => "Click a flat surface that should face up",
             ClickTool::Front => "Look at the front, and click it",
+            ClickTool::Join => {
+                "Click three points that both parts show. Then choose the other part, and click them there"
+            }
             ClickTool::Origin => "Click the point that should be the origin",
         }
     }
@@ -73,7 +79,7 @@ impl Tools {
             Some(Tool::Crop) => self.crop.work(ui, bench, requests),
             Some(Tool::Lasso { keeps }) => self.lasso(keeps, bench, requests),
             Some(Tool::Click(tool)) => click(tool, bench, requests),
-            None => self.lasso.clear(),
+            Some(Tool::Plan(_)) | None => self.lasso.clear(),
         }
     }
 
@@ -130,6 +136,12 @@ fn draw_measurements(Bench { marks, scan, units, .. }: &Bench) {
     }
     for (index, pick) in editing.picks.iter().enumerate() {
         marks.tape([editing.picks[index.saturating_sub(1)].at, pick.at]);
+    }
+    for (index, &(fragment, at)) in editing.join_points.iter().enumerate() {
+        if editing.choices.fragment == Some(fragment) {
+            marks.tape([at, at]);
+            marks.label(at, &(index % 3 + 1).to_string());
+        }
     }
     if let Some(last) = editing.picks.last() {
         match last.snap {

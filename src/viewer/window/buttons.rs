@@ -13,6 +13,7 @@ pub struct Situation<'a> {
     pub viewpoint: Viewpoint,
     pub is_choosing_source: bool,
     pub is_filming: bool,
+    pub shows_plan: bool,
 }
 
 impl Situation<'_> {
@@ -34,7 +35,7 @@ impl Situation<'_> {
                 false
             }
             Action::View(Viewpoint::Follow | Viewpoint::FirstPerson) => self.step == Step::Scan,
-            Action::Save => is_idle && scan.frames > 0,
+            Action::Save | Action::Join => is_idle && scan.frames > 0,
             Action::Go(Step::Finish | Step::Export) => snapshot.is_alive() && scan.frames > 0,
             Action::Turntable => !scan.parts.is_empty() && !self.is_filming,
             Action::Record | Action::Forward => snapshot.has_frames(),
@@ -56,6 +57,7 @@ impl Situation<'_> {
             Action::Draw(form) => Some(form == self.memory.form.possible_for(&self.snapshot.scan)),
             Action::Shade(shading) => Some(shading == self.memory.shading),
             Action::View(viewpoint) => Some(viewpoint == self.viewpoint),
+            Action::Plan => Some(self.shows_plan),
             Action::Toggle(pane) => Some(self.memory.is_open(pane)),
             // The button stands out while the scan waits for it.
             Action::Play if self.snapshot.playback == Playback::Paused => Some(true),

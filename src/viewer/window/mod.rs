@@ -18,6 +18,7 @@ use super::panels::Panels;
 use super::theme;
 use super::view::{Graphics, Scene, Stage};
 use crate::export::Format;
+use crate::export::drawing::PlanFormat;
 use crate::render::Film;
 use crate::scan_file::is_scan;
 use crate::session::{Command, Origin, Playback, Request, Severity, Shown};
@@ -166,6 +167,7 @@ impl Viewer {
             viewpoint: self.stage.view.rig.viewpoint,
             is_choosing_source: self.dialogs.is_choosing_source(),
             is_filming: self.pictures.progress().is_some(),
+            shows_plan: self.panels.finish.shows_plan,
         };
         let mut actions = Actions::new(|action| situation.state_of(action));
         actions.read_keys(ui, Stage::id());
@@ -183,6 +185,7 @@ impl Viewer {
             form: self.memory.form.possible_for(&snapshot.scan),
             look: self.panels.overlays.look(&self.memory, &snapshot.scan),
             shows_given_path: self.panels.overlays.shows_given_path,
+            shows_plan: self.panels.finish.shows_plan,
             units: self.panels.settings.config.settings.measure.units,
             progress: work.map(|progress| &**progress),
         };
@@ -231,7 +234,10 @@ impl Viewer {
             Action::Draw(form) => self.memory.form = form,
             Action::Shade(shading) => self.memory.shading = shading,
             Action::View(viewpoint) => self.stage.view.rig.viewpoint = viewpoint,
+            Action::Plan => self.panels.finish.show_plan(!self.panels.finish.shows_plan),
+            Action::Fit if self.panels.finish.shows_plan => self.stage.plan.fit(),
             Action::Fit => self.stage.view.rig.fit(),
+            Action::Join => self.dialogs.ask(Purpose::Join),
             Action::Toggle(pane) => self.toggle(pane),
             Action::Theme => self.memory.is_light = !self.memory.is_light,
             Action::FullScreen => {
@@ -255,6 +261,10 @@ impl Viewer {
             Purpose::Record => self.link.commands.push(Command::Record(Some(path))),
             Purpose::Screenshot => self.pictures.screenshot(path),
             Purpose::Turntable => self.film_turntable(path),
+            Purpose::Join => self.link.commands.push(Command::Join(path)),
+            Purpose::ExportModel { .. } if PlanFormat::of(&path).is_ok() => {
+                self.link.commands.push(Command::ExportPlan(path, self.panels.export.plan_options()));
+            }
             Purpose::ExportModel { .. } => match Format::of(&path) {
                 Ok(format) => self
                     .link
@@ -295,6 +305,7 @@ impl Viewer {
         self.go(Step::Scan);
         self.panels.forget_finishing();
         self.stage.view.rig.is_steered = false;
+        self.stage.plan.fit();
         self.link.commands.push(command);
     }
 

@@ -3,6 +3,7 @@
 mod editing;
 mod journeys;
 mod panels;
+mod plan;
 mod playback;
 mod unsaved;
 mod view;
@@ -99,7 +100,8 @@ fn click_at(window: &mut Window, at: Pos2) {
 /// Clicks a button that asks for a path, and types one.
 fn answer_dialog(window: &mut Window, button: &str, path: &Path) {
     click(window, &format!("{button}…"));
-    window.get_by_role(Role::TextInput).type_text(path.to_str().unwrap());
+    let field = window.get_all_by_role(Role::TextInput).find(|field| field.is_focused());
+    field.unwrap().type_text(path.to_str().unwrap());
     window.key_press(Key::Enter);
     window.run_steps(3);
 }

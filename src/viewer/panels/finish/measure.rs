@@ -11,8 +11,8 @@ use crate::viewer::view::{Scene, Tool};
 
 pub struct MeasureTab {
     snaps: bool,
-    /// A name that is being typed, and the step that made its measurement.
-    draft: Option<(usize, String)>,
+    /// The step that made a measurement, the name that is being typed for it, and the name that it has.
+    draft: Option<(usize, String, String)>,
 }
 
 impl Default for MeasureTab {
@@ -22,6 +22,13 @@ impl Default for MeasureTab {
 }
 
 impl MeasureTab {
+    /// A name that is being typed is kept, however its field is left.
+    pub fn commit_name(&mut self, requests: &mut Requests) {
+        if let Some((step, name, _)) = self.draft.take().filter(|(_, typed, old)| typed != old) {
+            requests.edit(Edit::Rename(step, name));
+        }
+    }
+
     pub fn show(&mut self, ui: &mut Ui, scene: &Scene, tool: &mut Option<Tool>, requests: &mut Requests) {
         let scan = &scene.snapshot.scan;
         let held = tool.and_then(Tool::measures);
@@ -77,14 +84,15 @@ impl MeasureTab {
             ui.strong(text);
             let mut name = self
                 .draft
-                .take_if(|(own, _)| *own == step)
-                .map_or(measurement.name.clone(), |(_, name)| name);
+                .take_if(|(own, ..)| *own == step)
+                .map_or(measurement.name.clone(), |(_, name, _)| name);
             let field =
                 TextEdit::singleline(&mut name).char_limit(MAX_NAME_CHARS).desired_width(f32::INFINITY);
             let response = ui.add(field).accessible_name(format!("Name of {}", measurement.name));
             if response.has_focus() {
-                self.draft = Some((step, name));
-            } else if response.lost_focus() && name != measurement.name {
+                self.commit_name(requests);
+                self.draft = Some((step, name, measurement.name.clone()));
+            } else if name != measurement.name {
                 requests.edit(Edit::Rename(step, name));
             }
         });

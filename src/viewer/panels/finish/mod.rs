@@ -8,7 +8,7 @@ use egui::{Align, Button, Layout, RichText, Ui, vec2};
 
 use crate::finish::{Choice, Edit};
 use crate::geometry::Extent;
-use crate::session::{Command, Request, ScanState};
+use crate::session::{ClickTool, Command, Request, ScanState};
 use crate::viewer::actions::{Action, Requests};
 use crate::viewer::choices::Step;
 use crate::viewer::view::{Scene, Tool};
@@ -26,15 +26,23 @@ enum Tab {
     Place,
     Clean,
     Measure,
+    Plan,
 }
 
-const TABS: [(Tab, &str); 4] =
-    [(Tab::Cut, "Cut"), (Tab::Place, "Place"), (Tab::Clean, "Clean"), (Tab::Measure, "Measure")];
+const TABS: [(Tab, &str); 5] = [
+    (Tab::Cut, "Cut"),
+    (Tab::Place, "Place"),
+    (Tab::Clean, "Clean"),
+    (Tab::Measure, "Measure"),
+    (Tab::Plan, "Plan"),
+];
 
 #[derive(Default)]
 pub struct FinishPanel {
     /// What the pointer does in the 3D view, other than steer.
     pub tool: Option<Tool>,
+    /// The plan is on screen in place of the model.
+    pub shows_plan: bool,
     tab: Tab,
     shape: ShapeTabs,
     amounts: Amounts,
@@ -42,6 +50,15 @@ pub struct FinishPanel {
 }
 
 impl FinishPanel {
+    /// The tools of the plan and those of the model each need their own view.
+    pub fn show_plan(&mut self, shows_plan: bool) {
+        self.shows_plan = shows_plan;
+        if shows_plan != (self.tab == Tab::Plan) {
+            self.tab = if shows_plan { Tab::Plan } else { Tab::default() };
+            self.tool = None;
+        }
+    }
+
     pub fn show(&mut self, ui: &mut Ui, scene: &Scene, requests: &mut Requests) {
         let scan = &scene.snapshot.scan;
         let tool_before = self.tool;
@@ -55,13 +72,17 @@ impl FinishPanel {
                 requests.commands.push(Command::Edit(Request::Update));
             }
         }
-        fragments(ui, scan, requests);
+        fragments(ui, scan, &mut self.tool, requests);
         ui.separator();
         ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 0.0;
+            ui.spacing_mut().button_padding.x = 8.0;
             for (tab, name) in TABS {
                 let button = Button::selectable(self.tab == tab, RichText::new(name).size(15.0));
                 if ui.add(button.min_size(vec2(0.0, 28.0))).clicked() && self.tab != tab {
+                    self.measure.commit_name(requests);
                     self.tab = tab;
+                    self.shows_plan = tab == Tab::Plan;
                     self.tool = None;
                 }
             }
@@ -70,6 +91,7 @@ impl FinishPanel {
         match self.tab {
             Tab::Cut => self.shape.cut(ui, scan, &mut self.tool, requests),
             Tab::Place => self.shape.place(ui, scan, &mut self.tool, requests),
+            Tab::Plan => self.shape.plan(ui, &mut self.tool),
             Tab::Clean => self.amounts.show(ui, scene, requests),
             Tab::Measure => self.measure.show(ui, scene, &mut self.tool, requests),
         }
@@ -78,12 +100,14 @@ impl FinishPanel {
         ui.weak(size_in_words(scene));
         let next = Button::new("Go on to Export").selected(true).min_size(vec2(ui.available_width(), 30.0));
         if ui.add(next).clicked() {
+            self.measure.commit_name(requests);
             requests.actions.take(Action::Go(Step::Export));
         }
         if !ui.ctx().text_edit_focused() && ui.input(|input| input.key_pressed(egui::Key::Escape)) {
             self.tool = None;
         }
-        if self.tool.and_then(Tool::measures) != tool_before.and_then(Tool::measures) {
+        let stops_joining = tool_before == Some(Tool::Click(ClickTool::Join)) && self.tool != tool_before;
+        if stops_joining || self.tool.and_then(Tool::measures) != tool_before.and_then(Tool::measures) {
             requests.commands.push(Command::Edit(Request::DropPicks));
         }
     }
@@ -100,7 +124,7 @@ fn tidy_button(ui: &mut Ui, scan: &ScanState, requests: &mut Requests) {
     }
 }
 
-fn fragments(ui: &mut Ui, scan: &ScanState, requests: &mut Requests) {
+fn fragments(ui: &mut Ui, scan: &ScanState, tool: &mut Option<Tool>, requests: &mut Requests) {
     if scan.editing.fragments.len() < 2 {
         return;
     }
@@ -115,10 +139,14 @@ fn fragments(ui: &mut Ui, scan: &ScanState, requests: &mut Requests) {
             }
             if ui.small_button("Delete").accessible_name(format!("Delete part {}", fragment.number)).clicked()
             {
-                requests.edit(Edit::DeleteFragment(fragment.keyframe));
+                requests.edit(Edit::DeleteFragment {
+                    fragment: fragment.keyframe,
+                    keyframes: fragment.keyframes,
+                });
             }
         });
     }
+    shape::tool_button(ui, tool, Tool::Click(ClickTool::Join), "Join by three points");
 }
 
 fn size_in_words(scene: &Scene) -> String {

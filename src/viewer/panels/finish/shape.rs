@@ -1,12 +1,13 @@
-//! The Cut and Place tabs, whose tools work in the 3D view.
+//! The Cut, Place and Plan tabs, whose tools work in the view.
 
 use egui::{Button, Ui};
 
 use super::choices::checkbox;
+use crate::finish::plan::OpeningKind;
 use crate::finish::{Choice, Edit};
 use crate::session::{ClickTool, ScanState};
 use crate::viewer::actions::Requests;
-use crate::viewer::view::Tool;
+use crate::viewer::view::{PlanTool, Tool};
 
 /// A button that takes a tool up, or puts it down.
 pub fn tool_button(ui: &mut Ui, current: &mut Option<Tool>, tool: Tool, name: &str) {
@@ -58,6 +59,24 @@ impl ShapeTabs {
         checkbox(ui, scan, Choice::RemoveFloor, "Remove the table or floor", requests)
             .on_hover_text("The largest level surface, and all under it. What stood on it is left");
         tool_button(ui, tool, Tool::Click(ClickTool::Table), "Pick another table");
+    }
+
+    pub fn plan(&self, ui: &mut Ui, tool: &mut Option<Tool>) {
+        let tools = [
+            (PlanTool::Name, "Name a room"),
+            (PlanTool::Move, "Move"),
+            (PlanTool::Delete, "Delete"),
+            (PlanTool::AddWall, "Add wall"),
+            (PlanTool::AddOpening(OpeningKind::Door), "Add door"),
+            (PlanTool::AddOpening(OpeningKind::Window), "Add window"),
+            (PlanTool::Tape, "Correct the scale with a tape"),
+        ];
+        ui.horizontal_wrapped(|ui| {
+            for (own, name) in tools {
+                tool_button(ui, tool, Tool::Plan(own), name);
+            }
+        });
+        ui.weak("A dashed wall was not seen. Scan it, or move it to where it is.");
     }
 
     pub fn place(&self, ui: &mut Ui, scan: &ScanState, tool: &mut Option<Tool>, requests: &mut Requests) {

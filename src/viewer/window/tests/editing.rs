@@ -8,7 +8,7 @@ fn view_point(window: &Window, [right, down]: [f32; 2]) -> Pos2 {
     window.get_by_label("Model view").rect().center() + vec2(right, down)
 }
 
-fn stroke(window: &mut Window, points: &[Pos2]) {
+pub fn stroke(window: &mut Window, points: &[Pos2]) {
     let button = |pos, pressed| Event::PointerButton {
         pos,
         button: PointerButton::Primary,
@@ -35,7 +35,7 @@ fn is_textured(snapshot: &Snapshot) -> bool {
     snapshot.scan.parts.first().is_some_and(|part| part.texture.is_some())
 }
 
-fn export(window: &mut Window, format: &str, path: &Path) {
+pub fn export(window: &mut Window, format: &str, path: &Path) {
     click(window, format);
     answer_dialog(window, "Export", path);
     let place = path.display().to_string();

@@ -110,10 +110,10 @@ fn the_pointer_orbits_pans_and_zooms_the_cloud() {
 #[test]
 fn a_lost_scan_shows_the_view_to_return_to() {
     let mut demo = room([160, 120], 8);
-    demo.path = |time_s| {
+    demo.path = std::sync::Arc::new(|time_s| {
         let turn_deg = if time_s < 0.1 { 0.0 } else { 95.0 };
         crate::source::demo::looking([0.0, 1.4, -0.6], [turn_deg, 20.0, 0.0])
-    };
+    });
     let mut window = window_on(move |config| Ok(demo.source(config)));
     wait_for(&mut window, |snapshot| snapshot.playback == Playback::Finished);
     window.get_by_label("Go back to this view");
