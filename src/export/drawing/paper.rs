@@ -124,7 +124,8 @@ impl<'a> Paper<'a> {
             2.8,
         );
 
-        let mut key = String::from("Lengths are between inner faces; ± holds 19 times in 20");
+        let mut key =
+            String::from("Lengths are between inner faces; ± is two sigmas if the scan was tracked well");
         key += &match plan.tape_factor {
             Some(factor) => {
                 format!(". A taped length corrected the scan's scale by {:+.2}%.", 100.0 * (factor - 1.0))

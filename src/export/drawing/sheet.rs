@@ -10,7 +10,7 @@ const DIMENSION_GAP_MM: f64 = 5.5;
 const TICK_MM: f64 = 0.8;
 /// A letter is about this share of the text's size wide.
 const LETTER_SHARE: f64 = 0.5;
-/// An uncertainty is given as this many sigmas, which hold the truth 19 times in 20.
+/// An uncertainty is given as this many sigmas.
 const SIGMAS: f64 = 2.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

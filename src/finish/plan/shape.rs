@@ -9,6 +9,8 @@ use crate::geometry::moved_point;
 pub const MAX_THICKNESS_M: f64 = 0.5;
 /// A wall is drawn this thick where nothing shows its other side.
 const USUAL_THICKNESS_M: f64 = 0.15;
+/// One sigma of the stretch that tracking leaves along a wall, which no agreement between looks at it can show.
+const DRIFT_SHARE: f64 = 0.002;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Plan {
@@ -125,7 +127,9 @@ impl Room {
 
     /// One sigma of the area. It leaves out an error in the camera's own scale, as those of lengths do.
     pub fn area_sigma_m2(&self) -> f64 {
-        self.walls.iter().map(|wall| (wall.offset_sigma_m * wall.length_m()).powi(2)).sum::<f64>().sqrt()
+        let of_walls: f64 =
+            self.walls.iter().map(|wall| (wall.offset_sigma_m * wall.length_m()).powi(2)).sum();
+        (of_walls + 2.0 * (DRIFT_SHARE * self.area_m2()).powi(2)).sqrt()
     }
 
     /// One sigma of a wall's length, which is fixed by the walls at its ends.
@@ -137,7 +141,8 @@ impl Room {
             other.offset_sigma_m.hypot(wall.offset_sigma_m * own.dot(&others))
                 / own.perp(&others).abs().max(0.05)
         };
-        of_end(&self.walls[(index + count - 1) % count]).hypot(of_end(&self.walls[(index + 1) % count]))
+        let [before, after] = [count - 1, 1].map(|step| of_end(&self.walls[(index + step) % count]));
+        before.hypot(after).hypot(DRIFT_SHARE * wall.length_m())
     }
 
     /// A place well inside, for its label.
