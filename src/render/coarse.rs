@@ -1,5 +1,8 @@
 //! Fewer triangles for a part that is far away, by merging the points in each cube of a grid.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::HashMap;
 
 use crate::geometry::Surface;
@@ -16,23 +19,4 @@ pub fn coarse_triangles(mesh: &Surface, cell_m: f32) -> Vec<[u32; 3]> {
     }
     let triangles = mesh.triangles.iter().map(|triangle| triangle.map(|corner| merged[corner as usize]));
     triangles.filter(|[a, b, c]| a != b && b != c && c != a).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::testing::{room, scanned};
-
-    #[test]
-    fn a_coarse_mesh_has_a_fraction_of_the_triangles_and_most_of_the_area() {
-        let mesh = scanned(&room([160, 120], 3).all_frames(), &crate::Config::default()).mesh().unwrap();
-        let area_m2 = |triangles: &[[u32; 3]]| -> f32 {
-            let corners =
-                triangles.iter().map(|triangle| triangle.map(|corner| mesh.points[corner as usize].at()));
-            corners.map(|[a, b, c]| (b - a).cross(&(c - a)).norm() / 2.0).sum()
-        };
-        let coarse = coarse_triangles(&mesh, 0.04);
-        assert!(6 * coarse.len() < mesh.triangles.len(), "{} of {}", coarse.len(), mesh.triangles.len());
-        assert!(area_m2(&coarse) > 0.8 * area_m2(&mesh.triangles));
-    }
 }
