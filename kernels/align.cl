@@ -21,7 +21,10 @@
 // Intensities run from 0 to 1, and gradients are for each pixel of the level.
 #define INTENSITY_NOISE 0.03f
 #define MISREGISTRATION_PX 0.5f
+// A weaker gradient is ignored on a level of COARSE_PIXELS. Finer levels allow as much less as their pixels are smaller,
+// or on a wall of faint texture they would have nothing to hold what the coarsest level found.
 #define MIN_GRADIENT 0.01f
+#define COARSE_PIXELS 1200.0f
 // At this difference of intensity, a point counts for a quarter in a start's score.
 #define SIMILARITY_SCALE 0.3f
 // Between these correlations of the two intensities, trust in colour rises from its least to full.
@@ -37,6 +40,9 @@
 #define SEARCH_REACH_M 0.15f
 // The score of the start at the prediction is multiplied by this.
 #define PREDICTION_BONUS 1.03f
+// Another start must also fit this much better where it overlaps, unless it overlaps this much more.
+#define BETTER_FIT 1.005f
+#define MORE_OVERLAP 1.25f
 
 typedef struct {
     Pose live_from_model;
@@ -151,7 +157,8 @@ INLINE void add_pixels(vfloat *sums, int at, global const float *maps, int plane
         Vec pull = vec(to_x, to_y, -to_x * right - to_y * down);
         // Colour is placed by depth, and fades with range as depth does: the balance is the same near and far.
         vfloat range = NOISE_M(sensor, 1.0f) / noise;
-        weight = steepness > MIN_GRADIENT * MIN_GRADIENT ? weight * range * range * (step.colour_weight * light.z) : 0.0f;
+        float min_steepness = MIN_GRADIENT * MIN_GRADIENT * MIN(COARSE_PIXELS / (camera.width * camera.height), 1.0f);
+        weight = steepness > min_steepness ? weight * range * range * (step.colour_weight * light.z) : 0.0f;
         add_residual(sums, pull, vec_cross(p, pull), difference, weight);
 
         sums[SUM_LIGHT] += share, sums[SUM_LIGHT + 1] += share * a, sums[SUM_LIGHT + 2] += share * b;
@@ -291,12 +298,16 @@ kernel void search(global const float *maps, int plane, global const float2 *liv
     if (get_local_id(0) == 0) candidates[group] = shared.estimate;
 }
 
-// The prediction wins unless another start did clearly better.
+// The prediction wins unless another start did clearly better. Along a plain wall, a start that lags behind the camera
+// fits as well and keeps more of the model in view, so that alone must not count.
 INLINE int best_candidate(global const Estimate *candidates, int count) {
     int best = 0;
-    float score = candidates[0].sums[SUM_SCORE] * PREDICTION_BONUS;
-    for (int i = 1; i < count; i++)
-        if (candidates[i].sums[SUM_SCORE] > score) best = i, score = candidates[i].sums[SUM_SCORE];
+    float own_score = candidates[0].sums[SUM_SCORE], own_overlap = MAX(candidates[0].sums[SUM_OVERLAP], 1.0f);
+    float best_score = own_score * PREDICTION_BONUS;
+    for (int i = 1; i < count; i++) {
+        float score = candidates[i].sums[SUM_SCORE], overlap = candidates[i].sums[SUM_OVERLAP] / own_overlap;
+        if (score > best_score && score > own_score * MIN(BETTER_FIT * overlap, MORE_OVERLAP)) best = i, best_score = score;
+    }
     return best;
 }
 
