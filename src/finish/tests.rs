@@ -5,7 +5,7 @@ mod printing;
 use nalgebra::{Isometry3, Vector3};
 
 use super::clean::{cropped, keeping, without_pieces_under};
-use super::decimate::decimated;
+use super::decimate::{decimated, thinned_in_pieces};
 use super::holes::{is_closed, with_holes_filled};
 use super::*;
 use crate::geometry::{Extent, Surface, SurfacePoint};
@@ -135,6 +135,19 @@ fn points_with_little_weight_are_removed() {
 fn a_small_piece_is_removed_and_a_large_one_is_kept() {
     let split = partial_sheet(41, |at| at % 41 != 5);
     assert_area(&without_pieces_under(split, 0.02), 0.34 * 0.4, 1e-5);
+}
+
+#[test]
+fn a_closed_mesh_that_is_thinned_in_pieces_gets_no_crack() {
+    let mut random = fastrand::Rng::with_seed(5);
+    for _ in 0..4 {
+        let radius_m = 0.2 + 0.08 * random.f32();
+        let ball = contoured(60, |at| (at - Vector3::repeat(0.3)).norm() - radius_m);
+        let total = ball.triangles.len();
+        let thinned = thinned_in_pieces(ball, total / 2, total / random.usize(2..6)).unwrap();
+        assert!(thinned.triangles.len() <= total / 2 + 5, "{} of {total} are left", thinned.triangles.len());
+        assert!(is_closed(&thinned));
+    }
 }
 
 #[test]
