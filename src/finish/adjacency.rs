@@ -38,6 +38,15 @@ impl<'a> Adjacency<'a> {
         &self.triangles[self.starts[point as usize] as usize..self.starts[point as usize + 1] as usize]
     }
 
+    /// How many triangles have an edge that runs this way.
+    pub fn triangles_along(&self, from: u32, to: u32) -> usize {
+        let has_edge = |&&triangle: &&u32| {
+            let [a, b, c] = self.mesh.triangles[triangle as usize];
+            [(a, b), (b, c), (c, a)].contains(&(from, to))
+        };
+        self.triangles_at(from).iter().filter(has_edge).count()
+    }
+
     /// The other corners of the triangles at `point`. Most come twice.
     pub fn neighbours(&self, point: u32) -> impl Iterator<Item = u32> {
         let corners = self.triangles_at(point).iter().flat_map(|&at| self.mesh.triangles[at as usize]);

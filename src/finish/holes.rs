@@ -1,6 +1,6 @@
 //! Finding the holes in a mesh, and filling the small ones.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use nalgebra::Vector3;
 
@@ -22,14 +22,7 @@ pub fn with_holes_filled(mut mesh: Surface, width_m: f32) -> Surface {
 /// Whether every edge is shared by exactly two triangles, which run along it in opposite directions.
 pub fn is_closed(mesh: &Surface) -> bool {
     let adjacency = Adjacency::of(mesh);
-    let uses = |from: u32, to: u32| {
-        let has_edge = |&&triangle: &&u32| {
-            let [a, b, c] = mesh.triangles[triangle as usize];
-            [(a, b), (b, c), (c, a)].contains(&(from, to))
-        };
-        adjacency.triangles_at(from).iter().filter(has_edge).count()
-    };
-    !mesh.triangles.is_empty() && half_edges(mesh).all(|(from, to)| uses(to, from) == 1)
+    !mesh.triangles.is_empty() && half_edges(mesh).all(|(from, to)| adjacency.triangles_along(to, from) == 1)
 }
 
 /// Each triangle's three edges, as the points that they run from and to.
@@ -44,10 +37,10 @@ fn cyclic_pairs<T>(ring: &[T]) -> impl Iterator<Item = (&T, &T)> {
 
 /// The loops of open edges. None repeats a point, and each runs the way that triangles which fill it must.
 fn boundary_loops(mesh: &Surface) -> Vec<Vec<u32>> {
-    let existing: HashSet<(u32, u32)> = half_edges(mesh).collect();
+    let adjacency = Adjacency::of(mesh);
     let mut successors = BTreeMap::<u32, Vec<u32>>::new();
     for (from, to) in half_edges(mesh) {
-        if !existing.contains(&(to, from)) {
+        if adjacency.triangles_along(to, from) == 0 {
             successors.entry(to).or_default().push(from);
         }
     }
