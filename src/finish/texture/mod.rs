@@ -55,7 +55,9 @@ impl Surface {
         }
         let layout = Layout::fitting(&mut charts, max_side)?;
         let plain_colours = baking::plain_colours(self, &adjacency, &found.colours);
+        drop((adjacency, found));
         let atlas = stage(0.5..1.0, || baking::bake(self, &plain_colours, &views, &charts, &layout))?;
+        drop((views, plain_colours));
         let (surface, coordinates) = layout.split(self, &charts);
         Ok(Textured { surface, texture: Texture { atlas: atlas.into(), coordinates } })
     }

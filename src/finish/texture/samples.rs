@@ -12,6 +12,8 @@ const SPACING_PIXELS: f32 = 1.6;
 const MAX_ADDED: f32 = 3e6;
 /// A view that sees more samples takes every second, or every fourth, and so on. So views share those that they take.
 const MAX_SIGHTINGS: usize = 40_000;
+/// All views together have no more than this many, of 24 bytes each.
+const MAX_ALL_SIGHTINGS: usize = 16_000_000;
 
 pub struct Sample {
     pub at: Vector3<f32>,
@@ -24,6 +26,7 @@ pub struct Samples {
     pub mesh_points: usize,
     /// One for each run of samples.
     balls: Vec<Ball>,
+    sightings_a_view: usize,
 }
 
 /// One sample in one view.
@@ -65,7 +68,8 @@ impl Samples {
             }
         }
         let balls = all.chunks(RUN).map(|run| Ball::around(run.iter().map(|sample| sample.at))).collect();
-        Self { all, mesh_points: mesh.points.len(), balls }
+        let sightings_a_view = MAX_SIGHTINGS.min(MAX_ALL_SIGHTINGS / views.len().max(1));
+        Self { all, mesh_points: mesh.points.len(), balls, sightings_a_view }
     }
 
     /// What `view` sees, with no colours yet.
@@ -85,7 +89,7 @@ impl Samples {
                 }
             }
         }
-        let stride = sightings.len().div_ceil(MAX_SIGHTINGS).next_power_of_two() as u32;
+        let stride = sightings.len().div_ceil(self.sightings_a_view).next_power_of_two() as u32;
         sightings.retain(|sighting| sighting.sample.is_multiple_of(stride));
         sightings.shrink_to_fit();
         sightings
