@@ -30,35 +30,39 @@ const LINEAR: u32 = 9729;
 const CLAMP_TO_EDGE: u32 = 33071;
 
 pub fn write(path: &Path, handout: &Handout) -> Result<()> {
-    let bytes = encode(path, handout, Weight::Full)?;
-    files::write_atomically(path, |out| out.write_all(&bytes))
+    let pieces = pieces(path, handout, Weight::Full)?;
+    files::write_atomically(path, |out| pieces.iter().try_for_each(|piece| out.write_all(piece)))
 }
 
 /// `path` is only for the message if the model is too large.
 pub fn encode(path: &Path, handout: &Handout, weight: Weight) -> Result<Vec<u8>> {
+    Ok(pieces(path, handout, weight)?.concat())
+}
+
+/// The file's bytes in order. They are not joined, since a large model's would then be in memory twice.
+fn pieces(path: &Path, handout: &Handout, weight: Weight) -> Result<Vec<Vec<u8>>> {
     let Document { root, binary } = Document::of(handout.surface, handout.texture, weight)?;
     let mut text = root.to_string().into_bytes();
     text.resize(text.len().next_multiple_of(4), b' ');
-    let mut chunks = vec![Chunk { kind: b"JSON", bytes: text }];
+    let mut chunks = vec![Chunk { kind: *b"JSON", bytes: text }];
     if !binary.is_empty() {
-        chunks.push(Chunk { kind: b"BIN\0", bytes: binary });
+        chunks.push(Chunk { kind: *b"BIN\0", bytes: binary });
     }
 
     let chunk_bytes: usize = chunks.iter().map(|chunk| CHUNK_HEADER_BYTES + chunk.bytes.len()).sum();
     let Ok(length) = u32::try_from(FILE_HEADER_BYTES + chunk_bytes) else {
         return Err(Error::input(path, "a GLB file cannot pass 4 GiB. Use --triangles, or another format"));
     };
-    let mut bytes = [*b"glTF", VERSION.to_le_bytes(), length.to_le_bytes()].concat();
-    for chunk in chunks {
-        bytes.extend((chunk.bytes.len() as u32).to_le_bytes());
-        bytes.extend(chunk.kind);
-        bytes.extend(chunk.bytes);
+    let mut pieces = vec![[*b"glTF", VERSION.to_le_bytes(), length.to_le_bytes()].concat()];
+    for Chunk { kind, bytes } in chunks {
+        pieces.push([(bytes.len() as u32).to_le_bytes(), kind].concat());
+        pieces.push(bytes);
     }
-    Ok(bytes)
+    Ok(pieces)
 }
 
 struct Chunk {
-    kind: &'static [u8; 4],
+    kind: [u8; 4],
     bytes: Vec<u8>,
 }
 
