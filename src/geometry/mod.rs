@@ -43,4 +43,4 @@ pub use surface::{Surface, SurfacePoint, renumber};
 pub use table::Table;
 pub use texture::Texture;
 pub use trajectory::{StampedPose, encode_trajectory};
-pub use units::Units;
+pub use units::{INCH_M, Units};

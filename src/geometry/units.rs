@@ -6,7 +6,7 @@ mod tests;
 use serde::Deserialize;
 
 const FOOT_M: f64 = 0.3048;
-const INCH_M: f64 = FOOT_M / 12.0;
+pub const INCH_M: f64 = FOOT_M / 12.0;
 /// An inch is divided into this many parts.
 const INCH_PARTS: u64 = 16;
 

@@ -10,9 +10,8 @@ use dxf::{Color, Drawing, LwPolylineVertex, Point};
 use super::paper::Paper;
 use super::sheet::{Item, Layer};
 use crate::finish::plan::Place;
-use crate::geometry::Units;
+use crate::geometry::{INCH_M, Units};
 
-const INCH_M: f64 = 0.0254;
 /// DXF gives a text's size as the height of its capitals, which is about this share of a font's size.
 const CAPITAL_SHARE: f64 = 0.7;
 /// The crate's default transparency is no valid one. This is an alpha of 255.

@@ -3,12 +3,10 @@
 use egui::{DragValue, Ui};
 
 use crate::finish::{Choice, Edit};
-use crate::geometry::Units;
+use crate::geometry::{INCH_M, Units};
 use crate::session::{Command, ScanState};
 use crate::viewer::actions::Requests;
 use crate::viewer::view::Scene;
-
-const INCH_M: f64 = 0.0254;
 
 struct Row {
     choice: Choice,
