@@ -49,6 +49,7 @@ mod store;
 mod testing;
 mod threads;
 mod viewer;
+mod watchdog;
 
 pub use cli::run_command_line;
 pub use config::Config;

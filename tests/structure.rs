@@ -10,7 +10,7 @@ use syn::visit::{self, Visit};
 const LAYERS: [&[&str]; 21] = [
     &["error", "schedule"],
     &["threads"],
-    &["progress", "interrupt"],
+    &["progress", "interrupt", "watchdog"],
     &["files"],
     &["store"],
     &["geometry"],

@@ -104,9 +104,9 @@ impl<T: Pod> Buffer<T> {
         let queue = &self.gpu.queue;
         let offset = first * size_of::<T>();
         // SAFETY: the call blocks, so `bytes` outlives its use.
-        unsafe {
+        self.gpu.call(|| unsafe {
             cl::enqueue_write_buffer(queue, &self.memory, BLOCKING, offset, bytes, NO_WAIT_LIST, NO_EVENT)
-        }?;
+        })?;
         Ok(())
     }
 
@@ -125,9 +125,9 @@ impl<T: Pod> Buffer<T> {
         let queue = &self.gpu.queue;
         let offset = first * size_of::<T>();
         // SAFETY: the call blocks, so `bytes` outlives its use; any bit pattern is a `T`.
-        unsafe {
+        self.gpu.wait(|| unsafe {
             cl::enqueue_read_buffer(queue, &self.memory, BLOCKING, offset, bytes, NO_WAIT_LIST, NO_EVENT)
-        }?;
+        })?;
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! Turns OpenCL C into programs. A text is compiled only if it is found neither in memory nor on disk.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::{CStr, CString};
 use std::sync::Mutex;
 
@@ -9,6 +9,7 @@ use ocl_core::{self as cl, Context, ProgramInfo, ProgramInfoResult};
 use super::cache;
 use super::device::Device;
 use crate::threads::locked;
+use crate::watchdog::{Call, watched};
 use crate::{Error, Result};
 
 /// Without `-w`, PoCL prints a count of warnings to the user's terminal.
@@ -17,22 +18,34 @@ const BUILD_OPTIONS: &CStr = c"-cl-std=CL1.2 -cl-mad-enable -cl-kernel-arg-info 
 pub struct Compiler {
     /// The programs that have been built in this context, by their text.
     programs: Mutex<HashMap<String, cl::Program>>,
+    /// The kernels that have been launched, each by its program's address and its name.
+    launched: Mutex<HashSet<(usize, &'static str)>>,
     context: Context,
     device: Device,
 }
 
 impl Compiler {
     pub fn new(context: &Context, device: &Device) -> Self {
-        Self { programs: Mutex::default(), context: context.clone(), device: device.clone() }
+        Self {
+            programs: Mutex::default(),
+            launched: Mutex::default(),
+            context: context.clone(),
+            device: device.clone(),
+        }
     }
 
     pub fn program(&self, text: String) -> Result<cl::Program> {
         if let Some(program) = locked(&self.programs).get(&text) {
             return Ok(program.clone());
         }
-        let program = self.load_or_compile(&text)?;
+        let program = watched(Call::Compiler, || self.load_or_compile(&text))?;
         locked(&self.programs).insert(text, program.clone());
         Ok(program)
+    }
+
+    /// Notes a launch of the kernel `name`. Returns whether it is the first in this context.
+    pub fn is_first_launch(&self, program: &cl::Program, name: &'static str) -> bool {
+        locked(&self.launched).insert((program.as_ptr().addr(), name))
     }
 
     fn load_or_compile(&self, text: &str) -> Result<cl::Program> {

@@ -17,11 +17,12 @@ use crate::{Error, Result};
 /// One kernel. Launches return at once, and a launch over nothing does nothing.
 pub struct Kernel {
     gpu: Gpu,
+    program: cl::Program,
     kernel: cl::Kernel,
     name: &'static str,
     /// The largest work-group that the device allows for this kernel.
     max_group_size: usize,
-    arguments_checked: Cell<bool>,
+    was_launched: Cell<bool>,
 }
 
 impl Kernel {
@@ -33,7 +34,14 @@ impl Kernel {
             KernelWorkGroupInfoResult::WorkGroupSize(size) => size.max(1),
             _ => 1,
         };
-        Ok(Self { gpu: gpu.clone(), kernel, name, max_group_size, arguments_checked: Cell::new(false) })
+        Ok(Self {
+            gpu: gpu.clone(),
+            program: program.clone(),
+            kernel,
+            name,
+            max_group_size,
+            was_launched: Cell::new(false),
+        })
     }
 
     /// Runs at least `items` independent work-items. The kernel must ignore those beyond.
@@ -60,10 +68,15 @@ impl Kernel {
         if self.gpu.broken_kernel.as_deref() == Some(self.name) {
             return Ok(());
         }
-        // Drivers spell type names in their own ways, and a user's scan must not stop over that.
-        if cfg!(test) && !self.arguments_checked.get() {
-            self.check_types(arguments)?;
-            self.arguments_checked.set(true);
+        if !self.was_launched.get() {
+            // Drivers spell type names in their own ways, and a user's scan must not stop over that.
+            if cfg!(test) {
+                self.check_types(arguments)?;
+            }
+            if self.gpu.compiler.is_first_launch(&self.program, self.name) {
+                self.gpu.expect_compiling();
+            }
+            self.was_launched.set(true);
         }
         for (index, argument) in (0..).zip(arguments) {
             let value = match argument.value() {
@@ -78,9 +91,9 @@ impl Kernel {
         let global_size = [groups * group_size, 1, 1];
         let local_size = Some([group_size, 1, 1]);
         // SAFETY: the kernels are the crate's own, and each one's host file sizes the buffers that it is given.
-        unsafe {
+        self.gpu.call(|| unsafe {
             cl::enqueue_kernel(queue, &self.kernel, 1, None, &global_size, local_size, NO_WAIT_LIST, NO_EVENT)
-        }?;
+        })?;
         Ok(())
     }
 

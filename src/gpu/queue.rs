@@ -1,5 +1,6 @@
 //! An open device and its command queue.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use ocl_core::{self as cl, CommandQueue, Context, ContextProperties, Event};
@@ -10,6 +11,7 @@ use super::device::Device;
 use super::traffic::Traffic;
 use crate::Result;
 use crate::threads::locked;
+use crate::watchdog::{Call, watched};
 
 /// The queue is in order, so no command needs a list of events to wait for.
 pub(super) const NO_WAIT_LIST: Option<&Event> = None;
@@ -24,6 +26,8 @@ pub struct Gpu {
     pub(super) context: Context,
     pub(super) queue: CommandQueue,
     traffic: Arc<Mutex<Traffic>>,
+    /// A kernel has had its first launch since the last wait. Some drivers finish compiling it only then.
+    may_compile: Arc<AtomicBool>,
     pub(super) compiler: Arc<Compiler>,
     /// The kernel of this name does nothing.
     #[cfg(test)]
@@ -33,7 +37,8 @@ pub struct Gpu {
 impl Gpu {
     pub fn open(device: Device) -> Result<Self> {
         let properties = ContextProperties::new().platform(device.platform_id);
-        let context = cl::create_context(Some(&properties), &[device.id], None, None)?;
+        let context =
+            watched(Call::Compiler, || cl::create_context(Some(&properties), &[device.id], None, None))?;
         let queue = cl::create_command_queue(&context, device.id, None)?;
         let compiler = Arc::new(Compiler::new(&context, &device));
         Ok(Self {
@@ -42,6 +47,7 @@ impl Gpu {
             context,
             queue,
             traffic: Arc::default(),
+            may_compile: Arc::default(),
             compiler,
             #[cfg(test)]
             broken_kernel: None,
@@ -51,17 +57,33 @@ impl Gpu {
     /// Returns the same context with a queue of its own, for another thread.
     pub fn sibling(&self) -> Result<Self> {
         let queue = cl::create_command_queue(&self.context, self.device.id, None)?;
-        Ok(Self { queue, traffic: Arc::default(), ..self.clone() })
+        Ok(Self { queue, traffic: Arc::default(), may_compile: Arc::default(), ..self.clone() })
     }
 
     /// Makes sure that all that was launched starts.
     pub fn flush(&self) -> Result<()> {
-        Ok(cl::flush(&self.queue)?)
+        Ok(self.call(|| cl::flush(&self.queue))?)
     }
 
     /// Waits until all that was launched has run.
     pub fn finish(&self) -> Result<()> {
-        Ok(cl::finish(&self.queue)?)
+        Ok(self.wait(|| cl::finish(&self.queue))?)
+    }
+
+    pub(super) fn expect_compiling(&self) {
+        self.may_compile.store(true, Ordering::Relaxed);
+    }
+
+    /// Makes a call into the driver, under the watchdog.
+    pub(super) fn call<T>(&self, call: impl FnOnce() -> T) -> T {
+        watched(if self.may_compile.load(Ordering::Relaxed) { Call::Compiler } else { Call::Device }, call)
+    }
+
+    /// Likewise, for a call that waits for the whole queue.
+    pub(super) fn wait<T>(&self, call: impl FnOnce() -> T) -> T {
+        let result = self.call(call);
+        self.may_compile.store(false, Ordering::Relaxed);
+        result
     }
 
     /// Returns what has passed through this queue so far.

@@ -8,6 +8,7 @@ use super::buffer::BLOCKING;
 use super::queue::{NO_EVENT, NO_WAIT_LIST};
 use super::{Buffer, Gpu};
 use crate::Result;
+use crate::watchdog::{Call, watched};
 
 /// Host memory that the card can read by itself.
 struct Pinned {
@@ -35,7 +36,7 @@ impl Pinned {
     fn wait(&mut self) {
         if let Some(write) = self.in_flight.take() {
             // A write that failed has ended too.
-            let _ = cl::wait_for_event(&write);
+            let _ = watched(Call::Device, || cl::wait_for_event(&write));
         }
     }
 }

@@ -16,6 +16,7 @@ use crate::geometry::Frame;
 use crate::source::Captured;
 use crate::source::recorder::Feeder;
 use crate::threads::locked;
+use crate::watchdog::{Call, watched};
 use crate::{Error, Result};
 
 /// One wait for a frame lasts this long, which is also how soon the thread notices that it should stop.
@@ -94,7 +95,14 @@ impl Capture<'_> {
     fn follow_connection(&self, history: &mut History) -> Result<Ending> {
         let request =
             Request { settings: self.settings, is_called_off: &|| self.stops_within(Duration::ZERO) };
-        let Some(mut link) = self.connector.connect(&request)? else { return Ok(Ending::Unplugged) };
+        let connected = watched(Call::Connection, || self.connector.connect(&request))?;
+        let Some(mut link) = connected else { return Ok(Ending::Unplugged) };
+        let ending = self.follow(link.as_mut(), history);
+        watched(Call::Camera, || drop(link));
+        ending
+    }
+
+    fn follow(&self, link: &mut dyn Link, history: &mut History) -> Result<Ending> {
         for note in link.notes().into_iter().filter(|note| !self.notes.contains(note)) {
             self.outbox.warn(note);
         }
@@ -104,9 +112,9 @@ impl Capture<'_> {
         let mut applied_controls = None;
         let mut waits = 0;
         while !self.stops_within(Duration::ZERO) {
-            self.update_controls(link.as_mut(), &mut applied_controls);
-            let next = link.next(WAIT);
-            self.pass_on_news(link.as_mut());
+            self.update_controls(link, &mut applied_controls);
+            let next = watched(Call::Camera, || link.next(WAIT));
+            self.pass_on_news(link);
             let frame = match next {
                 Ok(Some(frame)) => frame,
                 _ if link.has_gone() => return Ok(Ending::Unplugged),
@@ -145,7 +153,7 @@ impl Capture<'_> {
     fn update_controls(&self, link: &mut dyn Link, applied: &mut Option<CameraSettings>) {
         let controls = locked(self.controls).clone();
         if applied.as_ref() != Some(&controls) {
-            for problem in link.apply(&controls) {
+            for problem in watched(Call::Camera, || link.apply(&controls)) {
                 self.outbox.warn(problem);
             }
             *applied = Some(controls);
