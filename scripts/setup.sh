@@ -98,12 +98,13 @@ install_openni() {
     (apt_install libopenni2-0) || true
 }
 
-# The tests open exported pages in Chromium, and prints in PrusaSlicer. Node.js checks the pages' script.
+# The tests open pages in Chromium and prints in PrusaSlicer, and run the kiosk under Xvfb. Node.js checks the pages' scripts.
 install_readers() {
     local wanted=()
     have node || wanted+=(nodejs)
     have npm || wanted+=(npm)
     have chromium || wanted+=(chromium)
+    have Xvfb || wanted+=(xvfb)
     have prusa-slicer || wanted+=(prusa-slicer)
     if [[ ${#wanted[@]} -gt 0 ]] && have apt-get; then (apt_install "${wanted[@]}") || true; fi
     have npm && (cd web && npm ci --no-audit --no-fund --ignore-scripts --loglevel=error)

@@ -44,6 +44,7 @@ mod scanner;
 mod schedule;
 mod session;
 mod source;
+mod stand;
 mod store;
 #[cfg(test)]
 mod testing;

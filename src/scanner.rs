@@ -7,6 +7,7 @@ pub mod exporting;
 mod finishing;
 mod frames_table;
 pub mod joining;
+pub mod keepsake;
 pub mod planning;
 pub mod results;
 mod saving;

@@ -142,6 +142,18 @@ pub fn wall(paint: Paint, path: fn(f64) -> Pose) -> Demo {
     Demo::new(Scene::new(solids, [0.0, 0.0, -6.0]), path, 1).sized([320, 240], 30)
 }
 
+/// The portrait's booth, with its sitter as at `time_s` and moved by `shift_m` along x and z, or with nobody.
+pub fn sitter_frame(time_s: f64, shift_m: Option<[f32; 2]>) -> Frame {
+    static BOOTH: std::sync::LazyLock<Demo> =
+        std::sync::LazyLock::new(|| Demo::named("portrait").unwrap().sized([160, 120], 1));
+    let mut demo = BOOTH.clone();
+    if let Some(shift_m) = shift_m {
+        let sitter = (demo.actors)(time_s).into_iter().map(|solid| solid.placed(0.0, shift_m));
+        demo.scene = demo.scene.with(sitter.collect()).into();
+    }
+    demo.frame_from(&demo.true_pose(0))
+}
+
 pub fn still(_time_s: f64) -> Pose {
     looking([0.0; 3], [0.0; 3])
 }

@@ -36,6 +36,12 @@ impl Drop for Worker {
     }
 }
 
+/// Starts a thread that is never waited for.
+pub fn detached(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
+    Worker::spawn(name, work)?.0.take();
+    Ok(())
+}
+
 /// How many threads are worth starting beside the scanner's.
 pub fn spare_cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from).saturating_sub(1).clamp(1, 12)

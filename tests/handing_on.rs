@@ -3,34 +3,15 @@
 
 #[expect(dead_code, reason = "other tests use the rest")]
 mod common;
+#[path = "common/readers.rs"]
+mod readers;
 
 use std::path::Path;
 use std::process::Command;
 
 use common::*;
+use readers::{has, pixels};
 use serde_json::{Value, json};
-
-/// `.ci/run` installs these, so there a missing one is a failure.
-fn has(program: &str, argument: &str) -> bool {
-    let is_there = Command::new(program).arg(argument).output().is_ok();
-    assert!(is_there || std::env::var_os("CI").is_none(), "{program} is not installed");
-    if !is_there {
-        std::io::Write::write_all(
-            &mut std::io::stderr(),
-            format!("SKIPPED: {program} is not installed\n").as_bytes(),
-        )
-        .unwrap();
-    }
-    is_there
-}
-
-fn pixels(path: &Path) -> Vec<[u8; 3]> {
-    let mut reader =
-        png::Decoder::new(std::io::Cursor::new(std::fs::read(path).unwrap())).read_info().unwrap();
-    let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
-    let samples = reader.next_frame(&mut bytes).unwrap().color_type.samples();
-    bytes.chunks(samples).map(|pixel| [pixel[0], pixel[1], pixel[2]]).collect()
-}
 
 /// Adds a recipe with one measurement to a saved scan, by the format that `docs/files.md` gives.
 fn add_measurement(scan: &Path, name: &str) {

@@ -25,7 +25,7 @@ const LAYERS: [&[&str]; 21] = [
     &["scan_file"],
     &["outputs"],
     &["scanner"],
-    &["session"],
+    &["session", "stand"],
     &["render"],
     &["viewer"],
     &["cli"],

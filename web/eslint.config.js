@@ -4,6 +4,6 @@ import globals from "globals";
 export default [
   { ignores: ["three/"] },
   js.configs.recommended,
-  { files: ["page.js"], languageOptions: { globals: { ...globals.browser, Three: "readonly" } } },
-  { files: ["try-*.js"], languageOptions: { globals: { ...globals.browser, ...globals.node } } },
+  { files: ["page.js", "share.js"], languageOptions: { globals: { ...globals.browser, Three: "readonly" } } },
+  { files: ["browser.js", "try-*.js"], languageOptions: { globals: { ...globals.browser, ...globals.node } } },
 ];

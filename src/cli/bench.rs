@@ -34,11 +34,17 @@ pub struct Arguments {
     /// Give the frames as a camera would, at their own rate, so that loops are closed in the background
     #[arg(long)]
     live: bool,
+    /// Scan all of SOURCE, and time what a visitor to the kiosk then waits for, in place of the frames
+    #[arg(long, conflicts_with_all = ["live", "neighbours"])]
+    visitor: bool,
 }
 
 pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
     if arguments.neighbours {
         return time_neighbours(config);
+    }
+    if arguments.visitor {
+        return time_visitor(&feed::open(&arguments.source, config)?, config);
     }
     let mut config = config.clone();
     if config.settings.source.frames == 0 {
@@ -156,6 +162,32 @@ fn time_surf(scanner: &Scanner, frames: &[Frame], config: &Config) -> anyhow::Re
             stdout(),
             "SURF at threshold {SURF_THRESHOLD}: {median_ms:.3} ms for {count:.0} keypoints (medians)"
         )?;
+    }
+    Ok(())
+}
+
+/// The first of the runs is not counted, since a stand's kernels are compiled after its first visitor.
+fn time_visitor(source: &Source, config: &Config) -> anyhow::Result<()> {
+    const RUNS: usize = 4;
+    let frames = decode(source)?;
+    let mut scanner = Scanner::new(config)?;
+    let mut out = stdout();
+    writeln!(out, "device: {}", scanner.gpu().device.name)?;
+    for run in 0..RUNS {
+        scanner = scanner.emptied()?;
+        scan(&mut scanner, &frames, Schedule::Repeatable)?;
+        let started = Instant::now();
+        scanner.finish()?;
+        let refining_s = started.elapsed().as_secs_f64();
+        let triangles = scanner.keepsake(config.settings.object.enabled)?.surface.triangles().len();
+        let whole_s = started.elapsed().as_secs_f64();
+        if run > 0 {
+            writeln!(
+                out,
+                "{triangles} triangles in {whole_s:.2} s after {} frames, of which {refining_s:.2} s to refine",
+                frames.len()
+            )?;
+        }
     }
     Ok(())
 }

@@ -24,6 +24,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::config::PORTRAIT_SETTINGS;
+use crate::stand::pulse::Handover;
+use crate::stand::supervisor;
 use crate::{Error, viewer};
 use console::{SOURCE_HELP, say};
 use options::Options;
@@ -38,7 +40,7 @@ struct Arguments {
     /// Open this saved scan, and go on with it from SOURCE
     #[arg(long, value_name = "FILE.dlscan")]
     resume: Option<PathBuf>,
-    /// Run full screen and unattended, as [kiosk] in the settings says. Ctrl-Shift-Q quits
+    /// Run full screen and unattended, as [kiosk] in the settings says. Ctrl-Shift-O is for the operator, and Ctrl-Shift-Q quits
     #[arg(long, conflicts_with = "resume")]
     kiosk: bool,
     #[command(flatten)]
@@ -133,10 +135,13 @@ fn run(Arguments { command, mut source, mut resume, kiosk, options }: Arguments)
         Some(Command::Devices(arguments)) => devices::run(&arguments, &config),
         Some(Command::Bench(arguments)) => bench::run(&arguments, &config),
         None if kiosk => {
+            let Some(handover) = Handover::received() else {
+                std::process::exit(supervisor::run(&config.settings.kiosk)?);
+            };
             let visitors =
                 config_with(if config.settings.kiosk.portrait { &PORTRAIT_SETTINGS } else { &[] })?;
             let attract = options.config(Some(config.settings.kiosk.attract.as_ref()), None, &[])?;
-            viewer::run_kiosk(source, visitors, attract)
+            viewer::run_kiosk(source, visitors, attract, handover)
         }
         None => {
             crate::interrupt::catch()?;

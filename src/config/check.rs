@@ -35,9 +35,11 @@ pub const RANGES: &[(&str, RangeInclusive<f64>)] = &[
     ("viewer.autosave_s", 0.0..=1e6),
     ("kiosk.attract_s", 0.0..=86400.0),
     ("kiosk.countdown_s", 0.01..=3600.0),
-    ("kiosk.scan_s", 0.01..=3600.0),
+    ("kiosk.scan_s", 0.0..=3600.0),
     ("kiosk.showcase_s", 0.01..=3600.0),
     ("kiosk.keep_mb", 1.0..=1e7),
+    ("kiosk.share_s", 1.0..=31_536_000.0),
+    ("kiosk.share_mb", 1.0..=1e7),
 ];
 
 /// New blocks are named relative to the camera in 10 bits an axis, so a ray may span 511 blocks of 8

@@ -96,13 +96,15 @@ impl Config {
         assignments
     }
 
-    /// The settings that differ from the defaults, under names such as `volume.voxel_m`.
+    /// The settings that differ from the defaults, under names such as `volume.voxel_m`. They are written into files
+    /// that are handed on, so the kiosk's PIN is left out.
     pub(crate) fn changes(&self) -> Table {
         let defaults = Self::default();
         let mut changes = Table::new();
         for Key { name, .. } in Key::all() {
             if let Some(value) = self.value(&name)
                 && Some(value) != defaults.value(&name)
+                && name != "kiosk.pin"
             {
                 changes.insert(name, value.clone());
             }

@@ -191,7 +191,14 @@ pub struct EvidenceSettings {
 pub struct KioskSettings {
     pub title: String,
     pub logo: String,
+    pub layout: KioskLayout,
+    pub language: String,
+    pub texts: String,
+    pub font: String,
+    pub sounds: bool,
+    pub pin: String,
     pub portrait: bool,
+    pub auto_start: bool,
     pub attract: String,
     pub attract_s: f64,
     pub countdown_s: f64,
@@ -199,6 +206,18 @@ pub struct KioskSettings {
     pub showcase_s: f64,
     pub keep_folder: String,
     pub keep_mb: u64,
+    pub share: String,
+    pub share_url: String,
+    pub share_s: f64,
+    pub share_folder: String,
+    pub share_mb: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum KioskLayout {
+    Visitor,
+    Technical,
 }
 
 impl Settings {

@@ -117,3 +117,11 @@ fn a_scan_keeps_its_own_settings_and_not_those_of_the_machine() {
         assert!(!assignments.iter().any(|assignment| assignment.starts_with(other)), "{assignments:?}");
     }
 }
+
+#[test]
+fn the_kiosks_pin_keeps_its_zeros_and_is_not_among_the_settings_that_are_written_out() {
+    let mut config = Config::default();
+    config.set(["kiosk.pin=0451", "kiosk.title=Stand"]).unwrap();
+    assert_eq!(config.settings.kiosk.pin, "0451");
+    assert_eq!(config.changes().keys().collect::<Vec<_>>(), ["kiosk.title"]);
+}

@@ -21,7 +21,13 @@ use std::path::{Path, PathBuf};
 use crate::geometry::encode_trajectory;
 use crate::{Error, Result, files};
 pub use handout::Handout;
-pub use page::{PAGE_ATLAS_SIDE, PAGE_TRIANGLES};
+pub use page::{PAGE_ATLAS_SIDE, PAGE_LIBRARY, PAGE_LIBRARY_LICENCE, PAGE_TRIANGLES, fill_template};
+pub use stl::encode as encode_stl;
+
+/// A GLB file in memory.
+pub fn encode_glb(handout: &Handout) -> Result<Vec<u8>> {
+    glb::encode(Path::new("the model"), handout, glb::Weight::Full)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {

@@ -18,8 +18,8 @@ pub const PAGE_TRIANGLES: usize = 200_000;
 
 const TEMPLATE: &str = include_str!("../../web/page.html");
 const SCRIPT: &str = include_str!("../../web/page.js");
-const LIBRARY: &str = include_str!("../../web/three/three.min.js");
-const LIBRARY_LICENCE: &str = include_str!("../../web/three/LICENSE");
+pub const PAGE_LIBRARY: &str = include_str!("../../web/three/three.min.js");
+pub const PAGE_LIBRARY_LICENCE: &str = include_str!("../../web/three/LICENSE");
 
 pub fn write(path: &Path, handout: &Handout) -> Result<()> {
     let model = BASE64_STANDARD.encode(glb::encode(path, handout, Weight::Light)?);
@@ -30,18 +30,17 @@ pub fn write(path: &Path, handout: &Handout) -> Result<()> {
         ("title", &title),
         ("facts", &facts),
         ("model", &model),
-        ("licence", LIBRARY_LICENCE),
-        ("library", LIBRARY),
+        ("licence", PAGE_LIBRARY_LICENCE),
+        ("library", PAGE_LIBRARY),
         ("script", SCRIPT),
     ];
-    files::write_atomically(path, |out| {
-        // The template has names between pairs of `@@`. What is filled in is never searched for more.
-        for piece in TEMPLATE.split("@@") {
-            let filling = fillings.iter().find(|(name, _)| *name == piece);
-            out.write_all(filling.map_or(piece, |(_, text)| text).as_bytes())?;
-        }
-        Ok(())
-    })
+    files::write_atomically(path, |out| out.write_all(fill_template(TEMPLATE, &fillings).as_bytes()))
+}
+
+/// A template has names between pairs of `@@`. What is filled in is never searched for more.
+pub fn fill_template(template: &str, fillings: &[(&str, &str)]) -> String {
+    let filling = |piece: &str| fillings.iter().find(|(name, _)| *name == piece).map(|(_, text)| *text);
+    template.split("@@").map(|piece| filling(piece).unwrap_or(piece)).collect()
 }
 
 /// The twin of `Facts` in `web/page.js`.

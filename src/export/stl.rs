@@ -19,7 +19,7 @@ pub fn write(path: &Path, mesh: &Surface) -> Result<()> {
     files::write_atomically(path, |out| encode(mesh, out))
 }
 
-fn encode(mesh: &Surface, out: &mut dyn Write) -> io::Result<()> {
+pub fn encode(mesh: &Surface, out: &mut dyn Write) -> io::Result<()> {
     // A header that began with "solid" would be taken for text.
     write!(out, "{:80}", "Depthloom, millimetres, z up")?;
     out.write_all(&(mesh.triangles.len() as u32).to_le_bytes())?;

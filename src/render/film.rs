@@ -16,8 +16,8 @@ use crate::model::volume::Part;
 use crate::{Error, Result, files, images, outputs, progress};
 
 /// A turn takes 6 s. A GIF counts time in hundredths of a second.
+const TURN_HUNDREDTHS: usize = 600;
 const FRAMES: usize = 120;
-const FRAME_HUNDREDTHS: u16 = 5;
 /// Each frame's palette is learnt from one pixel in this many.
 const PALETTE_STEP: i32 = 10;
 
@@ -57,14 +57,26 @@ impl Film {
         let mut turntable = Turntable::new(self, renderer);
         files::prepare_folder(files::folder_of(path))?;
         files::write_atomically(path, |out| {
-            if is_animation { turntable.encode_gif(out) } else { turntable.encode_png(out) }
+            if is_animation { turntable.encode_gif(FRAMES, out) } else { turntable.encode_png(out) }
         })?;
         Ok(turntable.median_frame_time())
     }
 
-    /// The view in frame `index` of the turn.
-    fn shot(&self, index: usize) -> Shot {
-        let yaw = self.orbit.yaw + std::f64::consts::TAU * index as f64 / FRAMES as f64;
+    /// The picture as a PNG file or, with a number of `frames`, the animation as a GIF file.
+    pub fn encode(&self, renderer: &Renderer, frames: Option<usize>) -> Result<Vec<u8>> {
+        let mut turntable = Turntable::new(self, renderer);
+        let mut bytes = Vec::new();
+        let outcome = match frames {
+            Some(frames) => turntable.encode_gif(frames, &mut bytes),
+            None => turntable.encode_png(&mut bytes),
+        };
+        outcome.map_err(|error| Error::Device(error.to_string()))?;
+        Ok(bytes)
+    }
+
+    /// The view after this `share` of the turn.
+    fn shot(&self, share: f64) -> Shot {
+        let yaw = self.orbit.yaw + std::f64::consts::TAU * share;
         let eye = Orbit { yaw, ..self.orbit }.eye(&self.ground);
         Shot {
             camera: eye.camera(self.size),
@@ -94,30 +106,30 @@ impl<'a> Turntable<'a> {
         Self { film, renderer, picture, model, frame_times: Vec::new() }
     }
 
-    fn frame(&mut self, index: usize) -> Result<Image<[u8; 3]>> {
-        let shot = self.film.shot(index);
+    fn frame(&mut self, index: usize, frames: usize) -> Result<Image<[u8; 3]>> {
+        let shot = self.film.shot(index as f64 / frames as f64);
         let started = Instant::now();
         let chunks = self.model.chunks_in_view(&shot);
         self.renderer.draw(&self.picture, &chunks, &shot);
-        progress::reached(index, FRAMES)?;
+        progress::reached(index, frames)?;
         let image = self.picture.read(self.renderer)?;
         self.frame_times.push(started.elapsed());
         Ok(image)
     }
 
     fn encode_png(&mut self, out: &mut dyn Write) -> io::Result<()> {
-        images::encode_png(&self.frame(0).map_err(io::Error::other)?, out)
+        images::encode_png(&self.frame(0, 1).map_err(io::Error::other)?, out)
     }
 
-    fn encode_gif(&mut self, out: &mut dyn Write) -> io::Result<()> {
+    fn encode_gif(&mut self, frames: usize, out: &mut dyn Write) -> io::Result<()> {
         let [width, height] = self.film.size.map(|side| side as u16);
         let mut encoder = gif::Encoder::new(out, width, height, &[]).map_err(io::Error::other)?;
         encoder.set_repeat(gif::Repeat::Infinite).map_err(io::Error::other)?;
-        for index in 0..FRAMES {
-            let image = self.frame(index).map_err(io::Error::other)?;
+        for index in 0..frames {
+            let image = self.frame(index, frames).map_err(io::Error::other)?;
             let mut frame =
                 gif::Frame::from_rgb_speed(width, height, image.pixels.as_flattened(), PALETTE_STEP);
-            frame.delay = FRAME_HUNDREDTHS;
+            frame.delay = (TURN_HUNDREDTHS / frames) as u16;
             encoder.write_frame(&frame).map_err(io::Error::other)?;
         }
         encoder.into_inner().map_err(io::Error::other)?;

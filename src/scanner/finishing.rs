@@ -130,12 +130,20 @@ impl Scanner {
     ) -> Result<Vec<Photo>> {
         self.keep_photographs()?;
         let Some(fragment) = self.or_largest(fragment) else { return Ok(Vec::new()) };
+        let indices = self.map.atlas().photographs(fragment)?;
+        Ok(indices.into_iter().map(|index| self.photo(index, placed_from_scan)).collect())
+    }
+
+    /// The kept frame `index` as a photograph.
+    pub(super) fn photo(&self, index: usize, placed_from_scan: &Isometry3<f32>) -> Photo {
         let atlas = self.map.atlas();
-        let photo = |index: usize| {
-            let kept = &atlas.kept[index];
-            let camera_from_world = (placed_from_scan.cast() * atlas.path[kept.step].pose).inverse();
-            Photo { frame: kept.frame.clone(), camera_from_world, sharpness: atlas.sharpness(kept.step) }
-        };
-        Ok(atlas.photographs(fragment)?.into_iter().map(photo).collect())
+        let kept = &atlas.kept[index];
+        let camera_from_world = (placed_from_scan.cast() * atlas.path[kept.step].pose).inverse();
+        Photo {
+            frame: kept.frame.clone(),
+            camera_from_world,
+            sharpness: atlas.sharpness(kept.step),
+            leads: false,
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod exporting;
 mod joining;
+mod keepsake;
 mod mapping;
 mod moving;
 mod obstructions;

@@ -7,7 +7,6 @@ use nalgebra::Vector3;
 use super::editor::Request;
 use super::origin::Origin;
 use crate::Config;
-use crate::finish::Finishing;
 use crate::geometry::{Intrinsics, Pose};
 use crate::map::features::Options;
 use crate::model::evidence::Overlay;
@@ -28,8 +27,6 @@ pub enum Command {
     Adjust(Box<Config>),
     /// Reset, and keep nothing for Undo.
     Clear,
-    /// Write the model among visitors' in a folder, which may hold this many bytes.
-    Keep(PathBuf, u64, Finishing),
     /// Clear the model, and go back to the first frame.
     Reset,
     /// Bring back the scan that was reset or replaced.
@@ -50,8 +47,12 @@ pub enum Command {
     ExportPlan(PathBuf, PlanExport),
     /// Add a saved scan to this one.
     Join(PathBuf),
-    /// Show the model with this finishing in place of its recipe, until it changes.
-    Preview(Finishing),
+    /// Finish the model for a visitor to the kiosk, and show that until it changes.
+    Keepsake {
+        has_face: bool,
+    },
+    /// Close that model for a printer, if it is not closed already.
+    CloseKeepsake,
     /// Fuse the kept frames again, with a voxel of this many metres.
     FuseAgain(f32),
     Edit(Request),

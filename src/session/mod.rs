@@ -17,7 +17,6 @@ mod recording;
 mod scans;
 mod showing;
 mod snapshot;
-mod visitors;
 mod worker;
 
 pub use command::{Command, Pace, Shown, Sight};

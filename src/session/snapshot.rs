@@ -9,13 +9,14 @@ use nalgebra::Isometry3;
 use super::editor::{Editing, Preview};
 use super::open_scan::Moment;
 use crate::finish::plan::Plan;
-use crate::geometry::{Mask, ObjectBox, Pose};
+use crate::geometry::{Mask, ObjectBox, Pose, Surface};
 use crate::map::{FeatureView, Outline};
 use crate::model::DeviceMemory;
 use crate::model::evidence::Cell;
 use crate::model::volume::{Guidance, Part, View};
 use crate::odometry::Effort;
 use crate::progress::Progress;
+use crate::scanner::keepsake::Keepsake;
 use crate::source::live::Camera;
 use crate::source::recorder::Tally;
 use crate::store::Usage;
@@ -128,6 +129,9 @@ pub struct ScanState {
     pub parts: Arc<Vec<Arc<Part>>>,
     /// The parts are of the finished model, which may have been moved.
     pub preview: Option<Preview>,
+    /// The model as a visitor to the kiosk gets it, and that for a printer. Each is empty if it could not be made.
+    pub keepsake: Option<Arc<Keepsake>>,
+    pub solid: Option<Arc<Surface>>,
     pub guidance: Option<Guidance>,
     /// The cell under the pointer.
     pub pointed: Option<Cell>,

@@ -6,12 +6,14 @@ use anyhow::anyhow;
 use egui::ViewportBuilder;
 
 use super::dialogs::desktop_picker;
-use super::kiosk::{self, Kiosk, Station};
+use super::kiosk::{self, Kiosk, Looks, Outside, Station};
 use super::memory::Memory;
 use super::theme;
 use super::window::{Desktop, Viewer};
 use crate::session::Origin;
 use crate::source::live;
+use crate::stand::pulse::{self, Handover};
+use crate::stand::{awake, sounds};
 use crate::{Config, Source};
 
 /// Opens the window on `source`, with the saved scan to `resume` if there is one, and returns when it is closed.
@@ -41,8 +43,14 @@ pub fn run(
 }
 
 /// Visitors scan `source` with the settings `visitors`. A camera need not be plugged in yet.
-pub fn run_kiosk(source: Option<PathBuf>, mut visitors: Config, attract: Config) -> anyhow::Result<()> {
+pub fn run_kiosk(
+    source: Option<PathBuf>,
+    mut visitors: Config,
+    attract: Config,
+    handover: Handover,
+) -> anyhow::Result<()> {
     kiosk::return_freed_memory();
+    pulse::end_with_supervisor()?;
     let settings = visitors.settings.kiosk.clone();
     let name = match source {
         Some(name) => name,
@@ -59,17 +67,13 @@ pub fn run_kiosk(source: Option<PathBuf>, mut visitors: Config, attract: Config)
         open_source(&name, &visitors)?
     };
     let attract_origin = open_source(settings.attract.as_ref(), &attract)?;
-    let logo = kiosk::read_logo(&settings.logo)?;
-    if !settings.keep_folder.is_empty() {
-        crate::files::prepare_folder(settings.keep_folder.as_ref())?;
-    }
+    let looks = Looks::read(&settings)?;
+    let sounds = if settings.sounds { Some(sounds::start()?) } else { None };
+    let outside = Outside { handover, sounds, report: Box::new(pulse::send) };
+    let stations = [Station::new(visitors_origin, visitors), Station::new(attract_origin, attract)];
     open_window(ViewportBuilder::default().with_fullscreen(true), |creation| {
-        Kiosk::new(
-            creation,
-            Station::new(visitors_origin, visitors),
-            Station::new(attract_origin, attract),
-            logo,
-        )
+        awake::keep_awake()?;
+        Kiosk::new(creation, stations, looks, outside)
     })
 }
 

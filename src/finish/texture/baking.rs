@@ -23,6 +23,8 @@ const STEEPNESS: i32 = 32;
 const NEGLIGIBLE_MERIT: f32 = 0.86;
 /// Where a photograph differs from the others by this many levels, its merit is halved.
 const DISAGREEING_LEVELS: f32 = 55.0;
+/// A photograph that leads has this many times its merit, which wins until the surface is turned 65 degrees from it.
+const LEAD_MERIT: f32 = 1.55;
 /// Below this much trust, the photographs give way to the plain colour.
 const ENOUGH_TRUST: f32 = 0.1;
 /// Texels are painted up to this far outside a triangle, so that a bilinear filter finds them.
@@ -144,12 +146,13 @@ impl Texel {
     fn take_in(&mut self, view: &View, image: &Scaled<[u8; 3]>) {
         let Some(sight) = view.sight(&self.at, &self.normal) else { return };
         self.trust = self.trust.max(sight.trust);
-        let merit = sight.trust.sqrt() * view.sharpness * sight.pixels_per_m;
+        let sharpness = if view.photo.leads { LEAD_MERIT * view.sharpness.max(1.0) } else { view.sharpness };
+        let merit = sight.trust.sqrt() * sharpness * sight.pixels_per_m;
         if merit <= NEGLIGIBLE_MERIT * self.best_merit {
             return;
         }
         let disagreement = view.disagreement.at(sight.pixel).x / DISAGREEING_LEVELS;
-        let merit = merit / (1.0 + disagreement.powi(3).abs());
+        let merit = if view.photo.leads { merit } else { merit / (1.0 + disagreement.powi(3).abs()) };
         if merit > self.best_merit {
             let share = (self.best_merit / merit).powi(STEEPNESS);
             self.sum *= share;

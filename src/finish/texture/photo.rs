@@ -13,6 +13,8 @@ pub struct Photo {
     pub camera_from_world: Pose,
     /// This runs from 0 to 1, and is less for a camera that was moving fast.
     pub sharpness: f32,
+    /// What it shows well is taken from it alone, even where the others differ.
+    pub leads: bool,
 }
 
 /// An image that is read at the pixels of a view, whatever its own size is.

@@ -72,7 +72,7 @@ fn photo(taking: Taking) -> Photo {
         .unwrap()
         .pack(&frame, settings().sensor, Pose::identity(), None)
         .unwrap();
-    Photo { frame, camera_from_world: believed.inverse(), sharpness: 1.0 }
+    Photo { frame, camera_from_world: believed.inverse(), sharpness: 1.0, leads: false }
 }
 
 /// The middle of each triangle, and the texture's colour there.

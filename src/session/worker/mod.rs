@@ -120,9 +120,6 @@ impl Worker<'_> {
             Command::Load(origin, config) => self.load(origin, &config)?,
             Command::Adjust(config) => self.adjust(&config)?,
             Command::Clear => self.clear()?,
-            Command::Keep(folder, quota_bytes, finishing) => {
-                self.keep_visitor(&folder, quota_bytes, finishing)?
-            }
             Command::Reset => {
                 // It pauses, so that a second click finds no new scan to put in the old one's place.
                 self.pause();
@@ -142,7 +139,8 @@ impl Worker<'_> {
             Command::ExportModel(path, export) => self.export_model(&path, *export)?,
             Command::ExportPlan(path, export) => self.export_plan(&path, &export)?,
             Command::Join(path) => self.join(Some(&path), None)?,
-            Command::Preview(finishing) => self.preview(&finishing)?,
+            Command::Keepsake { has_face } => self.make_keepsake(has_face)?,
+            Command::CloseKeepsake => self.close_keepsake()?,
             Command::FuseAgain(voxel_m) => self.fuse_again(voxel_m)?,
             Command::Edit(request) => self.edit(request)?,
             Command::Record(Some(path)) => self.recording.start(&path, &scan.source, self.mailbox)?,

@@ -1,17 +1,24 @@
 //! Finishing, saving and exporting, with progress and messages for the viewer.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::state::Worker;
 use crate::export::Format;
-use crate::finish::{Choices, Finishing};
 use crate::model::volume::Part;
 use crate::scanner::exporting::{Export, Written};
+use crate::scanner::keepsake::Keepsake;
 use crate::scanner::planning::PlanExport;
 use crate::session::editor::{Preview, Request};
 use crate::session::snapshot::Severity;
-use crate::session::visitors;
 use crate::{Error, Result, files};
+
+fn or_empty<T: Default>(made: Result<T>) -> (T, Result<()>) {
+    match made {
+        Ok(value) => (value, Ok(())),
+        Err(error) => (T::default(), Err(error)),
+    }
+}
 
 impl Worker<'_> {
     pub(super) fn finish(&mut self) -> Result<()> {
@@ -83,20 +90,6 @@ impl Worker<'_> {
             .tell(Severity::Note, format!("Exported {summary} to {}", files::in_full(path).display()));
     }
 
-    /// The folder is trimmed even if writing fails, as it does on a full disk.
-    pub(super) fn keep_visitor(
-        &mut self,
-        folder: &Path,
-        quota_bytes: u64,
-        finishing: Finishing,
-    ) -> Result<()> {
-        let export = Export { choices: Choices { finishing, ..Choices::default() }, ..Export::default() };
-        let written = self.scans.current.export(&visitors::next_name(folder), &export, None);
-        visitors::trim(folder, quota_bytes)?;
-        written?;
-        Ok(())
-    }
-
     pub(super) fn fuse_again(&mut self, voxel_m: f32) -> Result<()> {
         self.mailbox.working("Rebuilding the model…", || self.scans.current.scanner.fuse_again(voxel_m))?;
         self.scans.current.is_unsaved = true;
@@ -105,19 +98,28 @@ impl Worker<'_> {
         Ok(())
     }
 
-    /// Pauses, and shows the largest fragment with `finishing`.
-    pub(super) fn preview(&mut self, finishing: &Finishing) -> Result<()> {
+    /// A failure leaves an empty keepsake, so that the kiosk does not wait for one.
+    pub(super) fn make_keepsake(&mut self, has_face: bool) -> Result<()> {
         self.pause();
-        self.finish()?;
-        let scanner = &mut self.scans.current.scanner;
-        let shaped = self.mailbox.working("Finishing…", || {
-            let raw = scanner.mesh()?;
-            scanner.shape(raw, None, finishing)
-        })?;
-        let is_upright = scanner.stands_upright(&Choices::default());
-        let preview = Preview { placed_from_scan: shaped.placed_from_scan, is_upright, volume_m3: None };
-        self.showing.show_preview(Part::split(&shaped.surface, None), preview);
-        Ok(())
+        let made = self.finish().and_then(|()| {
+            self.mailbox.working("Finishing…", || self.scans.current.scanner.keepsake(has_face))
+        });
+        let (keepsake, outcome) = or_empty(made);
+        let Keepsake { placed_from_scan, is_upright, .. } = keepsake;
+        let parts = Part::split(&keepsake.surface, keepsake.texture.as_ref());
+        self.showing.show_preview(parts, Preview { placed_from_scan, is_upright, volume_m3: None });
+        self.mailbox.update(|snapshot| {
+            snapshot.scan.solid.clone_from(&keepsake.solid);
+            snapshot.scan.keepsake = Some(Arc::new(keepsake));
+        });
+        outcome
+    }
+
+    pub(super) fn close_keepsake(&mut self) -> Result<()> {
+        let made = self.mailbox.working("Closing…", || self.scans.current.scanner.room_for_printing());
+        let (solid, outcome) = or_empty(made);
+        self.mailbox.update(|snapshot| snapshot.scan.solid = Some(Arc::new(solid)));
+        outcome
     }
 
     pub(super) fn edit(&mut self, request: Request) -> Result<()> {

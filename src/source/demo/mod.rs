@@ -30,6 +30,8 @@ pub use paint::Paint;
 pub use path::looking;
 pub use scene::Scene;
 pub use solid::Solid;
+#[cfg(test)]
+pub use stages::sitter;
 
 pub const FORMAT: &str = "demo scene";
 /// Each scene has a name, and a few words on what it shows.

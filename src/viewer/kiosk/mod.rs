@@ -1,94 +1,140 @@
-//! The kiosk, which cycles by itself: attract, count down, scan, show. Its screen has no controls at all.
+//! The kiosk, which cycles by itself: attract, seat, count down, scan, show. Visitors have no controls at all.
 
+mod captions;
+mod heap;
+mod looks;
+mod operator;
+mod paint;
+mod parcel;
 mod phase;
 mod screen;
+mod sitter;
 mod station;
+mod takeaway;
+mod technical;
 #[cfg(test)]
 mod tests;
 
-use egui::{ColorImage, CursorIcon, Event, Key, KeyboardShortcut, Modifiers, Ui, ViewportCommand};
+use crossbeam_channel::Sender;
+use egui::{Context, CursorIcon, Event, Key, KeyboardShortcut, Modifiers, Ui, ViewportCommand};
 
 use super::theme;
-use crate::config::KioskSettings;
-use crate::finish::Finishing;
+use super::view::{Advice, Tip};
+use crate::config::{KioskLayout, KioskSettings};
 use crate::session::{Command, Pace, Shown};
+use crate::stand::log;
+use crate::stand::pulse::{Handover, Report};
+use crate::stand::sounds::Cue;
+use crate::watchdog;
+pub use heap::return_freed_memory;
+pub use looks::Looks;
+use operator::{Operator, Wish};
 use phase::{Phase, Situation};
-use screen::Screen;
-pub use screen::read_logo;
+use screen::{Scene, Screen};
+use sitter::Sitter;
 pub use station::Station;
+use takeaway::Takeaway;
 
-const QUIT: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND.plus(Modifiers::SHIFT), Key::Q);
+const OPERATORS_KEYS: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
+const SHORTCUTS: [(Key, Wish); 2] = [(Key::O, Wish::Operate), (Key::Q, Wish::Quit)];
+/// The supervisor hears from the kiosk this often.
+const PULSE_S: f64 = 0.5;
+/// A sitter who turns faster than this many radians a second, which is once round in 7 s, is told so this often.
+const FAST_TURN: f64 = 0.9;
+const TOO_FAST_AGAIN_S: f64 = 2.0;
 
+/// The kiosk's ties to what is outside its window.
+pub struct Outside {
+    pub handover: Handover,
+    pub sounds: Option<Sender<Cue>>,
+    pub report: Box<dyn Fn(Report)>,
+}
+
+/// Its times are on egui's clock.
 pub struct Kiosk {
     settings: KioskSettings,
     phase: Phase,
-    /// When the phase began, on egui's clock.
+    /// When the phase began.
     since_s: f64,
-    /// The number of scans that have reached the showcase.
-    cycles: usize,
     /// This station scans what visitors show it.
     visitors: Station,
     /// This station plays a recording while nobody is scanning.
     attract: Station,
-    may_quit: bool,
+    /// There is one only where visitors scan themselves.
+    sitter: Option<Sitter>,
+    takeaway: Takeaway,
+    /// When the last visitor's files were made.
+    packed_at_s: Option<f64>,
+    advice: Advice,
+    too_fast_at_s: f64,
+    pulse_at_s: f64,
+    outside: Outside,
+    operator: Operator,
+    looks: Looks,
     screen: Screen,
 }
 
-/// Left alone, glibc keeps freed images in a heap for each thread, and scan after scan fragments those, so that
-/// memory keeps growing. With one heap, and large blocks mapped on their own, memory goes back to the system.
-/// Call this before other threads start.
-#[cfg_attr(target_env = "gnu", expect(unsafe_code, reason = "the allocator's options are a C call"))]
-pub fn return_freed_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    for (option, value) in [(nix::libc::M_ARENA_MAX, 1), (nix::libc::M_MMAP_THRESHOLD, 128 << 10)] {
-        // SAFETY: `mallopt` takes two integers, and holds the allocator's own lock.
-        unsafe { nix::libc::mallopt(option, value) };
-    }
-}
-
-/// A visitor's model is only rid of its specks.
-fn finishing() -> Finishing {
-    Finishing { min_piece_m2: Some(0.005), ..Finishing::default() }
-}
-
+/// Ctrl is how the operator's shortcuts begin, so neither it nor a key with it starts a scan.
 fn is_press(event: &Event) -> bool {
-    matches!(
-        event,
-        Event::Key { pressed: true, repeat: false, .. } | Event::PointerButton { pressed: true, .. }
-    )
+    match event {
+        Event::Key { key, pressed: true, repeat: false, modifiers, .. } => {
+            !modifiers.command
+                && !matches!(
+                    key,
+                    Key::ControlLeft
+                        | Key::ControlRight
+                        | Key::ShiftLeft
+                        | Key::ShiftRight
+                        | Key::SuperLeft
+                        | Key::SuperRight
+                )
+        }
+        Event::PointerButton { pressed, .. } => *pressed,
+        _ => false,
+    }
 }
 
 impl Kiosk {
     pub fn new(
         creation: &eframe::CreationContext,
-        visitors: Station,
-        attract: Station,
-        logo: Option<ColorImage>,
+        [visitors, attract]: [Station; 2],
+        mut looks: Looks,
+        outside: Outside,
     ) -> anyhow::Result<Self> {
         let context = &creation.egui_ctx;
         theme::install(context);
+        looks.install_font(context);
         context.set_theme(egui::Theme::Dark);
         context.options_mut(|options| options.zoom_with_keyboard = false);
-        let settings = visitors.config().settings.kiosk.clone();
-        let is_portrait = settings.portrait || visitors.source_name().as_os_str() == "demo:portrait";
+        let settings = &visitors.config().settings;
+        let is_portrait = settings.kiosk.portrait || visitors.source_name().as_os_str() == "demo:portrait";
         Ok(Self {
-            settings,
+            settings: settings.kiosk.clone(),
             phase: Phase::Attract,
             since_s: 0.0,
-            cycles: 0,
+            sitter: if is_portrait { Some(Sitter::new(&settings.object)) } else { None },
             visitors,
             attract,
-            may_quit: false,
-            screen: Screen::new(creation, logo, is_portrait)?,
+            takeaway: Takeaway::Nothing,
+            packed_at_s: None,
+            advice: Advice::default(),
+            too_fast_at_s: f64::MIN,
+            pulse_at_s: f64::MIN,
+            outside,
+            operator: Operator::default(),
+            screen: Screen::new(creation, &mut looks, is_portrait)?,
+            looks,
         })
     }
 
-    /// Only the operator's shortcut closes the window.
-    fn guard_exit(&mut self, ui: &Ui) {
-        if ui.input_mut(|input| input.consume_shortcut(&QUIT)) {
-            self.may_quit = true;
+    /// Only the operator closes the window.
+    fn hear_operator(&mut self, ui: &Ui, now_s: f64) {
+        for (key, wish) in SHORTCUTS {
+            if ui.input_mut(|input| input.consume_shortcut(&KeyboardShortcut::new(OPERATORS_KEYS, key))) {
+                self.operator.ask(wish, &self.settings.pin, now_s);
+            }
         }
-        if self.may_quit {
+        if self.operator.has_quit {
             ui.ctx().send_viewport_cmd(ViewportCommand::Close);
         } else if ui.input(|input| input.viewport().close_requested()) {
             ui.ctx().send_viewport_cmd(ViewportCommand::CancelClose);
@@ -106,57 +152,177 @@ impl Kiosk {
         if attract_restarted && self.phase != Phase::Attract {
             self.attract.send(Command::Pause);
         }
+        if let Some(trouble) = self.visitors.trouble.take().or_else(|| self.attract.trouble.take()) {
+            self.outside.handover.trouble = Some(trouble);
+        }
+        if let Some(sitter) = &mut self.sitter {
+            sitter.watch(&self.visitors.snapshot.scan, now_s);
+        }
+
+        let is_technical = self.settings.layout == KioskLayout::Technical;
+        let plain = Shown { surface: true, ..Shown::default() };
+        let shown = if is_technical { technical::shown(self.visitors.config()) } else { plain };
+        self.visitors.show(if self.phase == Phase::Scan { shown } else { plain });
+        self.attract.show(Shown { pace: Pace { loops: true, ..Pace::default() }, ..shown });
+    }
+
+    fn situation(&self, now_s: f64) -> Situation<'_> {
+        Situation {
+            phase: self.phase,
+            elapsed_s: now_s - self.since_s,
+            settings: &self.settings,
+            visitors: &self.visitors,
+            sitter: self.sitter.as_ref(),
+            packed_s: self.packed_at_s.map(|at_s| now_s - at_s),
+        }
     }
 
     fn enter(&mut self, phase: Phase, since_s: f64) {
         self.phase = phase;
         self.since_s = since_s;
         self.attract.send(if phase == Phase::Attract { Command::Play } else { Command::Pause });
+        self.packed_at_s = None;
+        self.takeaway = Takeaway::Nothing;
+        if let Some(sitter) = &mut self.sitter {
+            match phase {
+                Phase::Countdown | Phase::Scan => sitter.begin(),
+                Phase::Seating | Phase::StartOver | Phase::Finishing => sitter.let_go(),
+                // Whoever has sat down since the last turn ended is waiting for the next.
+                Phase::Showcase | Phase::Attract => sitter.end_turn(),
+            }
+        }
+        let counts = &mut self.outside.handover.counts;
         match phase {
             // The evidence is cleared with the model, so that space which was watched while it was empty does not
             // count against a visitor.
-            Phase::Attract | Phase::Countdown => self.visitors.send(Command::Clear),
-            Phase::Scan => self.visitors.send(Command::Play),
-            Phase::Finishing => self.visitors.send(Command::Preview(finishing())),
+            Phase::Attract | Phase::Seating | Phase::Countdown => self.visitors.clear(),
+            Phase::Scan => {
+                self.visitors.send(Command::Play);
+                self.sound(Cue::Start);
+            }
+            Phase::StartOver => {
+                counts.started_over += 1;
+                self.visitors.clear();
+                self.sound(Cue::StartOver);
+            }
+            Phase::Finishing => {
+                self.visitors.send(Command::Keepsake { has_face: self.sitter.is_some() });
+                self.sound(Cue::Done);
+            }
             Phase::Showcase => {
-                self.cycles += 1;
-                let KioskSettings { keep_folder, keep_mb, .. } = &self.settings;
-                if !keep_folder.is_empty() {
-                    self.visitors.send(Command::Keep(keep_folder.into(), keep_mb << 20, finishing()));
-                }
+                counts.finished += 1;
+                self.takeaway = Takeaway::begin(&self.visitors, self.outside.handover.base_url.is_some());
             }
         }
         self.screen.aim_for(phase, &self.visitors.snapshot);
     }
+
+    fn sound(&self, cue: Cue) {
+        if let Some(sounds) = &self.outside.sounds {
+            // A sound that would come late is better left out.
+            let _ = sounds.try_send(cue);
+        }
+    }
+
+    fn pack(&mut self, now_s: f64) {
+        if self.phase != Phase::Showcase || self.packed_at_s.is_some() {
+            return;
+        }
+        let Outside { handover, report, .. } = &mut self.outside;
+        let renderer = &self.screen.graphics.renderer;
+        self.takeaway.advance(&self.visitors, handover.base_url.as_deref(), self.screen.pitch(), renderer);
+        match &self.takeaway {
+            Takeaway::Closing | Takeaway::Packing(_) => return,
+            Takeaway::Nothing => {}
+            Takeaway::Link { url, .. } => {
+                handover.counts.links += 1;
+                report(Report::Link(url.clone()));
+            }
+            Takeaway::Failed(trouble) => {
+                log(trouble);
+                handover.counts.not_saved += 1;
+                handover.trouble = Some(trouble.clone());
+            }
+        }
+        self.packed_at_s = Some(now_s);
+    }
+
+    /// A sitter cannot see the screen, so going too fast is also heard.
+    fn advise(&mut self, ui: &Ui, now_s: f64) -> Option<Tip> {
+        let tip = self.advice.update(ui, &self.visitors.snapshot);
+        if self.phase != Phase::Scan {
+            return tip;
+        }
+        let is_spinning = self.sitter.is_some() && self.visitors.snapshot.scan.turn_rate > FAST_TURN;
+        let has_rested = now_s - self.too_fast_at_s > TOO_FAST_AGAIN_S;
+        if has_rested && (is_spinning || tip == Some(Tip::SlowDown)) {
+            self.too_fast_at_s = now_s;
+            self.sound(Cue::TooFast);
+        }
+        tip.or((now_s - self.too_fast_at_s <= TOO_FAST_AGAIN_S).then_some(Tip::SlowDown))
+    }
 }
 
 impl eframe::App for Kiosk {
-    fn ui(&mut self, ui: &mut Ui, _frame: &mut eframe::Frame) {
-        self.guard_exit(ui);
-        let now_s = ui.input(|input| input.time);
-        self.update_stations(now_s);
-
-        let is_pressed = ui.input(|input| input.events.iter().any(is_press));
-        let situation = Situation {
-            phase: self.phase,
-            elapsed_s: now_s - self.since_s,
-            settings: &self.settings,
-            visitors: &self.visitors,
-        };
-        if let Some(phase) = situation.next_phase(is_pressed) {
-            self.enter(phase, now_s);
+    /// This runs even while the window is hidden.
+    fn logic(&mut self, context: &Context, _frame: &mut eframe::Frame) {
+        context.request_repaint_after_secs(PULSE_S as f32);
+        let now_s = context.input(|input| input.time);
+        if now_s - self.pulse_at_s < PULSE_S / 2.0 {
+            return;
         }
-        let shown = Shown { surface: true, ..Shown::default() };
-        self.visitors.show(shown);
-        self.attract.show(Shown { pace: Pace { loops: true, ..Pace::default() }, ..shown });
+        self.pulse_at_s = now_s;
+        (self.outside.report)(match watchdog::overdue() {
+            Some(call) => Report::Hung(call.driver().into()),
+            None if self.visitors.is_stuck() || self.attract.is_stuck() => Report::Hung("the scanner".into()),
+            None => Report::Alive(self.outside.handover.counts),
+        });
+    }
 
-        let situation = Situation {
+    fn ui(&mut self, ui: &mut Ui, _frame: &mut eframe::Frame) {
+        let now_s = ui.input(|input| input.time);
+        if let Some(warning) = self.looks.take_font_warning(ui.ctx()) {
+            log(&warning);
+            self.outside.handover.trouble = Some(warning);
+        }
+        self.hear_operator(ui, now_s);
+        self.update_stations(now_s);
+        self.pack(now_s);
+
+        let is_pressed = !self.operator.is_on_screen() && ui.input(|input| input.events.iter().any(is_press));
+        if !self.operator.is_at_work() {
+            if let Some(phase) = self.situation(now_s).next_phase(is_pressed) {
+                self.enter(phase, now_s);
+            }
+        } else if self.phase == Phase::Attract {
+            self.since_s = now_s;
+        } else if !self.takeaway.is_busy() {
+            self.enter(Phase::Attract, now_s);
+        }
+
+        let tip = self.advise(ui, now_s);
+        if self.operator.is_on_screen() {
+            self.operator.show(ui, &self.visitors, &self.outside.handover, &self.looks.texts);
+            self.screen.graphics.wake();
+            return;
+        }
+        let now = Situation {
             phase: self.phase,
             elapsed_s: now_s - self.since_s,
             settings: &self.settings,
             visitors: &self.visitors,
+            sitter: self.sitter.as_ref(),
+            packed_s: None,
         };
-        self.screen.show(ui, &situation, &self.attract.snapshot.scan);
+        let scene = Scene {
+            now: &now,
+            attract: &self.attract.snapshot.scan,
+            tip,
+            takeaway: &self.takeaway,
+            is_shared: self.outside.handover.base_url.is_some(),
+            texts: &self.looks.texts,
+        };
+        self.screen.show(ui, &scene);
         ui.ctx().set_cursor_icon(CursorIcon::None);
     }
 }

@@ -1,19 +1,28 @@
 //! A pipeline that looks after itself: when it fails, another takes its place with a new OpenCL context.
 
-use std::io::Write;
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::Config;
 use crate::session::{Command, Origin, Pipeline, Playback, Severity, Shown, Snapshot};
+use crate::stand::log;
 
 /// Attempts to start are this far apart, so that a device that is gone does not keep a core busy.
 const RETRY_S: f64 = 2.0;
+/// A scanner that has taken no command for this long will not take another.
+const MAX_DEAF_S: f64 = 300.0;
 
 pub struct Station {
     pub snapshot: Snapshot,
     /// The number of pipelines started so far.
     pub starts: usize,
+    /// The usual time of a frame, in the last scan that had any.
+    pub frame_ms: Option<f32>,
+    /// A warning or an error that the operator has not been given yet.
+    pub trouble: Option<String>,
+    /// When the pipeline last had no command waiting, and when that was last looked at.
+    listening_s: f64,
+    updated_s: f64,
     origin: Origin,
     config: Config,
     pipeline: Option<Pipeline>,
@@ -30,6 +39,10 @@ impl Station {
         Self {
             snapshot: Snapshot::default(),
             starts: 0,
+            frame_ms: None,
+            trouble: None,
+            listening_s: 0.0,
+            updated_s: 0.0,
             // As a backdrop, a scan is neither autosaved nor kept for undoing.
             origin: Origin { is_backdrop: true, ..origin },
             config,
@@ -52,7 +65,14 @@ impl Station {
     /// Takes the latest snapshot, and replaces a pipeline that has failed. Returns whether a new one has started.
     pub fn update(&mut self, now_s: f64) -> bool {
         self.snapshot = self.pipeline.as_ref().map(Pipeline::latest).unwrap_or_default();
+        self.updated_s = now_s;
         self.log_trouble();
+        if self.snapshot.scan.frames > 0 {
+            self.frame_ms = Some(self.snapshot.scan.frame_ms);
+        }
+        if self.pipeline.as_ref().is_none_or(Pipeline::is_listening) {
+            self.listening_s = now_s;
+        }
         if self.snapshot.playback == Playback::Failed || self.snapshot.has_faulted {
             self.snapshot = Snapshot::default();
             // A driver in trouble may take its time, or never answer, so another thread waits for it.
@@ -71,12 +91,16 @@ impl Station {
         true
     }
 
-    /// Warnings and errors go to the terminal: they are for whoever runs the stand, not for visitors.
+    pub fn is_stuck(&self) -> bool {
+        self.updated_s - self.listening_s > MAX_DEAF_S
+    }
+
     fn log_trouble(&mut self) {
         for message in &self.snapshot.messages {
             let is_new = message.number > self.last_taken && message.text != self.last_logged;
             if is_new && message.severity != Severity::Note {
-                let _ = writeln!(std::io::stderr(), "kiosk: {}", message.text);
+                log(&message.text);
+                self.trouble = Some(message.text.clone());
                 self.last_logged.clone_from(&message.text);
             }
         }
@@ -94,6 +118,14 @@ impl Station {
         if let Some(pipeline) = &self.pipeline {
             pipeline.send(command);
         }
+    }
+
+    /// Drops the scan, and any work on it that is under way.
+    pub fn clear(&self) {
+        if let Some(work) = &self.snapshot.working {
+            work.cancel();
+        }
+        self.send(Command::Clear);
     }
 
     /// Tells the pipeline what is on screen.

@@ -1,5 +1,9 @@
+mod operating;
+mod sitting;
+
 use std::time::{Duration, Instant};
 
+use crossbeam_channel::{Receiver, bounded};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 
@@ -13,7 +17,21 @@ use crate::threads::locked;
 
 type Stand = Harness<'static, Kiosk>;
 
+/// What a kiosk has sent out of its window.
+struct Heard {
+    cues: Receiver<Cue>,
+    reports: Receiver<Report>,
+}
+
+fn camera_origin(camera: Fake) -> Origin {
+    Origin::new("camera", move |config| camera.open("", config))
+}
+
 fn kiosk(camera: Fake, settings: &[&str]) -> Stand {
+    kiosk_of(camera_origin(camera), settings, None).0
+}
+
+fn kiosk_of(origin: Origin, settings: &[&str], base_url: Option<&str>) -> (Stand, Heard) {
     let short = [
         "volume.voxel_m=0.04",
         "camera.warm_up_s=0",
@@ -22,11 +40,32 @@ fn kiosk(camera: Fake, settings: &[&str]) -> Stand {
         "kiosk.scan_s=1",
         "kiosk.showcase_s=0.1",
     ];
+    let backdrop = config(&short);
     let config = config(&[&short, settings].concat());
-    let visitors = Station::new(Origin::new("camera", move |config| camera.open("", config)), config.clone());
-    let attract = Station::new(Origin::new("demo", |config| Ok(room([80, 60], 6).source(config))), config);
-    let build = |context: &mut eframe::CreationContext| Kiosk::new(context, visitors, attract, None).unwrap();
-    Harness::builder().with_size([320.0, 200.0]).with_step_dt(0.05).wgpu().build_eframe(build)
+    let looks = Looks::read(&config.settings.kiosk).unwrap();
+    let attract = Station::new(Origin::new("demo", |config| Ok(room([80, 60], 6).source(config))), backdrop);
+    let stations = [Station::new(origin, config), attract];
+    let (sounds, cues) = bounded(100);
+    let (reporter, reports) = bounded(100);
+    let report = Box::new(move |report: Report| {
+        if !matches!(report, Report::Alive(_)) {
+            let _ = reporter.try_send(report);
+        }
+    });
+    let handover = Handover { base_url: base_url.map(String::from), ..Handover::default() };
+    let outside = Outside { handover, sounds: Some(sounds), report };
+    let build =
+        |context: &mut eframe::CreationContext| Kiosk::new(context, stations, looks, outside).unwrap();
+    (
+        Harness::builder().with_size([480.0, 300.0]).with_step_dt(0.05).wgpu().build_eframe(build),
+        Heard { cues, reports },
+    )
+}
+
+impl Kiosk {
+    fn cycles(&self) -> usize {
+        self.outside.handover.counts.finished
+    }
 }
 
 fn run_until(stand: &mut Stand, reached: impl Fn(&Kiosk) -> bool) {
@@ -57,7 +96,7 @@ const TROUBLES: [Trouble; 4] =
 
 /// Makes `trouble` during a scan, mends it, and runs until a scan reaches the showcase.
 fn cycle(stand: &mut Stand, camera: &std::sync::Mutex<State>, trouble: Trouble) {
-    let cycles = stand.state().cycles;
+    let cycles = stand.state().cycles();
     let starts = stand.state().visitors.starts;
     run_until(stand, |kiosk| kiosk.phase == Phase::Scan && kiosk.visitors.snapshot.scan.frames > 0);
     match trouble {
@@ -79,7 +118,7 @@ fn cycle(stand: &mut Stand, camera: &std::sync::Mutex<State>, trouble: Trouble) 
         }
     }
     *locked(camera) = State::default();
-    run_until(stand, |kiosk| kiosk.cycles > cycles);
+    run_until(stand, |kiosk| kiosk.cycles() > cycles && !kiosk.takeaway.is_busy());
 }
 
 #[test]
@@ -90,7 +129,7 @@ fn it_cycles_through_unplugs_lost_tracks_and_device_errors_and_keeps_models_if_t
     for trouble in TROUBLES {
         cycle(&mut stand, &camera.state, trouble);
     }
-    let cycles = stand.state().cycles;
+    let cycles = stand.state().cycles();
     assert!(stand.query_all_by_role(egui::Role::Button).next().is_none());
     drop(stand);
     assert!(cycles >= 4, "{cycles} cycles");
@@ -112,63 +151,12 @@ fn it_waits_for_a_camera_and_for_a_key() {
     for _ in 0..100 {
         stand.key_press(Key::X);
         run_until(&mut stand, |kiosk| kiosk.phase != Phase::Attract);
-        run_until(&mut stand, |kiosk| kiosk.cycles == 1 || kiosk.phase == Phase::Attract);
-        if stand.state().cycles == 1 {
+        run_until(&mut stand, |kiosk| kiosk.cycles() == 1 || kiosk.phase == Phase::Attract);
+        if stand.state().cycles() == 1 {
             break;
         }
     }
-    assert_eq!(stand.state().cycles, 1);
-}
-
-/// What the whole process holds.
-#[cfg(target_os = "linux")]
-struct Usage {
-    /// Resident memory is counted in pages of 4 KiB.
-    pages: usize,
-    threads: usize,
-    files: usize,
-}
-
-#[cfg(target_os = "linux")]
-impl Usage {
-    fn now() -> Self {
-        let memory = std::fs::read_to_string("/proc/self/statm").unwrap();
-        Self {
-            pages: memory.split(' ').nth(1).unwrap().parse().unwrap(),
-            threads: std::fs::read_dir("/proc/self/task").unwrap().count(),
-            files: std::fs::read_dir("/proc/self/fd").unwrap().count(),
-        }
-    }
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-#[ignore = "takes minutes, and measures the whole process: run it alone. It gives the figures in docs/performance.md"]
-fn two_hundred_cycles_leak_nothing() {
-    return_freed_memory();
-    let camera = Fake::new();
-    let mut stand = kiosk(camera.clone(), &[]);
-    let mut readings = Vec::new();
-    for number in 1..=200 {
-        cycle(&mut stand, &camera.state, TROUBLES[(number + 2) % TROUBLES.len()]);
-        stand.render().unwrap();
-        if [10, 200].contains(&number) || number % 40 == 10 {
-            std::thread::sleep(Duration::from_secs(1));
-            let usage = Usage::now();
-            println!(
-                "cycle {number}: {} MiB, {} threads, {} files",
-                usage.pages / 256,
-                usage.threads,
-                usage.files
-            );
-            readings.push(usage);
-        }
-    }
-    let first = readings.first().unwrap();
-    let last = readings.last().unwrap();
-    assert!(last.pages * 100 <= first.pages * 105, "{} pages became {}", first.pages, last.pages);
-    assert!(last.threads * 100 <= first.threads * 105, "{} threads became {}", first.threads, last.threads);
-    assert!(last.files * 100 <= first.files * 105, "{} files became {}", first.files, last.files);
+    assert_eq!(stand.state().cycles(), 1);
 }
 
 #[test]

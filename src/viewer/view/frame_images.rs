@@ -99,17 +99,15 @@ impl FrameImages {
         }
     }
 
-    /// Paints the colour image, or failing that the depth, as large as fits `within`.
-    pub fn paint_one(&mut self, ui: &Ui, frame: &Frame, within: Rect, facing: Facing) {
+    /// Paints the colour image, or failing that the depth, as large as fits `within`. Returns where.
+    pub fn paint_one(&mut self, ui: &Ui, frame: &Frame, within: Rect, facing: Facing) -> Rect {
         self.upload(ui, frame);
-        let Some(texture) = self.colour_or_depth() else { return };
-        let uv = match facing {
-            Facing::AsSeen => [pos2(0.0, 0.0), pos2(1.0, 1.0)],
-            Facing::Mirrored => [pos2(1.0, 0.0), pos2(0.0, 1.0)],
-        };
-        let size = texture.resolution_vec2();
-        let fitted = Rect::from_center_size(within.center(), size * (within.size() / size).min_elem());
-        Image::new(texture).uv(uv).paint_at(ui, fitted);
+        paint_fitted(ui, self.colour_or_depth(), within, facing)
+    }
+
+    pub fn paint_depth(&mut self, ui: &Ui, frame: &Frame, within: Rect, facing: Facing) -> Rect {
+        self.upload(ui, frame);
+        paint_fitted(ui, self.depth.as_ref(), within, facing)
     }
 
     /// Marks what is moving, over a `picture` that was taken from where `frame` was.
@@ -146,6 +144,18 @@ impl FrameImages {
         }
         self.frame = Some(frame.clone());
     }
+}
+
+fn paint_fitted(ui: &Ui, texture: Option<&TextureHandle>, within: Rect, facing: Facing) -> Rect {
+    let Some(texture) = texture else { return within };
+    let uv = match facing {
+        Facing::AsSeen => [pos2(0.0, 0.0), pos2(1.0, 1.0)],
+        Facing::Mirrored => [pos2(1.0, 0.0), pos2(0.0, 1.0)],
+    };
+    let size = texture.resolution_vec2();
+    let fitted = Rect::from_center_size(within.center(), size * (within.size() / size).min_elem());
+    Image::new(texture).uv(uv).paint_at(ui, fitted);
+    fitted
 }
 
 pub fn colour_texture(ui: &Ui, image: &crate::geometry::Image<[u8; 3]>) -> TextureHandle {

@@ -90,7 +90,11 @@ impl Stage {
             return;
         }
         if let Some(advice) = self.advice.update(ui, snapshot) {
-            cards::banner(ui, rect, RichText::new(advice).size(22.0).color(ui.visuals().warn_fg_color));
+            cards::banner(
+                ui,
+                rect,
+                RichText::new(advice.text()).size(22.0).color(ui.visuals().warn_fg_color),
+            );
         } else if snapshot.playback == Playback::Finished && snapshot.scan.frames > 0 {
             cards::next_step(ui, rect, &mut requests.actions);
         } else if let Some(prompt) = prompt(snapshot) {

@@ -14,6 +14,10 @@ pub struct WayBack {
 
 impl WayBack {
     pub fn show(&mut self, ui: &Ui, over: Rect, scan: &ScanState) {
+        self.show_titled(ui, over, scan, ["Go back to this view", "Now"]);
+    }
+
+    pub fn show_titled(&mut self, ui: &Ui, over: Rect, scan: &ScanState, titles: [&str; 2]) {
         if scan.is_review || scan.is_preview() {
             return;
         }
@@ -27,8 +31,8 @@ impl WayBack {
         area.show(ui.ctx(), |ui| {
             egui::Frame::popup(ui.style()).show(ui, |ui| {
                 ui.horizontal_top(|ui| {
-                    column(ui, "Go back to this view", &mut self.wanted, wanted, width);
-                    column(ui, "Now", &mut self.current, current, width);
+                    column(ui, titles[0], &mut self.wanted, wanted, width);
+                    column(ui, titles[1], &mut self.current, current, width);
                 });
             });
         });

@@ -25,6 +25,8 @@ pub struct State {
     pub refusal: Option<String>,
     /// This many more waits bring no frame.
     pub starting_waits: usize,
+    /// This is shown in place of the usual frame.
+    pub view: Option<Frame>,
     pub connections: usize,
     pub controls: Option<CameraSettings>,
 }
@@ -115,7 +117,7 @@ impl Link for FakeLink {
         }
         self.count += 1;
         let stamp_s = f64::from(self.count) / 30.0;
-        let mut frame = self.frame.clone();
+        let mut frame = state.view.as_ref().unwrap_or(&self.frame).clone();
         if let Some(colour) = &mut frame.colour {
             Arc::make_mut(colour).stamp_s = stamp_s;
         }

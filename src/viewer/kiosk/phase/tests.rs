@@ -12,7 +12,14 @@ fn ready_station() -> Station {
 }
 
 fn after(phase: Phase, elapsed_s: f64, visitors: &Station) -> Situation<'_> {
-    Situation { phase, elapsed_s, settings: &visitors.config().settings.kiosk, visitors }
+    Situation {
+        phase,
+        elapsed_s,
+        settings: &visitors.config().settings.kiosk,
+        visitors,
+        sitter: None,
+        packed_s: Some(elapsed_s),
+    }
 }
 
 #[test]
@@ -33,4 +40,15 @@ fn a_scan_does_not_start_until_the_last_visitors_model_is_cleared() {
         after(Phase::Countdown, over_s + MAX_WAIT_S, &visitors).next_phase(false),
         Some(Phase::Attract)
     );
+}
+
+#[test]
+fn the_showcase_waits_for_the_link_and_then_shows_it_for_its_whole_time() {
+    let visitors = ready_station();
+    let next = |packed_s, is_pressed| {
+        Situation { packed_s, ..after(Phase::Showcase, 40.0, &visitors) }.next_phase(is_pressed)
+    };
+    assert_eq!(next(None, true), None);
+    assert_eq!(next(Some(14.0), false), None);
+    assert_eq!(next(Some(15.0), false), Some(Phase::Attract));
 }

@@ -30,17 +30,17 @@ fn each_trouble_has_its_words() {
 
     let mut turning = scanning(&frame);
     turning.scan.turn_rate = 3.0;
-    assert_eq!(advice_for(&turning), Some("Slow down"));
+    assert_eq!(advice_for(&turning), Some(Tip::SlowDown));
 
     let mut sliding = scanning(&frame);
     sliding.scan.moment.as_mut().unwrap().is_uncertain = true;
-    assert_eq!(advice_for(&sliding), Some("Point at something with more shape"));
+    assert_eq!(advice_for(&sliding), Some(Tip::MoreShape));
 
     let near = with_depth(&frame, |x, _, _| if x < 60 { 300 } else { 0 });
-    assert_eq!(advice_for(&scanning(&near)), Some("Too close: move back a little"));
+    assert_eq!(advice_for(&scanning(&near)), Some(Tip::TooClose));
 
     let blank = with_depth(&frame, |_, _, _| 0);
-    assert_eq!(advice_for(&scanning(&blank)), Some("No depth: too close, or too far away"));
+    assert_eq!(advice_for(&scanning(&blank)), Some(Tip::NoDepth));
 }
 
 #[test]
@@ -57,8 +57,8 @@ fn advice_stays_long_enough_to_be_read() {
     snapshot.scan.turn_rate = 0.0;
     window.run_steps(3);
     let (advice, _) = window.state();
-    assert_eq!(advice.text, Some("Slow down"));
+    assert_eq!(advice.tip, Some(Tip::SlowDown));
     window.run_steps(15);
     let (advice, _) = window.state();
-    assert_eq!(advice.text, None);
+    assert_eq!(advice.tip, None);
 }

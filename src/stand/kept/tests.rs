@@ -5,8 +5,7 @@ fn the_oldest_go_first_and_other_files_stay() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("visitor-mine.glb"), [0; 900]).unwrap();
     for _ in 0..5 {
-        std::fs::write(next_name(folder.path()), [0; 100]).unwrap();
-        trim(folder.path(), 250).unwrap();
+        add(folder.path(), &[0; 100], 250).unwrap();
     }
     assert_eq!(visitors(folder.path()).iter().map(|visitor| visitor.number).collect::<Vec<_>>(), [4, 5]);
     assert!(folder.path().join("visitor-mine.glb").exists());
