@@ -85,6 +85,7 @@ pub struct Linker {
     places: Arc<Mutex<Places>>,
     store: Store,
     closes_loops: bool,
+    uses_features: bool,
     /// Links between two fragments that wait for a second one to confirm them, the newest first.
     unconfirmed_joins: VecDeque<Edge>,
     disputes: Disputes,
@@ -148,6 +149,7 @@ impl Linker {
             places,
             store: store.clone(),
             closes_loops: settings.mapping.loop_closure && settings.source.use_poses != UsePoses::Fixed,
+            uses_features: settings.features.enabled,
             unconfirmed_joins: VecDeque::new(),
             disputes: Disputes::default(),
         }
@@ -288,16 +290,19 @@ impl Linker {
         if self.closes_loops
             && let Some(link) = self.sound_link(parent, appearance, Some(motion))?
         {
-            // Two views of a corridor fit at any distance, so shape alone may overrule tracking only if it is all
-            // that there is.
-            let can_overrule =
-                arrival.given.is_none() && (link.has_landmarks() || appearance.landmarks.is_empty());
+            let ends = [parent, own];
             let has_slipped = change_of_view(&motion.inv_mul(&link.key_from_view), depth_m) > SLIP;
-            if has_slipped && !can_overrule {
-                return Ok(unconfirmed_edge(own, arrival, appearance));
+            if !has_slipped {
+                // Tracking rests on the whole model, and is far more exact than two views' landmarks are. Over the
+                // hundreds of keyframes of a flat, their errors would add up to decimetres.
+                return Ok(Edge::new(ends, motion, depth_m));
             }
-            let first_from_second = if has_slipped { link.key_from_view } else { motion };
-            return Ok(Edge { first_from_second, ..edge_of([parent, own], &link, appearance) });
+            // Two views of a corridor or a plain wall fit at any distance, so shape alone may overrule tracking only
+            // where shape is all that the camera gives.
+            let has_only_shape = !self.uses_features || !appearance.thumbnail.has_colour();
+            if arrival.given.is_none() && (link.has_landmarks() || has_only_shape) {
+                return Ok(edge_of(ends, &link, appearance));
+            }
         }
         Ok(unconfirmed_edge(own, arrival, appearance))
     }

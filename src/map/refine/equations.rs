@@ -10,7 +10,8 @@ use crate::geometry::estimate::adjoint;
 use crate::geometry::optics::PARAMETERS;
 use crate::map::sparse::System;
 
-const MAX_ITERATIONS: usize = 400;
+/// A flat of 500 keyframes takes up to 700.
+const MAX_ITERATIONS: usize = 1500;
 /// The solver stops when the preconditioned square of the residual has fallen to this share.
 const SETTLED: f64 = 1e-8;
 /// This keeps the matrix definite where nothing holds a keyframe.

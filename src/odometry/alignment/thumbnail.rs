@@ -23,6 +23,10 @@ pub struct Thumbnail {
 }
 
 impl Thumbnail {
+    pub fn has_colour(&self) -> bool {
+        self.pixels.iter().any(|[_, intensity]| *intensity >= 0.0)
+    }
+
     /// Returns the median depth of a sample of the pixels, or 1 m if they have none.
     pub fn usual_depth_m(&self) -> f64 {
         let sample = self.pixels.iter().step_by(7);

@@ -180,3 +180,25 @@ fn a_fragment_is_exported_apart_until_it_joins() {
     assert!(!second_mesh.exists(), "the second fragment's files are still there");
     assert_turned(&scanner, 50.0, 0.5);
 }
+
+#[test]
+fn turning_past_plaster_at_arms_length_neither_slips_nor_bends_the_graph() {
+    for seed in 0..3 {
+        let config = config(&["source.start=60", "source.frames=60"]);
+        let demo = Demo::flat(&crate::source::demo::flat::Layout::new(seed));
+        let mut scanner = Scanner::new(&config).unwrap();
+        for frame in demo.source(&config).frames().unwrap() {
+            scanner.process(&frame.unwrap()).unwrap();
+        }
+        let assert_on_course = |scanner: &Scanner, when: &str| {
+            let last = *scanner.trajectory().last().unwrap();
+            let found = demo.truth_from_scan(scanner) * last.world_from_camera;
+            let (error_m, degrees) = pose_error(&found, &(demo.path)(last.stamp_s));
+            assert!(error_m < 0.015, "flat {seed} is {error_m} m out {when}");
+            assert!(degrees < 1.0, "flat {seed} is {degrees} degrees out {when}");
+        };
+        assert_on_course(&scanner, "as tracked");
+        scanner.finish().unwrap();
+        assert_on_course(&scanner, "when refined");
+    }
+}
