@@ -2,6 +2,7 @@
 //!
 //! `Scanner::scan` is the whole method for one frame. The window and the command line both drive it.
 
+mod budget;
 mod correction;
 pub mod exporting;
 mod finishing;

@@ -32,6 +32,7 @@ pub const RANGES: &[(&str, RangeInclusive<f64>)] = &[
     ("mapping.fragment_wait_s", 0.0..=1e6),
     ("mapping.memory_mb", 0.0..=1e6),
     ("object.distance_m", 0.0..=100.0),
+    ("finish.memory_mb", 1500.0..=1e6),
     ("viewer.autosave_s", 0.0..=1e6),
     ("kiosk.attract_s", 0.0..=86400.0),
     ("kiosk.countdown_s", 0.01..=3600.0),

@@ -7,7 +7,8 @@ use super::check;
 pub const DEFAULTS: &str = include_str!("../../config.toml");
 
 /// Settings whose names start with one of these act on a scan under way, or do not concern it.
-const LIVE: [&str; 8] = [
+const LIVE: [&str; 9] = [
+    "finish.",
     "measure.",
     "tracking.",
     "refine.",

@@ -18,6 +18,7 @@ pub struct Settings {
     pub refine: RefineSettings,
     pub evidence: EvidenceSettings,
     pub object: ObjectSettings,
+    pub finish: FinishSettings,
     pub measure: MeasureSettings,
     pub viewer: ViewerSettings,
     pub kiosk: KioskSettings,
@@ -164,6 +165,12 @@ pub struct ObjectSettings {
     pub enabled: bool,
     pub size_m: Vec<f64>,
     pub distance_m: f64,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FinishSettings {
+    pub memory_mb: usize,
 }
 
 #[derive(Clone, Debug, Deserialize)]

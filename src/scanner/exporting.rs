@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Scanner;
+use super::budget::Job;
 use crate::export::{Format, Handout, PAGE_ATLAS_SIDE, PAGE_TRIANGLES};
 use crate::finish::{
     Choice, Choices, Finishing, Kind, MAX_ATLAS_SIDE, Measurement, Shaped, Textured, on_the_bed,
@@ -103,8 +104,9 @@ impl Export {
         let Choices { fragment, ref finishing, texture, .. } = self.choices;
         let shaping_share = if texture { 0.2 } else { 1.0 };
         let mut shaped = stage(0.0..shaping_share, || {
-            let raw =
-                stage(0.0..0.3, || scanner.raw_surface(fragment, self.cloud && !finishing.needs_a_mesh()))?;
+            let job = Job { is_textured: texture, triangles: finishing.triangles };
+            let is_cloud = self.cloud && !finishing.needs_a_mesh();
+            let raw = stage(0.0..0.3, || scanner.raw_surface_for(job, fragment, is_cloud))?;
             stage(0.3..1.0, || scanner.shape(raw, fragment, finishing))
         })?;
         shaped.warnings.splice(0..0, scanner.fragments_warning(&self.choices));

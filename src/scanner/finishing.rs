@@ -3,13 +3,14 @@
 use nalgebra::{Isometry3, Vector3};
 
 use super::Scanner;
+use super::budget::Job;
 use crate::finish::{Choices, Edit, Finishing, Photo, Recipe, Setting, Shaped};
 use crate::geometry::Surface;
 use crate::model::Layer;
 use crate::{Error, Result};
 
-/// At 1 cm, this is a flat of about 500 square metres. `docs/flat.md` gives the memory that it takes.
-const MAX_BLOCKS: usize = 1_000_000;
+/// The voxels of a model with this many blocks, which are 400 MB, make way for its finishing.
+const LARGE_BLOCKS: usize = 100_000;
 
 impl Scanner {
     pub(crate) fn recipe(&self) -> &Recipe {
@@ -66,18 +67,38 @@ impl Scanner {
 
     /// A fragment as it was scanned. With `None`, it is the largest.
     pub(crate) fn raw_surface(&mut self, fragment: Option<usize>, is_cloud: bool) -> Result<Surface> {
+        self.raw_surface_for(Job::default(), fragment, is_cloud)
+    }
+
+    /// The same, unless `job` would take more memory than finishing may.
+    pub(super) fn raw_surface_for(
+        &mut self,
+        job: Job,
+        fragment: Option<usize>,
+        is_cloud: bool,
+    ) -> Result<Surface> {
         let voxel_m = self.voxel_m();
+        let budget_mb = self.config.settings.finish.memory_mb;
+        let shares_memory = !self.gpu.device.is_discrete;
         self.with_model_of(self.or_largest(fragment), |model| {
             let blocks = model.block_count(Layer::Voxels);
-            if blocks > MAX_BLOCKS {
-                let enough_m = (100.0 * voxel_m * (1.2 * blocks as f32 / MAX_BLOCKS as f32).sqrt()).ceil() / 100.0;
-                return Err(Error::Setting(format!(
-                    "the model has {blocks} blocks, and at most {MAX_BLOCKS} can be finished. Use --voxel {enough_m}, or in \
-                     the window rebuild it with less detail"
-                )));
+            job.refuse_past(budget_mb, blocks, voxel_m)?;
+            let surface = if is_cloud { model.cloud() } else { model.mesh() }?;
+            if shares_memory && blocks > LARGE_BLOCKS {
+                model.page_out()?;
             }
-            if is_cloud { model.cloud() } else { model.mesh() }
+            Ok(surface)
         })
+    }
+
+    /// Refuses a texture for so many `triangles` of the current model, if it would take more memory than finishing may.
+    pub(crate) fn refuse_large_texture(&self, triangles: usize) -> Result<()> {
+        let job = Job { is_textured: true, triangles: Some(triangles) };
+        job.refuse_past(
+            self.config.settings.finish.memory_mb,
+            self.model.block_count(Layer::Voxels),
+            self.voxel_m(),
+        )
     }
 
     pub(super) fn or_largest(&self, fragment: Option<usize>) -> Option<usize> {

@@ -270,6 +270,7 @@ impl Editor {
                 showing.show_textured(&baked.textured);
                 return Ok(());
             }
+            scanner.refuse_large_texture(shaped.surface.triangles().len())?;
             let photos = stage(0.9..1.0, || scanner.photos(choices.fragment, &shaped.placed_from_scan))?;
             mailbox.warn_of(Vec::from_iter(scanner.photographs_warning()));
             if photos.is_empty() {
