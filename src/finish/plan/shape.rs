@@ -9,8 +9,9 @@ use crate::geometry::moved_point;
 pub const MAX_THICKNESS_M: f64 = 0.5;
 /// A wall is drawn this thick where nothing shows its other side.
 const USUAL_THICKNESS_M: f64 = 0.15;
-/// One sigma of the stretch that tracking leaves along a wall, which no agreement between looks at it can show.
-const DRIFT_SHARE: f64 = 0.002;
+/// Tracking stretches a length by more as the looks at its ends agree less. Over this length, that is as much again
+/// as their own error. It is fitted to tracked flats, as `docs/performance.md` gives.
+const DRIFT_LENGTH_M: f64 = 4.0;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Plan {
@@ -129,7 +130,7 @@ impl Room {
     pub fn area_sigma_m2(&self) -> f64 {
         let of_walls: f64 =
             self.walls.iter().map(|wall| (wall.offset_sigma_m * wall.length_m()).powi(2)).sum();
-        (of_walls + 2.0 * (DRIFT_SHARE * self.area_m2()).powi(2)).sqrt()
+        (of_walls * (1.0 + self.area_m2() / DRIFT_LENGTH_M.powi(2))).sqrt()
     }
 
     /// One sigma of a wall's length, which is fixed by the walls at its ends.
@@ -142,7 +143,7 @@ impl Room {
                 / own.perp(&others).abs().max(0.05)
         };
         let [before, after] = [count - 1, 1].map(|step| of_end(&self.walls[(index + step) % count]));
-        before.hypot(after).hypot(DRIFT_SHARE * wall.length_m())
+        before.hypot(after) * (wall.length_m() / DRIFT_LENGTH_M).hypot(1.0)
     }
 
     /// A place well inside, for its label.

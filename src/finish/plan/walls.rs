@@ -22,9 +22,9 @@ const MIN_TALL_SHARE: f64 = 0.02;
 /// This many sweeps in a row share the error of their poses. All of a wall's count as no more than `MAX_LOOKS` looks.
 const LOOK_SWEEPS: u32 = 6;
 const MAX_LOOKS: f64 = 3.0;
-/// No wall is known better than this, since the whole map bends a little.
-const LEAST_SIGMA_M: f64 = 0.0015;
-/// A wall that few looks agree on has this much more, over their number.
+/// No wall is known better than this, however well the looks at it agree.
+const LEAST_SIGMA_M: f64 = 0.0001;
+/// A few looks can agree by chance, so a wall has this much more, over the square of their number.
 const ONE_LOOK_SIGMA_M: f64 = 0.008;
 const INFERRED_SIGMA_M: f64 = 0.3;
 /// A wall is squared if that moves its ends by no more than this many sigmas.
@@ -163,8 +163,10 @@ fn fitted(side: &Side, tiles: &Tiles) -> Option<Fit> {
     let total: f64 = looks.values().map(|[_, weight]| weight).sum();
     let count = total * total / looks.values().map(|[_, weight]| weight * weight).sum::<f64>();
     let variance = looks.values().map(|[sum, weight]| sum * sum / weight.max(1e-9)).sum::<f64>() / total;
-    let sigma_m =
-        (variance / count.min(MAX_LOOKS) + LEAST_SIGMA_M.powi(2) + (ONE_LOOK_SIGMA_M / count).powi(2)).sqrt();
+    let sigma_m = (variance / count.min(MAX_LOOKS)
+        + LEAST_SIGMA_M.powi(2)
+        + (ONE_LOOK_SIGMA_M / count.powi(2)).powi(2))
+    .sqrt();
     let high = points.iter().filter(|point| point.height_m > TALL_M).count();
     let is_tall = high >= MIN_POINTS && high as f64 > MIN_TALL_SHARE * points.len() as f64;
     sigma_m.is_finite().then_some(Fit { line, sigma_m, is_tall })
