@@ -4,6 +4,7 @@ use super::editing::{export, stroke};
 use super::*;
 use crate::finish::plan::Place;
 use crate::source::demo::looking;
+use crate::testing::scanned;
 
 fn on_screen(window: &Window, at: Place) -> Pos2 {
     window.state().stage.plan.on_screen(&at).unwrap()
@@ -70,4 +71,24 @@ fn a_plan_is_named_divided_undone_taped_and_saved_and_is_the_commands_plan() {
     let drawing = std::fs::read_to_string(commanded).unwrap();
     assert!(drawing.contains("Küche") && drawing.contains("4.500 m") && !drawing.contains("Room 2"));
     assert!(drawing == std::fs::read_to_string(folder.join("a.svg")).unwrap());
+}
+
+#[test]
+fn a_saved_scan_is_joined_to_the_open_one_and_is_not_changed() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().canonicalize().unwrap().join("later.dlscan");
+    scanned(&room([160, 120], 20).all_frames()[12..], &crate::Config::default()).save(&path).unwrap();
+    let before = std::fs::read(&path).unwrap();
+    let mut window = finished(10);
+    window.key_press_modifiers(egui::Modifiers::COMMAND, Key::J);
+    window.run_steps(6);
+    let field = window.get_all_by_role(Role::TextInput).find(|field| field.is_focused());
+    field.unwrap().type_text(path.to_str().unwrap());
+    window.key_press(Key::Enter);
+    wait_for(&mut window, |snapshot| snapshot.scan.frames == 18 && is_settled(snapshot));
+    let snapshot = latest(&window);
+    assert_eq!(snapshot.scan.outline.path.len(), 18);
+    assert!(snapshot.scan.is_unsaved);
+    assert!(snapshot.can_undo);
+    assert!(std::fs::read(&path).unwrap() == before, "the saved scan was changed");
 }
