@@ -41,7 +41,9 @@ impl<T: Pod> Buffer<T> {
             )));
         }
         // SAFETY: no host memory is handed over.
-        let memory = unsafe { cl::create_buffer::<_, u8>(&gpu.context, MemFlags::READ_WRITE, bytes, None) }?;
+        let memory = gpu.call(|| unsafe {
+            cl::create_buffer::<_, u8>(&gpu.context, MemFlags::READ_WRITE, bytes, None)
+        })?;
         Ok(Self { memory, gpu: gpu.clone(), len, element: PhantomData, filler: Arc::default() })
     }
 

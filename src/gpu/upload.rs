@@ -27,9 +27,9 @@ impl Pinned {
         let memory =
             unsafe { cl::create_buffer::<_, u8>(&gpu.context, MemFlags::ALLOC_HOST_PTR, len, None) }?;
         // SAFETY: the call blocks, and the map lasts until `drop`.
-        let mapped = unsafe {
+        let mapped = gpu.call(|| unsafe {
             cl::enqueue_map_buffer(&queue, &memory, BLOCKING, MapFlags::WRITE, 0, len, NO_WAIT_LIST, NO_EVENT)
-        }?;
+        })?;
         Ok(Self { queue, memory, mapped, len, in_flight: None })
     }
 

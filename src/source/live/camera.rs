@@ -14,6 +14,7 @@ use crate::geometry::Calibration;
 use crate::source::Captured;
 use crate::source::description::Description;
 use crate::source::recorder::Feeder;
+use crate::watchdog::{Call, watched};
 use crate::{Error, Result, interrupt};
 
 /// An open camera, shared by its capture thread and whoever controls it.
@@ -40,7 +41,7 @@ impl Camera {
     /// Connects to the camera with `serial`, or if that is empty, to the first one.
     pub fn open(driver: Arc<dyn Driver>, serial: &str, config: &Config) -> Result<Self> {
         let settings = config.settings.source.clone();
-        let all = driver.attached();
+        let all = watched(Call::Connection, || driver.attached());
         if all.is_empty() {
             return Err(Error::Camera(driver.why_none()));
         }
@@ -52,8 +53,8 @@ impl Camera {
                     .into(),
             ));
         }
-        let link = driver
-            .connect(&attached, &Request { settings: &settings, is_called_off: &interrupt::has_come })?;
+        let request = Request { settings: &settings, is_called_off: &interrupt::has_come };
+        let link = watched(Call::Connection, || driver.connect(&attached, &request))?;
         let mut notes = link.notes();
         if serial.is_empty() && all.len() > 1 {
             notes.push(format!("using the first of {}", listed(&all)));
