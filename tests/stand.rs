@@ -44,7 +44,11 @@ struct Stand {
 fn lines_of(child: &mut Child) -> Receiver<String> {
     let (sender, lines) = bounded(10_000);
     let output = BufReader::new(child.stdout.take().unwrap());
-    std::thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+    std::thread::spawn(move || {
+        for line in output.lines().map_while(Result::ok) {
+            let _ = sender.send(line);
+        }
+    });
     lines
 }
 
@@ -102,6 +106,14 @@ impl Stand {
         });
         image.detect_grids().iter().find_map(|grid| Some(grid.decode().ok()?.1))
     }
+}
+
+/// The scanner's threads are started by the first frame of the window.
+fn has_scanner(process: i32) -> bool {
+    let Ok(threads) = std::fs::read_dir(format!("/proc/{process}/task")) else { return false };
+    threads
+        .flatten()
+        .any(|thread| std::fs::read(thread.path().join("comm")).is_ok_and(|name| name == b"scanner\n"))
 }
 
 fn status_of(link: &str) -> u16 {
@@ -187,6 +199,11 @@ fn a_visitors_code_opens_on_a_phone_and_links_outlive_a_crash_and_a_hang() {
     for signal in [Signal::SIGKILL, Signal::SIGSTOP] {
         let process = stand.scanning_process().unwrap();
         kill(Pid::from_raw(process), signal).unwrap();
+        let stopped = Instant::now();
+        wait_until("a new window", || {
+            stand.scanning_process().is_some_and(|new| new != process && has_scanner(new))
+        });
+        println!("back {:.1?} after {signal}", stopped.elapsed());
         assert_eq!(status_of(&printed), 200, "after {signal}");
         assert_eq!(status_of(&stand.next_link()), 200, "after {signal}");
         assert!(!Path::new(&format!("/proc/{process}")).exists(), "after {signal}");
@@ -240,8 +257,13 @@ impl Usage {
         let count = |path: PathBuf| path.read_dir().unwrap().count();
         let mut usage = Self { megabytes: 0.0, threads: 0, files: 0, links: count(folder.join("links")) };
         for process in processes {
-            let memory = std::fs::read_to_string(format!("/proc/{process}/statm")).unwrap();
-            usage.megabytes += memory.split(' ').nth(1).unwrap().parse::<f64>().unwrap() * 4096.0 / 1e6;
+            // Pages of the program's own files come and go at the system's will, so they are left out.
+            let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap();
+            for line in
+                status.lines().filter(|line| line.starts_with("RssAnon") || line.starts_with("RssShmem"))
+            {
+                usage.megabytes += line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1e3;
+            }
             usage.threads += count(format!("/proc/{process}/task").into());
             usage.files += count(format!("/proc/{process}/fd").into());
         }
@@ -268,7 +290,7 @@ fn an_hour_of_short_cycles_leaks_nothing() {
         readings.push(usage);
         assert_eq!(status_of(&format!("{link}/turn.gif")), 200);
     }
-    // The backdrop has another size in each cycle, so ten cycles are taken together.
+    // A reading depends on what was being freed just then, so ten cycles are taken together.
     let mean = |ten: &[Usage]| ten.iter().map(|usage| usage.megabytes).sum::<f64>() / 10.0;
     let [early, late] = [&readings[9..19], &readings[readings.len() - 10..]];
     println!("{:.1} MB from the tenth cycle on, and {:.1} MB in the last ten", mean(early), mean(late));

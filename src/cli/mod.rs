@@ -136,10 +136,13 @@ fn run(Arguments { command, mut source, mut resume, kiosk, options }: Arguments)
         Some(Command::Bench(arguments)) => bench::run(&arguments, &config),
         None if kiosk => {
             let Some(handover) = Handover::received() else {
-                std::process::exit(supervisor::run(&config.settings.kiosk)?);
+                std::process::exit(supervisor::run(&config)?);
             };
-            let visitors =
+            let mut config = config;
+            config.set(&handover.settings)?;
+            let mut visitors =
                 config_with(if config.settings.kiosk.portrait { &PORTRAIT_SETTINGS } else { &[] })?;
+            visitors.set(&handover.settings)?;
             let attract = options.config(Some(config.settings.kiosk.attract.as_ref()), None, &[])?;
             viewer::run_kiosk(source, visitors, attract, handover)
         }

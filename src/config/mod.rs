@@ -83,17 +83,17 @@ impl Config {
 
     /// The settings that shape a scan, as opposed to those about the machine or the source.
     pub(crate) fn scan_assignments(&self) -> Vec<String> {
-        let mut assignments = Vec::new();
-        for section in SCAN_SECTIONS {
-            let Some(keys) = self.table.get(section).and_then(Value::as_table) else { continue };
-            for (key, value) in keys {
-                // A memory limit belongs to the machine, whichever section it is in.
-                if !key.ends_with("_mb") {
-                    assignments.push(format!("{section}.{key}={value}"));
-                }
-            }
-        }
-        assignments
+        // A memory limit belongs to the machine, whichever section it is in.
+        let is_limit =
+            |assignment: &String| assignment.split('=').next().is_some_and(|name| name.ends_with("_mb"));
+        let all = SCAN_SECTIONS.into_iter().flat_map(|section| self.assignments_of(section));
+        all.filter(|assignment| !is_limit(assignment)).collect()
+    }
+
+    /// The settings of one section, in the form that [`Self::set`] takes.
+    pub(crate) fn assignments_of(&self, section: &str) -> Vec<String> {
+        let keys = self.table.get(section).and_then(Value::as_table).into_iter().flatten();
+        keys.map(|(key, value)| format!("{section}.{key}={value}")).collect()
     }
 
     /// The settings that differ from the defaults, under names such as `volume.voxel_m`. They are written into files

@@ -18,8 +18,9 @@ pub fn keep_awake() -> Result<()> {
         // They are asked for apart, since a system may grant one and not the other.
         let screen = ask(keepawake::Builder::default().display(true));
         let _machine = ask(keepawake::Builder::default().idle(true));
+        let has_x_server = reset_screen_saver();
         if let Err(error) = &screen
-            && !reset_screen_saver()
+            && !has_x_server
         {
             log(&format!(
                 "cannot keep the screen awake: {error}. Turn off blanking in the desktop's settings"

@@ -31,8 +31,8 @@ pub fn visitors(folder: &Path) -> Vec<Visitor> {
 pub fn add(folder: &Path, model: &[u8], quota_bytes: u64) -> Result<()> {
     let number = visitors(folder).last().map_or(1, |last| last.number.saturating_add(1));
     let path = folder.join(format!("visitor-{number:05}.glb"));
-    let written = files::prepare_folder(folder)
-        .and_then(|()| files::write_atomically(&path, |out| out.write_all(model)));
+    files::prepare_folder(folder)?;
+    let written = files::write_atomically(&path, |out| out.write_all(model));
     let mut total = 0;
     for visitor in visitors(folder).iter().rev() {
         total += visitor.bytes;
@@ -44,9 +44,10 @@ pub fn add(folder: &Path, model: &[u8], quota_bytes: u64) -> Result<()> {
 }
 
 /// Deletes the copies of a GLB file. They are known by their bytes, since a number can be given out again.
-pub fn delete_copies(folder: &Path, model: &[u8]) -> Result<()> {
+pub fn delete_copies(folder: &Path, model: &Path) -> Result<()> {
+    let Ok(length) = model.metadata().map(|metadata| metadata.len()) else { return Ok(()) };
     for visitor in visitors(folder) {
-        if visitor.bytes == model.len() as u64 && files::read(&visitor.path, visitor.bytes)? == model {
+        if visitor.bytes == length && files::read(&visitor.path, length)? == files::read(model, length)? {
             visitor.delete()?;
         }
     }

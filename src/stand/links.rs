@@ -16,7 +16,6 @@ use crate::{Error, Result, files};
 const FOLDER_PREFIX: &str = "link-";
 const RECORD: &str = "link.json";
 const MAX_RECORD_BYTES: u64 = 1 << 20;
-const MAX_MODEL_BYTES: u64 = 1 << 30;
 const TOKEN_DIGITS: usize = 32;
 /// A folder that has had no record for this long was left by a crash.
 const ABANDONED: Duration = Duration::from_secs(60);
@@ -176,11 +175,9 @@ impl Links {
 
     /// Deletes a link, and the operator's copy of its model.
     pub fn delete(&self, link: &Link) -> Result<()> {
-        let mut copies = Ok(());
-        if let Ok(model) = files::read(&link.path_of(Download::Model), MAX_MODEL_BYTES) {
-            copies = kept::delete_copies(&self.keep_folder, &model);
-        }
-        remove(&link.folder).and(copies)
+        let copies = kept::delete_copies(&self.keep_folder, &link.path_of(Download::Model));
+        remove(&link.folder)?;
+        copies
     }
 
     /// Deletes the links that have expired, and what a crash has left of others.
@@ -197,8 +194,8 @@ impl Links {
                     is_old && (!folder.join(RECORD).exists() || std::fs::read(folder.join(RECORD)).is_ok())
                 }
             };
-            if is_over {
-                outcome = outcome.and(remove(&folder));
+            if is_over && let Err(error) = remove(&folder) {
+                outcome = Err(error);
             }
         }
         outcome
@@ -223,13 +220,8 @@ fn write(link: &Link, downloads: &[(Download, Vec<u8>)]) -> Result<()> {
 
 /// The record goes first, so that the link has ended even if the rest cannot be deleted yet.
 fn remove(folder: &Path) -> Result<()> {
-    for outcome in [std::fs::remove_file(folder.join(RECORD)), std::fs::remove_dir_all(folder)] {
-        match outcome {
-            Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
-                return Err(Error::io("delete", folder)(cause));
-            }
-            _ => {}
-        }
-    }
-    Ok(())
+    let unless_gone =
+        |cause: io::Error| if cause.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(cause) };
+    std::fs::remove_file(folder.join(RECORD)).or_else(unless_gone).map_err(Error::io("delete", folder))?;
+    std::fs::remove_dir_all(folder).or_else(unless_gone).map_err(Error::io("delete", folder))
 }

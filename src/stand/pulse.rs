@@ -1,6 +1,7 @@
 //! What the scanning process tells its supervisor: a line of JSON for each report, on its standard output.
 
 use std::io::{Write, stdin, stdout};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +27,10 @@ pub struct Handover {
     pub counts: Counts,
     /// How links begin, if they are served.
     pub base_url: Option<String>,
+    /// The `[kiosk]` keys as the supervisor has them, since the user's file may have changed by a restart.
+    pub settings: Vec<String>,
+    /// The source that was chosen at the first start, when a camera that has failed since was still there.
+    pub source: Option<PathBuf>,
     /// Why the scanning process was last started again.
     pub trouble: Option<String>,
 }
@@ -34,9 +39,11 @@ pub struct Handover {
 pub enum Report {
     /// The window is being drawn, and no driver is overdue.
     Alive(Counts),
+    Source(PathBuf),
     Link(String),
     /// This will not answer again.
     Hung(String),
+    Quit,
 }
 
 impl Handover {

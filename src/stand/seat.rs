@@ -3,6 +3,8 @@
 #[cfg(test)]
 mod tests;
 
+use std::ops::Range;
+
 use nalgebra::Vector3;
 
 use crate::config::ObjectSettings;
@@ -66,6 +68,13 @@ fn quantile(values: impl Iterator<Item = f32>, share: f32) -> f32 {
     values[(share * (values.len() - 1) as f32) as usize]
 }
 
+/// The run of occupied columns that is nearest to the middle. A friend who stands beside the stool is in another.
+fn sitters_columns(points: &[Option<Vector3<f32>>]) -> Option<Range<usize>> {
+    let is_occupied = |column: &usize| points.iter().skip(*column).step_by(GRID).any(Option::is_some);
+    let seed = (0..GRID).filter(is_occupied).min_by_key(|column| column.abs_diff(GRID / 2))?;
+    Some((0..=seed).rev().take_while(is_occupied).last()?..(seed..GRID).take_while(is_occupied).last()? + 1)
+}
+
 impl Seat {
     pub fn in_view(frame: &Frame, best_m: f32) -> Self {
         let [width, height] = frame.depth.size();
@@ -96,6 +105,10 @@ impl Seat {
         for point in &mut points {
             *point = point.filter(|point| point.z < chest_m + BODY_M);
         }
+        let Some(columns) = sitters_columns(&points) else { return Self::default() };
+        for (index, point) in points.iter_mut().enumerate() {
+            *point = point.filter(|_| columns.contains(&(index % GRID)));
+        }
         let [left, middle, right] =
             [0.05, 0.5, 0.95].map(|share| quantile(points.iter().flatten().map(|point| point.x), share));
         if right - left > MAX_WIDTH_M {
@@ -122,7 +135,7 @@ impl Seat {
         let mut on_body = 0;
         let mut moved = 0;
         for pair in self.body_m.iter().zip(&earlier.body_m) {
-            on_body += usize::from(pair != (&None, &None));
+            on_body += usize::from(pair.0.is_some() || pair.1.is_some());
             moved += usize::from(match pair {
                 (Some(now_m), Some(then_m)) => (now_m - then_m).abs() > MOVED_M,
                 (None, None) => false,

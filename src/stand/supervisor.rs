@@ -11,9 +11,8 @@ use super::pulse::{Counts, HANDOVER_VARIABLE, Handover, Report};
 use super::server::Server;
 use super::terminal::log;
 use super::texts::Texts;
-use crate::config::KioskSettings;
 use crate::threads::detached;
-use crate::{Error, Result, files};
+use crate::{Config, Error, Result, files};
 
 /// Silence is counted in waits of this long, not by the clock, so a stand that was suspended whole has not hung.
 const TICK: Duration = Duration::from_millis(250);
@@ -32,6 +31,7 @@ enum Ending {
     Exited(ExitStatus),
     /// It says what did not answer.
     Hung(String),
+    Quit,
 }
 
 struct Supervisor {
@@ -43,7 +43,8 @@ struct Supervisor {
 }
 
 /// Runs this program again as the scanning process, until the operator quits. Returns the status to end with.
-pub fn run(settings: &KioskSettings) -> Result<i32> {
+pub fn run(config: &Config) -> Result<i32> {
+    let settings = &config.settings.kiosk;
     let texts = Texts::of(settings)?;
     let links = Links::of(settings);
     // This is checked only here, since a disk that fills later must not keep the scanning process from starting.
@@ -56,7 +57,8 @@ pub fn run(settings: &KioskSettings) -> Result<i32> {
     let handover = Handover {
         counts: Counts { opened_s: now_s(), ..Counts::default() },
         base_url: server.as_ref().map(|server| server.base_url.clone()),
-        trouble: None,
+        settings: config.assignments_of("kiosk"),
+        ..Handover::default()
     };
     Supervisor { handover, server, printer: start_printer()?, has_opened: false }.run()
 }
@@ -85,6 +87,7 @@ impl Supervisor {
                             return Ok(status.code().unwrap_or_default());
                         }
                         Ending::Exited(status) => format!("the scanning process ended ({status})"),
+                        Ending::Quit => return Ok(0),
                         Ending::Hung(what) => format!("{what} did not answer"),
                     }
                 }
@@ -102,11 +105,16 @@ impl Supervisor {
     fn follow(&mut self, child: &mut Child) -> Ending {
         let lines = lines_of(child);
         let mut ticks_left = MAX_STARTING_TICKS;
+        let mut next_tick = Instant::now() + TICK;
         while ticks_left > 0 {
+            if Instant::now() >= next_tick {
+                next_tick = Instant::now() + TICK;
+                ticks_left -= 1;
+            }
             if let Ok(Some(status)) = child.try_wait() {
                 return Ending::Exited(status);
             }
-            match lines.recv_timeout(TICK).map(|line| serde_json::from_str(&line).map_err(|_| line)) {
+            match lines.recv_deadline(next_tick).map(|line| serde_json::from_str(&line).map_err(|_| line)) {
                 Ok(Ok(Report::Alive(counts))) => {
                     self.has_opened = true;
                     self.handover.counts = counts;
@@ -120,11 +128,11 @@ impl Supervisor {
                 }
                 Ok(Ok(Report::Hung(what))) => return Ending::Hung(what),
                 Ok(Err(of_a_driver)) => log(&of_a_driver),
-                Err(RecvTimeoutError::Timeout) => ticks_left -= 1,
-                Err(RecvTimeoutError::Disconnected) => {
-                    std::thread::sleep(TICK);
-                    ticks_left -= 1;
-                }
+                Ok(Ok(Report::Source(name))) => self.handover.source = Some(name),
+                // It has nothing to save, and a driver may hang as it is closed, so it is not waited for.
+                Ok(Ok(Report::Quit)) => return Ending::Quit,
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => std::thread::sleep(TICK),
             }
         }
         Ending::Hung("the scanning process".into())
@@ -149,14 +157,13 @@ fn lines_of(child: &mut Child) -> Receiver<String> {
     let (sender, lines) = bounded(QUEUED_LINES);
     let Some(mut output) = child.stdout.take().map(BufReader::new) else { return lines };
     let read = move || {
-        let mut bytes = Vec::new();
-        while output.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes).is_ok_and(|count| count > 0)
-        {
+        loop {
+            let mut bytes = Vec::new();
+            let count = output.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes).unwrap_or(0);
             let line = String::from_utf8_lossy(&bytes).trim().to_owned();
-            if !line.is_empty() && sender.send(line).is_err() {
+            if count == 0 || (!line.is_empty() && sender.send(line).is_err()) {
                 break;
             }
-            bytes.clear();
         }
     };
     if let Err(error) = detached("reports", read) {

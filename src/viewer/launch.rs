@@ -12,7 +12,7 @@ use super::theme;
 use super::window::{Desktop, Viewer};
 use crate::session::Origin;
 use crate::source::live;
-use crate::stand::pulse::{self, Handover};
+use crate::stand::pulse::{self, Handover, Report};
 use crate::stand::{awake, sounds};
 use crate::{Config, Source};
 
@@ -52,12 +52,13 @@ pub fn run_kiosk(
     kiosk::return_freed_memory();
     pulse::end_with_supervisor()?;
     let settings = visitors.settings.kiosk.clone();
-    let name = match source {
+    let name = match source.or(handover.source.clone()) {
         Some(name) => name,
         None if has_camera() => "camera".into(),
         None if settings.portrait => "demo:portrait".into(),
         None => "demo".into(),
     };
+    pulse::send(Report::Source(name.clone()));
     let visitors_origin = if live::is_live(&name) {
         // The camera may come later, but a build with no driver for it must say so now.
         live::driver_for(&name)?;

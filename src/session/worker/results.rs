@@ -101,9 +101,10 @@ impl Worker<'_> {
     /// A failure leaves an empty keepsake, so that the kiosk does not wait for one.
     pub(super) fn make_keepsake(&mut self, has_face: bool) -> Result<()> {
         self.pause();
-        let made = self.finish().and_then(|()| {
-            self.mailbox.working("Finishing…", || self.scans.current.scanner.keepsake(has_face))
-        });
+        let made = match self.finish() {
+            Ok(()) => self.mailbox.working("Finishing…", || self.scans.current.scanner.keepsake(has_face)),
+            Err(error) => Err(error),
+        };
         let (keepsake, outcome) = or_empty(made);
         let Keepsake { placed_from_scan, is_upright, .. } = keepsake;
         let parts = Part::split(&keepsake.surface, keepsake.texture.as_ref());

@@ -1,5 +1,6 @@
 use super::*;
-use crate::source::demo::{Demo, Paint};
+use crate::geometry::{Calibration, Intrinsics};
+use crate::source::demo::{Demo, Paint, sitter};
 use crate::testing::{sitter_frame, still, wall};
 
 fn seat(time_s: f64, shift_m: [f32; 2]) -> Seat {
@@ -42,4 +43,14 @@ fn swaying_is_still_and_turning_is_not_leaving() {
         assert!(!seat(second.into(), [0.0; 2]).is_left_by(chest_m), "after {second} s");
     }
     assert!(seat(0.0, [0.0, 0.6]).is_left_by(chest_m));
+}
+
+#[test]
+fn a_friend_beside_the_stool_is_not_part_of_the_sitter() {
+    let mut demo = Demo::named("portrait").unwrap();
+    demo.calibration =
+        Calibration::registered(Intrinsics::new([160, 90], [80.0, 80.0, 79.5, 44.5]), 0.001, None);
+    let friend = sitter(0.0).into_iter().map(|solid| solid.placed(0.0, [0.75, 0.0]));
+    demo.scene = demo.scene.with(friend.chain(sitter(0.0)).collect()).into();
+    assert_eq!(Seat::in_view(&demo.frame_from(&demo.true_pose(0)), 1.0).hint, Hint::Good);
 }

@@ -11,3 +11,13 @@ pub fn return_freed_memory() {
         unsafe { nix::libc::mallopt(option, value) };
     }
 }
+
+/// Small blocks that are still in use pin the heap's end, so the free pages between them are given back too.
+#[cfg_attr(target_env = "gnu", expect(unsafe_code, reason = "trimming the heap is a C call"))]
+pub fn trim() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: `malloc_trim` takes an integer, and holds the allocator's own lock.
+    unsafe {
+        nix::libc::malloc_trim(0);
+    }
+}

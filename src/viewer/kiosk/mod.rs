@@ -15,6 +15,8 @@ mod technical;
 #[cfg(test)]
 mod tests;
 
+use std::time::{Duration, Instant};
+
 use crossbeam_channel::Sender;
 use egui::{Context, CursorIcon, Event, Key, KeyboardShortcut, Modifiers, Ui, ViewportCommand};
 
@@ -25,7 +27,7 @@ use crate::session::{Command, Pace, Shown};
 use crate::stand::log;
 use crate::stand::pulse::{Handover, Report};
 use crate::stand::sounds::Cue;
-use crate::watchdog;
+use crate::watchdog::{self, Call};
 pub use heap::return_freed_memory;
 pub use looks::Looks;
 use operator::{Operator, Wish};
@@ -38,7 +40,7 @@ use takeaway::Takeaway;
 const OPERATORS_KEYS: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 const SHORTCUTS: [(Key, Wish); 2] = [(Key::O, Wish::Operate), (Key::Q, Wish::Quit)];
 /// The supervisor hears from the kiosk this often.
-const PULSE_S: f64 = 0.5;
+const PULSE: Duration = Duration::from_millis(500);
 /// A sitter who turns faster than this many radians a second, which is once round in 7 s, is told so this often.
 const FAST_TURN: f64 = 0.9;
 const TOO_FAST_AGAIN_S: f64 = 2.0;
@@ -67,7 +69,10 @@ pub struct Kiosk {
     packed_at_s: Option<f64>,
     advice: Advice,
     too_fast_at_s: f64,
-    pulse_at_s: f64,
+    /// This is on the system's clock, since egui's stands still while the window is hidden.
+    next_pulse: Instant,
+    /// A thread of the kiosk's own that has not answered.
+    hung: Option<&'static str>,
     outside: Outside,
     operator: Operator,
     looks: Looks,
@@ -119,7 +124,8 @@ impl Kiosk {
             packed_at_s: None,
             advice: Advice::default(),
             too_fast_at_s: f64::MIN,
-            pulse_at_s: f64::MIN,
+            next_pulse: Instant::now(),
+            hung: None,
             outside,
             operator: Operator::default(),
             screen: Screen::new(creation, &mut looks, is_portrait)?,
@@ -127,23 +133,17 @@ impl Kiosk {
         })
     }
 
-    /// Only the operator closes the window.
     fn hear_operator(&mut self, ui: &Ui, now_s: f64) {
         for (key, wish) in SHORTCUTS {
             if ui.input_mut(|input| input.consume_shortcut(&KeyboardShortcut::new(OPERATORS_KEYS, key))) {
                 self.operator.ask(wish, &self.settings.pin, now_s);
             }
         }
-        if self.operator.has_quit {
-            ui.ctx().send_viewport_cmd(ViewportCommand::Close);
-        } else if ui.input(|input| input.viewport().close_requested()) {
-            ui.ctx().send_viewport_cmd(ViewportCommand::CancelClose);
-        }
     }
 
     fn update_stations(&mut self, now_s: f64) {
         let visitors_restarted = self.visitors.update(now_s);
-        if visitors_restarted {
+        if visitors_restarted && !self.takeaway.needs_no_scanner() {
             // An attract phase that is already running keeps its clock.
             let since_s = if self.phase == Phase::Attract { self.since_s } else { now_s };
             self.enter(Phase::Attract, since_s);
@@ -152,8 +152,10 @@ impl Kiosk {
         if attract_restarted && self.phase != Phase::Attract {
             self.attract.send(Command::Pause);
         }
-        if let Some(trouble) = self.visitors.trouble.take().or_else(|| self.attract.trouble.take()) {
-            self.outside.handover.trouble = Some(trouble);
+        for station in [&mut self.attract, &mut self.visitors] {
+            if let Some(trouble) = station.trouble.take() {
+                self.outside.handover.trouble = Some(trouble);
+            }
         }
         if let Some(sitter) = &mut self.sitter {
             sitter.watch(&self.visitors.snapshot.scan, now_s);
@@ -174,21 +176,38 @@ impl Kiosk {
             visitors: &self.visitors,
             sitter: self.sitter.as_ref(),
             packed_s: self.packed_at_s.map(|at_s| now_s - at_s),
+            needs_scanner: !self.takeaway.needs_no_scanner(),
         }
     }
 
     fn enter(&mut self, phase: Phase, since_s: f64) {
+        if let Some(sitter) = &mut self.sitter
+            && self.phase == Phase::Seating
+            && phase == Phase::Attract
+        {
+            sitter.give_up();
+        }
+        if phase == Phase::Attract {
+            self.attract.send(Command::Play);
+        } else if self.phase == Phase::Attract {
+            // If it were only paused, the backdrop's scan would grow from one visitor to the next, by hundreds of megabytes.
+            self.attract.clear();
+        }
         self.phase = phase;
         self.since_s = since_s;
-        self.attract.send(if phase == Phase::Attract { Command::Play } else { Command::Pause });
         self.packed_at_s = None;
+        if matches!(self.takeaway, Takeaway::Packing(_)) {
+            // Only its time limit ends a showcase whose files are still being made.
+            self.hung = Some("the graphics driver");
+        }
         self.takeaway = Takeaway::Nothing;
         if let Some(sitter) = &mut self.sitter {
             match phase {
-                Phase::Countdown | Phase::Scan => sitter.begin(),
-                Phase::Seating | Phase::StartOver | Phase::Finishing => sitter.let_go(),
+                Phase::Countdown => sitter.count_down(),
+                Phase::Scan => sitter.begin(),
+                Phase::StartOver | Phase::Finishing => sitter.let_go(),
                 // Whoever has sat down since the last turn ended is waiting for the next.
-                Phase::Showcase | Phase::Attract => sitter.end_turn(),
+                Phase::Showcase | Phase::Attract | Phase::Seating => sitter.end_turn(),
             }
         }
         let counts = &mut self.outside.handover.counts;
@@ -215,6 +234,7 @@ impl Kiosk {
             }
         }
         self.screen.aim_for(phase, &self.visitors.snapshot);
+        heap::trim();
     }
 
     fn sound(&self, cue: Cue) {
@@ -245,6 +265,7 @@ impl Kiosk {
             }
         }
         self.packed_at_s = Some(now_s);
+        heap::trim();
     }
 
     /// A sitter cannot see the screen, so going too fast is also heard.
@@ -266,15 +287,23 @@ impl Kiosk {
 impl eframe::App for Kiosk {
     /// This runs even while the window is hidden.
     fn logic(&mut self, context: &Context, _frame: &mut eframe::Frame) {
-        context.request_repaint_after_secs(PULSE_S as f32);
-        let now_s = context.input(|input| input.time);
-        if now_s - self.pulse_at_s < PULSE_S / 2.0 {
+        // Only the operator closes the window.
+        if self.operator.has_quit {
+            (self.outside.report)(Report::Quit);
+            context.send_viewport_cmd(ViewportCommand::Close);
+        } else if context.input(|input| input.viewport().close_requested()) {
+            context.send_viewport_cmd(ViewportCommand::CancelClose);
+        }
+        context.request_repaint_after(PULSE);
+        if Instant::now() < self.next_pulse {
             return;
         }
-        self.pulse_at_s = now_s;
-        (self.outside.report)(match watchdog::overdue() {
-            Some(call) => Report::Hung(call.driver().into()),
-            None if self.visitors.is_stuck() || self.attract.is_stuck() => Report::Hung("the scanner".into()),
+        self.next_pulse = Instant::now() + PULSE / 2;
+        if self.visitors.is_stuck() || self.attract.is_stuck() {
+            self.hung = Some("the scanner");
+        }
+        (self.outside.report)(match watchdog::overdue().map(Call::driver).or(self.hung) {
+            Some(what) => Report::Hung(what.into()),
             None => Report::Alive(self.outside.handover.counts),
         });
     }
@@ -313,6 +342,7 @@ impl eframe::App for Kiosk {
             visitors: &self.visitors,
             sitter: self.sitter.as_ref(),
             packed_s: None,
+            needs_scanner: true,
         };
         let scene = Scene {
             now: &now,

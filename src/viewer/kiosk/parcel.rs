@@ -57,17 +57,18 @@ impl Contents {
     fn write(&self, settings: &KioskSettings, renderer: &Renderer) -> Result<Option<String>> {
         let Keepsake { surface, texture, .. } = &*self.keepsake;
         let model = encode_glb(&Handout { texture: texture.as_ref(), ..Handout::of(surface) })?;
-        let mut copy = Ok(());
-        if !settings.keep_folder.is_empty() {
-            copy = kept::add(Path::new(&settings.keep_folder), &model, settings.keep_mb << 20);
-        }
-        let Some(solid) = &self.solid else { return copy.map(|()| None) };
-        // The operator's folder may be on another disk than the links.
-        if let Err(error) = copy {
-            log(&error.to_string());
-        }
+        let keep_copy = || {
+            if settings.keep_folder.is_empty() {
+                return Ok(());
+            }
+            kept::add(Path::new(&settings.keep_folder), &model, settings.keep_mb << 20)
+        };
+        let Some(solid) = &self.solid else {
+            keep_copy()?;
+            return Ok(None);
+        };
 
-        let mut downloads = vec![(Download::Model, model)];
+        let mut downloads = vec![(Download::Model, model.clone())];
         if !solid.triangles().is_empty() {
             let mut bytes = Vec::new();
             let failed = Error::io("write", Download::Print.name().as_ref());
@@ -78,7 +79,12 @@ impl Contents {
         downloads.push((Download::Picture, film.encode(renderer, None)?));
         film.size = [FILM_SIDE; 2];
         downloads.push((Download::Film, film.encode(renderer, Some(FILM_FRAMES))?));
-        Ok(Some(Links::of(settings).add(&downloads)?.token))
+        let link = Links::of(settings).add(&downloads)?;
+        // The copy comes last, so that there is none which its visitor has no link to delete.
+        if let Err(error) = keep_copy() {
+            log(&error.to_string());
+        }
+        Ok(Some(link.token))
     }
 
     fn film(&self) -> Film {

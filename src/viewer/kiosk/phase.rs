@@ -46,6 +46,7 @@ pub struct Situation<'a> {
     pub sitter: Option<&'a Sitter>,
     /// The time since the visitor's files were made, which is `None` until they are.
     pub packed_s: Option<f64>,
+    pub needs_scanner: bool,
 }
 
 impl Situation<'_> {
@@ -54,7 +55,7 @@ impl Situation<'_> {
         let &Self { phase, elapsed_s, settings, visitors, .. } = self;
         let scan = &visitors.snapshot.scan;
         let is_ready = visitors.is_ready();
-        if phase != Phase::Attract && !visitors.snapshot.is_alive() {
+        if phase != Phase::Attract && self.needs_scanner && !visitors.snapshot.is_alive() {
             return Some(Phase::Attract);
         }
         match phase {
@@ -133,9 +134,14 @@ impl Situation<'_> {
             || snapshot.playback == Playback::Finished;
         if let Some(sitter) = self.sitter {
             let has_stopped = self.visitors.snapshot.camera.is_some() && sitter.idle_s() > MAX_IDLE_S;
-            let never_turned = has_stopped && sitter.turn.share() < LEAST_TURN_SHARE;
+            let never_turned = has_stopped && sitter.best_share < LEAST_TURN_SHARE;
             is_over |= sitter.turn.share() >= 1.0 || has_stopped;
-            if is_over && (sitter.is_away() || never_turned) {
+            if sitter.is_away() {
+                // It is not known yet whether the sitter has left, unless no more frames will come to tell.
+                let has_ended = !self.visitors.is_ready() || snapshot.playback == Playback::Finished;
+                return has_ended.then_some(Phase::StartOver);
+            }
+            if never_turned {
                 return Some(Phase::StartOver);
             }
         }

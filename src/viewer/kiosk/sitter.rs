@@ -9,6 +9,8 @@ use crate::stand::turn::Turn;
 const SETTLING_S: f64 = 0.4;
 /// A sitter has walked off after being out of the seat for this long.
 const GONE_S: f64 = 1.0;
+/// Whoever is too near or to the side for this long is standing, not leaning.
+const STANDING_S: f64 = 3.0;
 /// The ring must grow by this share to count as growing.
 const PROGRESS_SHARE: f32 = 0.02;
 
@@ -20,6 +22,10 @@ pub struct Sitter {
     pub turn: Turn,
     /// The seat has changed since the last visitor was let go, so whoever is there now is new.
     pub is_new: bool,
+    /// The most of the ring that any one fragment of the scan has had.
+    pub best_share: f32,
+    /// The next change of the hint makes the sitter a new one.
+    awaits_change: bool,
     now_s: f64,
     seat: Seat,
     hint_since_s: f64,
@@ -47,7 +53,9 @@ impl Sitter {
         self.turn = scan
             .object
             .map_or_else(Turn::default, |object| Turn::of(&scan.outline.path, &object.centre.cast()));
-        if self.turn.share() > self.progress + PROGRESS_SHARE {
+        self.best_share = self.best_share.max(self.turn.share());
+        // The ring starts again with a new fragment, which is no sign that the sitter has stopped.
+        if (self.turn.share() - self.progress).abs() > PROGRESS_SHARE {
             self.progress = self.turn.share();
             self.progress_since_s = now_s;
         }
@@ -58,9 +66,13 @@ impl Sitter {
             self.hint_since_s = self.now_s;
         }
         if seat.hint != self.hint && self.now_s - self.hint_since_s >= SETTLING_S {
-            // A sitter who only leans forward to read the screen is still the same one.
-            self.is_new |= self.hint == Hint::Empty || self.hint == Hint::Closer;
+            self.is_new |= matches!(self.hint, Hint::Empty | Hint::Closer) || self.awaits_change;
+            self.awaits_change = false;
             self.hint = seat.hint;
+        }
+        // A sitter who leans forward for a moment is the same one. Someone who stood at the screen may have hidden the next.
+        if matches!(self.hint, Hint::Further | Hint::Middle) && self.now_s - self.hint_since_s > STANDING_S {
+            self.awaits_change = true;
         }
         if seat.has_moved_since(&self.rest) {
             self.rest = seat.clone();
@@ -71,9 +83,22 @@ impl Sitter {
         self.seat = seat;
     }
 
+    /// A sitter who is in place must now stay there. One who has just pressed a key may still be on the way.
+    pub fn count_down(&mut self) {
+        self.start_m = self.seat.chest_m.filter(|_| self.hint == Hint::Good);
+    }
+
+    /// Nobody sat well. The outline comes back when something changes.
+    pub fn give_up(&mut self) {
+        self.is_new = false;
+        self.awaits_change = true;
+    }
+
     /// From now on, whoever is in the seat must stay there.
     pub fn begin(&mut self) {
         self.start_m = self.start_m.or(self.seat.chest_m);
+        self.is_new = false;
+        self.best_share = 0.0;
         self.progress = 0.0;
         self.progress_since_s = self.now_s;
     }

@@ -36,6 +36,11 @@ impl Takeaway {
         matches!(self, Self::Closing | Self::Packing(_))
     }
 
+    /// A fault of the scanner's must not take a visitor's link away.
+    pub fn needs_no_scanner(&self) -> bool {
+        matches!(self, Self::Packing(_) | Self::Link { .. })
+    }
+
     /// Takes the next step if it can. Links begin with `base_url`, if there are any.
     pub fn advance(&mut self, visitors: &Station, base_url: Option<&str>, pitch: f64, renderer: &Renderer) {
         let next = match self {

@@ -59,6 +59,9 @@ impl Operator {
 
     pub fn ask(&mut self, wish: Wish, pin: &str, now_s: f64) {
         self.touched_s = now_s;
+        if self.is_deleting() {
+            return;
+        }
         if self.is_at_work() && wish == Wish::Operate {
             self.page = Page::Closed;
         } else if self.is_at_work() || pin.trim().is_empty() {
@@ -66,6 +69,11 @@ impl Operator {
         } else {
             self.page = Page::Pin { wish, typed: String::new(), was_wrong: false };
         }
+    }
+
+    /// The screen cannot be left until that is done, or some faces would stay.
+    fn is_deleting(&self) -> bool {
+        matches!(&self.page, Page::Open { models, .. } if models.is_deleting())
     }
 
     fn grant(&mut self, wish: Wish) {
@@ -90,9 +98,8 @@ impl Operator {
         } else {
             self.pin(&mut ui, &visitors.config().settings.kiosk.pin, texts, now_s);
         }
-        if ui.input(|input| input.key_pressed(Key::Escape))
-            || now_s - self.touched_s > UNATTENDED_S[usize::from(self.is_at_work())]
-        {
+        let is_unattended = now_s - self.touched_s > UNATTENDED_S[usize::from(self.is_at_work())];
+        if !self.is_deleting() && (is_unattended || ui.input(|input| input.key_pressed(Key::Escape))) {
             self.page = Page::Closed;
         }
     }
@@ -132,6 +139,9 @@ impl Operator {
                 .max_rect(cut_top(&mut rest, 7.0 * unit))
                 .layout(Layout::left_to_right(Align::Min)),
         );
+        if models.is_deleting() {
+            bar.disable();
+        }
         let goes_back = bar.button(RichText::new(&texts.operator.back).strong()).clicked();
         self.has_quit |= bar.button(&texts.operator.quit).clicked();
 

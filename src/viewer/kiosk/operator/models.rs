@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use egui::{Button, Image, ScrollArea, TextureHandle, Ui, Vec2};
 
@@ -15,6 +16,7 @@ use crate::{Result, images};
 
 /// The folders are read again after this long, since links expire and visitors delete them.
 const STALE_S: f64 = 2.0;
+const DELETING_A_FRAME: Duration = Duration::from_millis(500);
 const THUMBNAIL_SIDE: usize = 120;
 
 enum Model {
@@ -44,10 +46,12 @@ pub struct Models {
     /// The room on the disk that new models go to.
     pub free_bytes: Option<u64>,
     all: Vec<Model>,
+    /// These are still to be deleted.
+    doomed: Vec<Model>,
     read_s: Option<f64>,
     thumbnails: HashMap<PathBuf, Option<TextureHandle>>,
     /// The Delete that was clicked once, and waits for a second click. An empty path stands for all.
-    doubted: Option<PathBuf>,
+    armed: Option<PathBuf>,
     trouble: Option<String>,
 }
 
@@ -56,13 +60,13 @@ impl Models {
         let words = &texts.operator;
         let links = Links::of(settings);
         let clock_s = ui.input(|input| input.time);
-        if self.read_s.is_none_or(|read_s| clock_s - read_s > STALE_S) {
+        if !self.is_deleting() && self.read_s.is_none_or(|read_s| clock_s - read_s > STALE_S) {
             self.read(&links, Path::new(&settings.keep_folder));
             self.read_s = Some(clock_s);
         }
         let mut doomed = 0..0;
         ui.horizontal(|ui| {
-            ui.heading(format!("{} ({})", words.models, self.all.len()));
+            ui.heading(format!("{} ({})", words.models, self.all.len() + self.doomed.len()));
             if !self.all.is_empty() && self.is_confirmed(ui, PathBuf::new(), &words.delete_all, texts) {
                 doomed = 0..self.all.len();
             }
@@ -81,12 +85,26 @@ impl Models {
                 });
             }
         });
-        if !doomed.is_empty() {
-            // Copies go first, since deleting a link takes its copy with it.
-            let failures = self.all[doomed].iter().rev().filter_map(|model| model.delete(&links).err());
-            self.trouble = failures.map(|error| error.to_string()).reduce(|first, _| first);
+        self.doomed.extend(self.all.drain(doomed));
+        self.delete_some(&links);
+    }
+
+    /// A day's models take seconds to delete, so they go over several frames.
+    fn delete_some(&mut self, links: &Links) {
+        let started = Instant::now();
+        // Copies go first, since deleting a link takes its copy with it.
+        while started.elapsed() < DELETING_A_FRAME
+            && let Some(model) = self.doomed.pop()
+        {
+            if let Err(error) = model.delete(links) {
+                self.trouble = Some(error.to_string());
+            }
             self.read_s = None;
         }
+    }
+
+    pub fn is_deleting(&self) -> bool {
+        !self.doomed.is_empty()
     }
 
     fn read(&mut self, links: &Links, keep_folder: &Path) {
@@ -118,7 +136,7 @@ impl Models {
 
     /// A button that asks once more. Returns true at the second click.
     fn is_confirmed(&mut self, ui: &mut Ui, what: PathBuf, label: &str, texts: &Texts) -> bool {
-        let is_asking = self.doubted.as_ref() == Some(&what);
+        let is_asking = self.armed.as_ref() == Some(&what);
         let is_clicked = ui
             .add(
                 Button::new(if is_asking { &texts.operator.confirm_delete } else { label })
@@ -126,7 +144,7 @@ impl Models {
             )
             .clicked();
         if is_clicked {
-            self.doubted = if is_asking { None } else { Some(what) };
+            self.armed = if is_asking { None } else { Some(what) };
         }
         is_clicked && is_asking
     }

@@ -18,6 +18,7 @@ fn after(phase: Phase, elapsed_s: f64, visitors: &Station) -> Situation<'_> {
         settings: &visitors.config().settings.kiosk,
         visitors,
         sitter: None,
+        needs_scanner: true,
         packed_s: Some(elapsed_s),
     }
 }
