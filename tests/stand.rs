@@ -87,12 +87,13 @@ impl Stand {
         self.links.recv_timeout(PATIENCE).unwrap()
     }
 
+    /// The one before it may not have died yet.
     fn scanning_process(&self) -> Option<i32> {
         let id = self.supervisor.0.id();
         std::fs::read_to_string(format!("/proc/{id}/task/{id}/children"))
             .ok()?
-            .split(' ')
-            .next()?
+            .split_whitespace()
+            .last()?
             .parse()
             .ok()
     }
@@ -206,7 +207,7 @@ fn a_visitors_code_opens_on_a_phone_and_links_outlive_a_crash_and_a_hang() {
         println!("back {:.1?} after {signal}", stopped.elapsed());
         assert_eq!(status_of(&printed), 200, "after {signal}");
         assert_eq!(status_of(&stand.next_link()), 200, "after {signal}");
-        assert!(!Path::new(&format!("/proc/{process}")).exists(), "after {signal}");
+        wait_until("the end of the old process", || !Path::new(&format!("/proc/{process}")).exists());
     }
     assert_page_works(&printed, folder);
     assert!(!folder_of(folder, &printed).exists());

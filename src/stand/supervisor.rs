@@ -67,7 +67,6 @@ impl Supervisor {
     fn run(&mut self) -> Result<i32> {
         let program = std::env::current_exe()
             .map_err(|cause| Error::Thread(format!("cannot find this program: {cause}")))?;
-        let mut dying: Vec<Child> = Vec::new();
         loop {
             let started = Instant::now();
             let mut command = Command::new(&program);
@@ -76,9 +75,7 @@ impl Supervisor {
             let trouble = match command.spawn() {
                 Ok(mut child) => {
                     let ending = self.follow(&mut child);
-                    if end(&mut child).is_none() {
-                        dying.push(child);
-                    }
+                    end(child);
                     match ending {
                         // A fault in the settings, or a missing display, is for whoever typed the command.
                         Ending::Exited(status)
@@ -97,7 +94,6 @@ impl Supervisor {
             log(&format!("{trouble}. Starting again"));
             self.handover.counts.restarts += 1;
             self.handover.trouble = Some(trouble);
-            dying.retain_mut(|child| matches!(child.try_wait(), Ok(None)));
             std::thread::sleep(MIN_RUN.saturating_sub(started.elapsed()));
         }
     }
@@ -139,17 +135,18 @@ impl Supervisor {
     }
 }
 
-/// Returns `None` if the process is still there.
-fn end(child: &mut Child) -> Option<ExitStatus> {
+fn end(mut child: Child) {
     // It may have ended by itself.
     let _ = child.kill();
     for _ in 0..DYING_TICKS {
-        if let Ok(Some(status)) = child.try_wait() {
-            return Some(status);
+        if let Ok(Some(_)) = child.try_wait() {
+            return;
         }
         std::thread::sleep(TICK);
     }
-    None
+    if let Err(error) = detached("reaper", move || drop(child.wait())) {
+        log(&error.to_string());
+    }
 }
 
 /// The lines that a process prints, other than empty ones. If they cannot be read, it seems silent and is replaced.
