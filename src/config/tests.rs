@@ -14,7 +14,8 @@ fn every_numeric_key_has_a_range_that_the_file_states_and_its_default_meets() {
             check::value(&name, value, value.clone()).unwrap();
             if value.is_float() || value.is_integer() {
                 let range = check::range_of(&name).expect(&name);
-                let above = DEFAULTS.split(&format!("\n{key} =")).next().unwrap();
+                let own_section = DEFAULTS.split(&format!("\n[{section}]")).nth(1).unwrap();
+                let above = own_section.split(&format!("\n{key} =")).next().unwrap();
                 let comment = above.rsplit('#').next().unwrap();
                 let stated = format!("[{}, {}]", range.start(), range.end());
                 assert!(comment.contains(&stated), "{name}: {comment}");
