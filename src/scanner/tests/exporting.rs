@@ -110,7 +110,7 @@ fn the_snapped_distance_between_the_demo_rooms_walls_is_right_to_3_mm() {
     let demo = room([320, 240], 390);
     let mut scanner = scan_all(&demo, &config(&["source.stride=3"]));
     for [left, right] in
-        [[[-1.0, -0.7], [-1.1, -0.2]], [[-1.0, 0.9], [-1.0, 1.4]], [[-1.0, 0.9], [-1.1, -0.2]]]
+        [[[-1.0, -0.7], [-1.1, -0.2]], [[-1.0, 0.9], [-1.0, 1.6]], [[-1.0, 0.9], [-1.1, -0.2]]]
     {
         let clicks =
             [[[-2.2, left[0], left[1]], [0.1, 0.0, 0.0]], [[2.2, right[0], right[1]], [-0.1, 0.0, 0.0]]];
