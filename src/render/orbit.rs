@@ -2,7 +2,7 @@
 
 use nalgebra::{UnitQuaternion, Vector3};
 
-use crate::geometry::{Intrinsics, Pose, Surface};
+use crate::geometry::{Intrinsics, Pose, Surface, quantile};
 
 type Turn = UnitQuaternion<f64>;
 
@@ -60,14 +60,6 @@ pub struct Ground {
     pub middle: Vector3<f64>,
     /// The model's radius is 0 while there is no model.
     pub radius_m: f64,
-}
-
-/// There must be at least one of `values`.
-fn quantile(values: impl Iterator<Item = f64>, share: f64) -> f64 {
-    let mut values: Vec<f64> = values.collect();
-    let rank = (share * (values.len() - 1) as f64) as usize;
-    let (_, at_rank, _) = values.select_nth_unstable_by(rank, f64::total_cmp);
-    *at_rank
 }
 
 struct Ball {

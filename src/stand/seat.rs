@@ -8,7 +8,7 @@ use std::ops::Range;
 use nalgebra::Vector3;
 
 use crate::config::ObjectSettings;
-use crate::geometry::Frame;
+use crate::geometry::{Frame, quantile};
 
 /// The depth is sampled on a grid of this many points a side.
 const GRID: usize = 32;
@@ -61,13 +61,6 @@ pub fn best_distance_m(object: &ObjectSettings) -> f32 {
     }
 }
 
-/// There must be at least one of `values`.
-fn quantile(values: impl Iterator<Item = f32>, share: f32) -> f32 {
-    let mut values: Vec<f32> = values.collect();
-    values.sort_unstable_by(f32::total_cmp);
-    values[(share * (values.len() - 1) as f32) as usize]
-}
-
 /// The run of occupied columns that is nearest to the middle. A friend who stands beside the stool is in another.
 fn sitters_columns(points: &[Option<Vector3<f32>>]) -> Option<Range<usize>> {
     let is_occupied = |column: &usize| points.iter().skip(*column).step_by(GRID).any(Option::is_some);
@@ -99,9 +92,9 @@ impl Seat {
 
         // A wall may be behind the sitter, so the chest is among the nearest samples.
         let chest_m = quantile(
-            in_seat.iter().copied(),
-            0.5 * MIN_FILLED_SHARE * seat_samples as f32 / in_seat.len() as f32,
-        );
+            in_seat.iter().copied().map(f64::from),
+            0.5 * f64::from(MIN_FILLED_SHARE) * seat_samples as f64 / in_seat.len() as f64,
+        ) as f32;
         for point in &mut points {
             *point = point.filter(|point| point.z < chest_m + BODY_M);
         }
@@ -109,8 +102,8 @@ impl Seat {
         for (index, point) in points.iter_mut().enumerate() {
             *point = point.filter(|_| columns.contains(&(index % GRID)));
         }
-        let [left, middle, right] =
-            [0.05, 0.5, 0.95].map(|share| quantile(points.iter().flatten().map(|point| point.x), share));
+        let [left, middle, right] = [0.05, 0.5, 0.95]
+            .map(|share| quantile(points.iter().flatten().map(|point| f64::from(point.x)), share) as f32);
         if right - left > MAX_WIDTH_M {
             return Self::default();
         }
