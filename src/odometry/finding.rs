@@ -2,6 +2,7 @@
 
 use super::alignment::{Alignment, Fit, Grade, Starts};
 use super::masking::without_what_moves;
+use super::motion::USUAL_ACCELERATION_M_S2;
 use super::prior::{Basis, Prior};
 use super::search::{Recall, Search, Surroundings, first_convincing};
 use super::stages::Stages;
@@ -22,9 +23,8 @@ const VAGUE_SIGMA_M: f64 = 0.018;
 const SWERVE_M_S: f64 = 0.35;
 /// With less agreement than this, a swerve is more likely a reflection's or a bad model's doing than the hand's.
 const MIN_SWERVING_AGREEMENT: f32 = 0.85;
-/// A hand strays from its course by about this much in a frame, and by what this acceleration adds.
+/// A hand strays from its course by about this much in a frame, and by what its usual acceleration adds.
 const COURSE_SIGMA_M: f64 = 0.01;
-const COURSE_SIGMA_M_S2: f64 = 3.0;
 /// With this share of the view masked, the rest may be too little to hold the pose, or may be the wrong part.
 const DISTURBING_SHARE: f32 = 0.1;
 /// A step of this many metres and radians together, or of this long, may have led to a look-alike.
@@ -177,7 +177,7 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
     /// The position that steady motion leads to, as a measurement that leaves the turn open.
     fn course(&self) -> Measurement {
         let interval_s = self.view.frame.stamp_s - self.track.last_stamp_s();
-        let sigma_m = COURSE_SIGMA_M + COURSE_SIGMA_M_S2 * interval_s * interval_s;
+        let sigma_m = COURSE_SIGMA_M + USUAL_ACCELERATION_M_S2 * interval_s * interval_s;
         Measurement { pose: self.prior.estimate.pose, information: variances(sigma_m.powi(-2), 0.0) }
     }
 

@@ -9,7 +9,7 @@ const MAX_EXTRAPOLATION: f64 = 2.0;
 const COASTING_DECAY: f64 = 0.8;
 /// A step differs from the one before it by about this much, and by what a hand's acceleration adds.
 const USUAL_SURPRISE_M: f64 = 0.03;
-const USUAL_ACCELERATION_M_S2: f64 = 3.0;
+pub const USUAL_ACCELERATION_M_S2: f64 = 3.0;
 /// A step that is longer than the camera's recent speed makes it, by this and by what this acceleration adds, is more
 /// often a slip than a motion. That speed is the highest of late, and fades over this long.
 const JERK_M: f64 = 0.06;

@@ -6,14 +6,15 @@
 #[cfg(test)]
 mod tests;
 
+use crate::model::blocks::BLOCK_BYTES;
+use crate::model::volume::MAX_SHARED_BUDGET_BYTES;
 use crate::{Error, Result};
 
 const MEBIBYTE: f64 = (1 << 20) as f64;
 /// This is the program, and the kept frames that are in memory.
 const FIXED_MB: f64 = 400.0;
 /// A CPU's voxels are in the same memory until the mesh has been extracted, up to their usual budget.
-const BLOCK_BYTES: f64 = 4096.0;
-const MAX_VOXELS_MB: f64 = 1024.0;
+const MAX_VOXELS_MB: f64 = MAX_SHARED_BUDGET_BYTES as f64 / MEBIBYTE;
 /// These are the photographs' views, a batch of texels and the atlas.
 const TEXTURE_MB: f64 = 750.0;
 const TRIANGLES_A_BLOCK: f64 = 67.0;
@@ -35,7 +36,7 @@ impl Job {
         let textured = self.triangles.map_or(raw, |count| raw.min(count as f64));
         let texture_mb =
             if self.is_textured { TEXTURE_MB + textured * TEXTURED_TRIANGLE_BYTES / MEBIBYTE } else { 0.0 };
-        let voxels_mb = MAX_VOXELS_MB.min(blocks * BLOCK_BYTES / MEBIBYTE);
+        let voxels_mb = MAX_VOXELS_MB.min(blocks * BLOCK_BYTES as f64 / MEBIBYTE);
         FIXED_MB + texture_mb.max(voxels_mb + raw * TRIANGLE_BYTES / MEBIBYTE)
     }
 

@@ -9,6 +9,8 @@ use crate::Grade;
 use crate::render::COLOUR_MAP;
 use crate::session::Moment;
 
+/// The weight's scale starts at that of one view from about 2 m.
+pub const LEAST_WEIGHT: f32 = 0.1;
 pub const ACCENT: Color32 = Color32::from_rgb(36, 104, 214);
 /// Loop closures have this colour in the 3D view and on the timeline.
 pub const LOOP: Color32 = Color32::from_rgb(255, 90, 220);

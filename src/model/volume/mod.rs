@@ -38,6 +38,8 @@ use pieces::Pieces;
 use raycast::Raycaster;
 pub use view::View;
 
+/// Unless it is set, this is the largest budget of a device that shares the host's memory.
+pub const MAX_SHARED_BUDGET_BYTES: u64 = 1 << 30;
 /// The range is multiplied by this until the blocks in view fit in the budget.
 const RANGE_SHORTENING: f32 = 0.85;
 /// The range grows back by this factor each frame while the view takes less than half of the pool.
@@ -78,7 +80,7 @@ fn new_id() -> u64 {
 fn budget_blocks(gpu: &Gpu, settings: &VolumeSettings) -> usize {
     let bytes = match settings.device_budget_mb {
         0 if gpu.device.is_discrete => (gpu.device.memory_bytes / 2).min(4 << 30),
-        0 => (gpu.device.memory_bytes / 4).min(1 << 30),
+        0 => (gpu.device.memory_bytes / 4).min(MAX_SHARED_BUDGET_BYTES),
         megabytes => (megabytes << 20).min(gpu.device.memory_bytes),
     };
     (bytes / BLOCK_BYTES as u64) as usize

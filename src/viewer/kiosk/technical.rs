@@ -17,8 +17,6 @@ const WIDE_TILES: [[f32; 3]; 6] =
     [[0., 0., 1.], [1., 0., 1.], [2., 0., 2.], [0., 1., 1.], [1., 1., 2.], [3., 1., 1.]];
 const UPRIGHT_TILES: [[f32; 3]; 6] =
     [[0., 0., 1.], [1., 0., 1.], [0., 1., 2.], [0., 2., 1.], [0., 3., 2.], [1., 2., 1.]];
-/// The weight's scale starts at that of one view from about 2 m.
-const LEAST_WEIGHT: f32 = 0.1;
 /// The timings change this often, so that they can be read.
 const TIMINGS_S: f64 = 0.5;
 
@@ -90,8 +88,10 @@ impl Technical {
             self.matches.paint(ui, matches, view);
         }
         if let Some(view) = &scan.raycast {
-            let scale =
-                Scale { range: [LEAST_WEIGHT, config.settings.volume.max_weight], is_logarithmic: true };
+            let scale = Scale {
+                range: [theme::LEAST_WEIGHT, config.settings.volume.max_weight],
+                is_logarithmic: true,
+            };
             let look = Look {
                 overlay_opacity: 0.8,
                 scale,

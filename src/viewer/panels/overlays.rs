@@ -12,8 +12,6 @@ use crate::viewer::actions::Requests;
 use crate::viewer::memory::Memory;
 use crate::viewer::theme::{self, mapped};
 
-/// The weight's scale starts at that of one view from about 2 m.
-const LEAST_WEIGHT: f32 = 0.1;
 /// The legend and the histogram are drawn in this many strips.
 const STRIPS: usize = 64;
 /// The histogram samples about this many points.
@@ -167,7 +165,7 @@ impl OverlaysPanel {
 
     fn scale(&self, overlay: Overlay) -> Scale {
         let range = match overlay {
-            Overlay::Weight => [LEAST_WEIGHT, self.max_weight],
+            Overlay::Weight => [theme::LEAST_WEIGHT, self.max_weight],
             Overlay::Observations => [1.0, 1e4],
             Overlay::Visibility | Overlay::Occupancy => [0.0, 1.0],
             Overlay::Theta => [0.0, 180.0],
@@ -242,7 +240,7 @@ fn swatch(ui: &mut Ui, colour: Color32) {
 /// The values that an overlay's legend names.
 fn ticks(overlay: Overlay) -> &'static [f32] {
     match overlay {
-        Overlay::Weight => &[LEAST_WEIGHT, 1.0, 10.0, 100.0],
+        Overlay::Weight => &[theme::LEAST_WEIGHT, 1.0, 10.0, 100.0],
         Overlay::Observations => &[1.0, 10.0, 100.0, 1e3, 1e4],
         Overlay::Visibility | Overlay::Occupancy => &[0.0, 0.5, 1.0],
         Overlay::Theta => &[0.0, 45.0, 90.0, 135.0, 180.0],
