@@ -10,7 +10,7 @@ use crate::progress::reached;
 
 /// An error as large as the mesh itself is allowed, so that only the count and the topology limit the result.
 const MAX_RELATIVE_ERROR: f32 = 1.0;
-/// A larger mesh is thinned in pieces of this many triangles first, each of which takes about 250 MB.
+/// A larger mesh is thinned in pieces of this many triangles first, which bounds the memory that it takes.
 const PIECE_TRIANGLES: usize = 2_000_000;
 
 /// Leaves at most `count` triangles, if the mesh's topology allows so few. A closed mesh stays closed and manifold.

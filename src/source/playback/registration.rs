@@ -99,7 +99,10 @@ pub fn agreement(frames: &[Frame], camera: &ColourCamera) -> Option<f32> {
         let seen = camera.colour_from_depth * (Point3::new(x, y, 1.0) / f64::from(point.inverse_depth_per_m));
         point.ray = camera.distortion.apply([seen.x / seen.z, seen.y / seen.z]).map(|value| value as f32);
     }
-    (point_count(&edges) >= MIN_POINTS).then(|| score(&edges, &small, &Correction::default()))
+    if point_count(&edges) < MIN_POINTS {
+        return None;
+    }
+    Some(score(&edges, &small, &Correction::default()))
 }
 
 /// Applies a correction that was found on images shrunk by `factor`.

@@ -174,7 +174,10 @@ fn fields<'a, const COUNT: usize>(
 }
 
 fn seconds_of_day([hour, minute, second]: [u32; 3]) -> Option<f64> {
-    (hour < 24 && minute < 60 && second <= 60).then(|| f64::from(3600 * hour + 60 * minute + second))
+    if hour >= 24 || minute >= 60 || second > 60 {
+        return None;
+    }
+    Some(f64::from(3600 * hour + 60 * minute + second))
 }
 
 fn days_since_1970([year, month, day]: [u32; 3]) -> Option<f64> {
