@@ -88,11 +88,13 @@ fn a_wall_alone_or_a_toy_on_a_stand_gives_no_plan() {
 #[ignore = "it tracks 60,000 frames, so it wants a GPU; it gives the figures in docs/performance.md"]
 fn ten_flats_are_tracked_and_planned() {
     let score = &std::sync::Mutex::new(Score::default());
+    // The scans share a context, since a card switches slowly between several.
+    let gpu = &gpu();
     let plan_flat = |seed: u64| {
         let layout = Layout::new(seed);
         let demo = Demo::flat(&layout);
         let config = Config::default();
-        let mut scanner = Scanner::new(&config).unwrap();
+        let mut scanner = Scanner::on(gpu.sibling().unwrap(), &config).unwrap();
         for frame in demo.source(&config).frames().unwrap() {
             scanner.process(&frame.unwrap()).unwrap();
         }
@@ -105,10 +107,11 @@ fn ten_flats_are_tracked_and_planned() {
         score.add(&plan, &layout, &demo.truth_from_scan(&scanner));
         score.print();
     };
-    // While one flat is refined, the other keeps the cores busy drawing frames.
+    // While some flats are refined, the others keep the cores busy drawing frames.
+    let at_once = crate::threads::spare_cores().min(5);
     std::thread::scope(|scope| {
-        for first in 0..2 {
-            scope.spawn(move || (first..10).step_by(2).for_each(plan_flat));
+        for first in 0..at_once as u64 {
+            scope.spawn(move || (0..10 - first).rev().step_by(at_once).for_each(plan_flat));
         }
     });
     score.lock().unwrap().assert_good();
