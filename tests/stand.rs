@@ -276,14 +276,16 @@ impl Usage {
 #[ignore = "it takes an hour; it gives the figures in docs/performance.md"]
 fn an_hour_of_short_cycles_leaks_nothing() {
     let folder = tempfile::tempdir().unwrap();
-    let settings =
-        ["attract_s=2", "scan_s=4", "showcase_s=2", "share_mb=60", "keep_folder=kept", "keep_mb=20"];
-    let stand = Stand::open(kiosk(folder.path(), &settings).args(["--stride", "3"]));
+    let settings = ["attract_s=2", "showcase_s=3", "share_mb=60", "keep_folder=kept", "keep_mb=20"];
+    // Every visitor gives the same frames, however busy the machine is.
+    let stand = Stand::open(kiosk(folder.path(), &settings).args(FEW_FRAMES));
     let started = Instant::now();
     let mut readings = Vec::new();
     let mut first_process = None;
     while started.elapsed() < Duration::from_secs(3600) {
         let link = stand.next_link();
+        // The link is printed just before the memory that its files took is given back.
+        std::thread::sleep(Duration::from_secs(1));
         let process = stand.scanning_process().unwrap();
         assert_eq!(*first_process.get_or_insert(process), process, "a restart would hide a leak");
         let usage = Usage::of([stand.supervisor.0.id() as i32, process], folder.path());
