@@ -1,5 +1,7 @@
 //! Places, lines and polygons on a plan.
 
+use std::f64::consts::PI;
+
 use nalgebra::Vector2;
 
 pub type Place = Vector2<f64>;
@@ -82,13 +84,16 @@ pub fn distance_to_segment(at: &Place, [from, to]: [Place; 2]) -> f64 {
     (line.at(line.along_m(at).min((to - from).norm()).max(0.0), 0.0) - at).norm()
 }
 
-/// Whether a polygon runs counter-clockwise, and none of its sides cross.
+/// Whether a polygon runs once round counter-clockwise, and none of its sides cross.
 pub fn is_simple(corners: &[Place]) -> bool {
     let straddles = |(a, b): (&Place, &Place), (c, d): (&Place, &Place)| {
         (b - a).perp(&(c - a)) * (b - a).perp(&(d - a)) < -1e-12
     };
     let crosses = |side| sides_of(corners).any(|other| straddles(side, other) && straddles(other, side));
-    area_m2(corners) > 0.0 && !sides_of(corners).any(crosses)
+    // A second loop can leave the first where two sides overlap, so that none cross.
+    let ways: Vec<Place> = sides_of(corners).map(|(from, to)| to - from).collect();
+    let turn: f64 = sides_of(&ways).map(|(way, next)| way.perp(next).atan2(way.dot(next))).sum();
+    area_m2(corners) > 0.0 && turn < 3.0 * PI && !sides_of(corners).any(crosses)
 }
 
 /// The corner at the start of each of a ring of lines, if they make a simple polygon that runs along each line's way.

@@ -73,16 +73,18 @@ impl Plan {
         let number = self.floors_m.len();
         let found = on_all_cores_watched(spaces.all.len(), |index| {
             let Some(sides) = outline::of_space(index, &spaces, &faces) else { return Ok(None) };
-            let Some(room) = walls::fitted_room(&sides, &tiles, number) else { return Ok(None) };
-            if !is_room(&room, outline::seen_share(&sides), spaces.all[index].is_visited) {
+            let Some(fitted) = walls::fitted_room(&sides, &tiles, number) else { return Ok(None) };
+            if !is_room(&fitted.room, outline::seen_share(&sides), spaces.all[index].is_visited) {
                 return Ok(None);
             }
-            let openings = openings::of_room(&room, storey);
-            Ok(Some((room, openings)))
+            let openings = openings::of_room(&fitted.room, storey);
+            Ok(Some((fitted, openings)))
         })?;
+        let heights_m: Vec<f64> =
+            found.iter().flatten().filter_map(|(fitted, _)| fitted.room.height_m).collect();
         let rooms_before = self.rooms.len();
-        for (room, openings) in found.into_iter().flatten() {
-            self.rooms.push(room);
+        for (fitted, openings) in found.into_iter().flatten() {
+            self.rooms.push(fitted.among(&heights_m));
             for opening in openings {
                 self.add_found_opening(opening);
             }

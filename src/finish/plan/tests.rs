@@ -59,6 +59,24 @@ fn flats_with_true_poses_are_planned_in_any_world() {
     score.assert_good();
 }
 
+/// The walk never looks high enough to see more than the corners of the ceiling in two small rooms of this flat.
+#[test]
+fn a_glimpse_of_the_ceiling_gives_a_height_that_other_rooms_confirm() {
+    let layout = Layout::new(5);
+    let plan = Plan::of(&vantages(&Demo::flat(&layout), 4, &Pose::identity()), false).unwrap().unwrap();
+    let mut score = Score::default();
+    score.add(&plan, &layout, &Pose::identity());
+    score.assert_good();
+}
+
+#[test]
+fn an_outline_that_holds_a_corner_of_itself_twice_is_no_room() {
+    let once = [[0.0, 0.0], [7.0, 0.0], [7.0, 4.0], [0.0, 4.0]].map(Place::from);
+    let inner_loop = [[0.0, 1.0], [4.0, 3.0], [0.0, 3.0]].map(Place::from);
+    assert!(line::is_simple(&once));
+    assert!(!line::is_simple(&[&once[..], &inner_loop].concat()));
+}
+
 #[test]
 fn each_storey_has_its_own_rooms() {
     let room = vantages(&Demo::named("room").unwrap(), 12, &Pose::identity());

@@ -32,7 +32,10 @@ const SQUARING_SIGMAS: f64 = 2.0;
 const MIN_CEILING_M: f32 = 1.9;
 /// A level surface is this thick, and counts if it covers this many squares of 10 cm.
 const LAYER_M: f32 = 0.04;
-const MIN_LEVEL_SQUARES: usize = 25;
+const MIN_FLOOR_SQUARES: usize = 8;
+const MIN_CEILING_SQUARES: usize = 25;
+/// Less than that may be the underside of a shelf, and counts only at the height of another room's ceiling.
+const MIN_GLIMPSE_SQUARES: usize = 4;
 
 /// A storey's points, sorted into squares.
 pub struct Tiles<'a>(HashMap<[i32; 2], Vec<&'a Point>>);
@@ -67,8 +70,23 @@ struct Fit {
     is_tall: bool,
 }
 
+pub struct FittedRoom {
+    pub room: Room,
+    /// The height of what may be its ceiling, however little of that was seen.
+    glimpsed_height_m: Option<f64>,
+}
+
+impl FittedRoom {
+    /// The room, with the height that it glimpsed if that is one of its storey's `heights_m`.
+    pub fn among(self, heights_m: &[f64]) -> Room {
+        let is_known =
+            |own_m: &f64| heights_m.iter().any(|other_m| (own_m - other_m).abs() < f64::from(LAYER_M));
+        Room { height_m: self.room.height_m.or(self.glimpsed_height_m.filter(is_known)), ..self.room }
+    }
+}
+
 /// Returns `None` if the outline has no floor, or no tall wall.
-pub fn fitted_room(sides: &[Side], tiles: &Tiles, storey: usize) -> Option<Room> {
+pub fn fitted_room(sides: &[Side], tiles: &Tiles, storey: usize) -> Option<FittedRoom> {
     let fits: Vec<Option<Fit>> = sides.iter().map(|side| fitted(side, tiles)).collect();
     fits.iter().flatten().find(|fit| fit.is_tall)?;
     let length_m = |side: &Side| (side.ends[1] - side.ends[0]).norm();
@@ -105,17 +123,16 @@ pub fn fitted_room(sides: &[Side], tiles: &Tiles, storey: usize) -> Option<Room>
         .around(&corners)
         .filter(|point| point.rise.abs() > LEVEL_COSINE && line::contains(&corners, &point.at))
         .collect();
-    let floor_m =
-        main_level_m(level.iter().copied().filter(|point| point.rise > 0.0 && point.height_m < 0.15), true)?;
-    let ceiling_m = main_level_m(
-        level.iter().copied().filter(|point| point.rise < 0.0 && point.height_m > MIN_CEILING_M),
-        false,
-    );
-    Some(Room {
-        name: String::new(),
-        storey,
-        walls,
-        height_m: ceiling_m.map(|ceiling_m| ceiling_m - floor_m),
+    let floor = level.iter().copied().filter(|point| point.rise > 0.0 && point.height_m < 0.15);
+    let (floor_m, _) = main_level_m(floor, true).filter(|&(_, squares)| squares >= MIN_FLOOR_SQUARES)?;
+    let ceiling = level.iter().copied().filter(|point| point.rise < 0.0 && point.height_m > MIN_CEILING_M);
+    let ceiling = main_level_m(ceiling, false);
+    let height_m = |least: usize| {
+        ceiling.filter(|&(_, squares)| squares >= least).map(|(ceiling_m, _)| ceiling_m - floor_m)
+    };
+    Some(FittedRoom {
+        room: Room { name: String::new(), storey, walls, height_m: height_m(MIN_CEILING_SQUARES) },
+        glimpsed_height_m: height_m(MIN_GLIMPSE_SQUARES),
     })
 }
 
@@ -172,8 +189,9 @@ fn fitted(side: &Side, tiles: &Tiles) -> Option<Fit> {
     sigma_m.is_finite().then_some(Fit { line, sigma_m, is_tall })
 }
 
-/// The height of the layer that covers the most area. Of a floor it is the lower part, since rugs lie on it.
-fn main_level_m<'a>(points: impl Iterator<Item = &'a Point>, is_floor: bool) -> Option<f64> {
+/// The height of the layer that covers the most area, and its number of squares. Of a floor it is the lower part,
+/// since rugs lie on it.
+fn main_level_m<'a>(points: impl Iterator<Item = &'a Point>, is_floor: bool) -> Option<(f64, usize)> {
     let mut squares = BTreeMap::<[i32; 3], Vec<f32>>::new();
     for point in points {
         let [x, y] = point.at.map(|along| (along * 10.0).floor() as i32).into();
@@ -190,6 +208,5 @@ fn main_level_m<'a>(points: impl Iterator<Item = &'a Point>, is_floor: bool) -> 
     };
     let layer = (0..heights_m.len()).map(layer_from).max_by_key(|layer| layer.len())?;
     let rank = if is_floor { layer.len() / 3 } else { layer.len() / 2 };
-    (layer.len() >= if is_floor { MIN_LEVEL_SQUARES / 3 } else { MIN_LEVEL_SQUARES })
-        .then_some(f64::from(layer[rank]))
+    Some((f64::from(layer[rank]), layer.len()))
 }
