@@ -122,12 +122,6 @@ INLINE bool read_cell(Reader *reader, float3 point, Cell *cell) {
 
 #define LERP(a, b, t) ((a) + ((b) - (a)) * (t))
 
-INLINE float blend(float8 corners, float3 at) {
-    float4 face = LERP(corners.lo, corners.hi, at.z);
-    float2 edge = LERP(face.lo, face.hi, at.y);
-    return LERP(edge.x, edge.y, at.x);
-}
-
 // Returns the gradient of the interpolated distance, and in w the distance, in voxels.
 INLINE float4 cell_field(const Cell *cell) {
     float3 at = cell->fraction;

@@ -32,6 +32,11 @@ INLINE float3 move(Pose pose, float3 p) { return turn(pose, p) + origin_of(pose)
 
 INLINE Vec vec_turn(Pose pose, Vec p) { return vec(ROW(pose, 0, p), ROW(pose, 1, p), ROW(pose, 2, p)); }
 
+INLINE Vec vec_turn_back(Pose pose, Vec p) {
+#define COLUMN(c) (pose.m[0][c] * p.x + pose.m[1][c] * p.y + pose.m[2][c] * p.z)
+    return vec(COLUMN(0), COLUMN(1), COLUMN(2));
+}
+
 INLINE Vec vec_move(Pose pose, Vec p) {
     return vec(ROW(pose, 0, p) + pose.m[0][3], ROW(pose, 1, p) + pose.m[1][3], ROW(pose, 2, p) + pose.m[2][3]);
 }

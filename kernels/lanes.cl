@@ -61,18 +61,48 @@ INLINE vint gather_int(global const int *base, vint index) {
     return (vint)(EACH_LANE(ELEMENT, base, index));
 }
 
+#define EVERY_LANE (IOTA >= 0)
+// This has a bit for each lane in which `mask` is set.
+#define LANE_BITS(mask) FOLD((mask) ? (vint)(1) << IOTA : 0, |)
+
+INLINE int lane_of(vint value, int lane) {
+    int each[LANES];
+    STORE(value, each);
+    return each[LANES == 1 ? 0 : lane];
+}
+
+// Reads LANES words from any address. PoCL turns a vload of integers into many small ones.
+typedef struct __attribute__((packed)) {
+    vuint words;
+} Unaligned;
+INLINE vuint load_words(global const uint *from) { return LANES == 1 ? LOAD(from) : ((global const Unaligned *)from)->words; }
+
+// Sets `x` and `y` to the two words of `read(base, index)` in each lane.
+#if LANES == 1
+#define GATHER_PAIRS(read, base, index, x, y) \
+    float2 pair = read(base, index);          \
+    x = pair.lo, y = pair.hi
+#elif LANES == 8
+#define GATHER_PAIRS(read, base, index, x, y)            \
+    float16 pairs = (float16)(EACH8(read, base, index)); \
+    x = pairs.even, y = pairs.odd
+#else
+#define GATHER_PAIRS(read, base, index, x, y)                                                                  \
+    float16 low = (float16)(EACH8(read, base, index.lo)), high = (float16)(EACH8(read, base, index.hi)); \
+    x = (vfloat)(low.even, high.even), y = (vfloat)(low.odd, high.odd)
+#endif
+
 // Reads the two words of element `index` of an array of pairs.
 INLINE void gather_pair(global const float2 *base, vint index, vfloat *x, vfloat *y) {
-#if LANES == 1
-    float2 pair = base[index];
-    *x = pair.x, *y = pair.y;
-#elif LANES == 8
-    float16 pairs = (float16)(EACH8(ELEMENT, base, index));
-    *x = pairs.even, *y = pairs.odd;
-#else
-    float16 low = (float16)(EACH8(ELEMENT, base, index.lo)), high = (float16)(EACH8(ELEMENT, base, index.hi));
-    *x = (vfloat)(low.even, high.even), *y = (vfloat)(low.odd, high.odd);
-#endif
+    GATHER_PAIRS(ELEMENT, base, index, *x, *y);
+}
+
+// Reads the word at `index` and the one after it.
+#define NEIGHBOURS(base, i) as_float2(vload2(0, (base) + (i)))
+INLINE void gather_neighbours(global const uint *base, vint index, vuint *first, vuint *second) {
+    vfloat x, y;
+    GATHER_PAIRS(NEIGHBOURS, base, index, x, y);
+    *first = AS_UINT(x), *second = AS_UINT(y);
 }
 
 // Writes LANES pairs.
@@ -84,6 +114,34 @@ INLINE void store_pairs(vfloat x, vfloat y, global float2 *to) {
     low.even = x.lo, low.odd = y.lo, high.even = x.hi, high.odd = y.hi;
     STORE(low, (global float *)to);
     STORE(high, (global float *)to + LANES);
+#endif
+}
+
+INLINE float float_lane(vfloat value, int lane) { return as_float(lane_of(AS_INT(value), lane)); }
+
+// These write the lanes that fit in the `count` elements that are left of a row.
+INLINE void store_up_to(int count, vfloat value, global float *to) {
+    if (count >= LANES) STORE(value, to);
+    for (int lane = 0; lane < count && count < LANES; lane++) to[lane] = float_lane(value, lane);
+}
+
+INLINE void store_pairs_up_to(int count, vfloat x, vfloat y, global float2 *to) {
+    if (count >= LANES) store_pairs(x, y, to);
+    for (int lane = 0; lane < count && count < LANES; lane++) to[lane] = (float2)(float_lane(x, lane), float_lane(y, lane));
+}
+
+// Reads every second float into `even`, and those between into `odd`. Lanes past `count` repeat the last.
+INLINE void load_alternate(int count, global const float *from, vfloat *even, vfloat *odd) {
+#if LANES == 1
+    *even = from[0], *odd = from[1];
+#else
+    if (count >= LANES) {
+        vfloat low = LOAD(from), high = LOAD(from + LANES);
+        *even = (vfloat)(low.even, high.even), *odd = (vfloat)(low.odd, high.odd);
+    } else {
+        vint index = 2 * min(IOTA, count - 1);
+        *even = (vfloat)(EACH_LANE(ELEMENT, from, index)), *odd = (vfloat)(EACH_LANE(ELEMENT, from + 1, index));
+    }
 #endif
 }
 
@@ -100,6 +158,15 @@ INLINE Vec vec(vfloat x, vfloat y, vfloat z) {
 INLINE vfloat vec_dot(Vec a, Vec b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 
 INLINE Vec vec_scale(Vec a, vfloat s) { return vec(a.x * s, a.y * s, a.z * s); }
+
+// Returns `from` and `times` times `step`.
+INLINE Vec vec_along(Vec from, Vec step, vfloat times) {
+    return vec(from.x + step.x * times, from.y + step.y * times, from.z + step.z * times);
+}
+
+INLINE Vec vec_select(vint is_first, Vec a, Vec b) {
+    return vec(is_first ? a.x : b.x, is_first ? a.y : b.y, is_first ? a.z : b.z);
+}
 
 INLINE Vec vec_cross(Vec a, Vec b) {
     return vec(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x);

@@ -4,37 +4,44 @@ use super::view::{View, ViewPixel};
 use crate::Result;
 use crate::config::SensorSettings;
 use crate::geometry::{Intrinsics, Pose};
-use crate::gpu::{Buffer, DeviceCamera, DevicePose, DeviceSensor, Gpu, Kernel, Program};
+use crate::gpu::{Argument, Buffer, DeviceCamera, DevicePose, DeviceSensor, Gpu, Kernel, Program};
 use crate::model::blocks::Pool;
 use crate::odometry::Raycast;
 
 /// An image of any size is cut into this many tiles across and down. The rays of a tile share a range of depth.
 pub const TILES_X: usize = 40;
 pub const TILES_Y: usize = 30;
+pub const PATCH_HEIGHT: usize = 4;
 
 pub struct Raycaster {
-    /// The least and the greatest depth of a surface in each tile, for the latest raycast.
-    bounds: Buffer<[f32; 2]>,
+    /// Where each tile can have a surface, for the latest raycast. It holds one `Bounds` of `kernels/raycast.cl`.
+    bounds: Buffer<f32>,
     /// Each raycast fills these, clears `bounds` and swaps the two, which saves a launch.
-    clear_bounds: Buffer<[f32; 2]>,
+    clear_bounds: Buffer<f32>,
     view: Buffer<ViewPixel>,
+    patch_width: usize,
+    /// A work-item with lanes casts a whole patch, and one without casts a ray.
+    items_in_patch: usize,
     bound_rays: Kernel,
     raycast_maps: Kernel,
     raycast_view: Kernel,
 }
 
-/// Returns the number of work-items that cover an image. Rays are cast in patches of 8x4.
-fn ray_count(camera: &Intrinsics) -> usize {
-    camera.width.next_multiple_of(8) * camera.height.next_multiple_of(4)
+/// Rays are cast in patches of this width, so that the lanes of a work-item are in one row.
+pub fn patch_width(gpu: &Gpu) -> usize {
+    gpu.shape.lanes.max(8)
 }
 
 impl Raycaster {
     pub fn new(gpu: &Gpu, program: &Program) -> Result<Self> {
-        let clear = [[f32::MAX, 0.0]; TILES_X * TILES_Y];
+        let tiles = TILES_X * TILES_Y;
+        let clear = [[f32::MAX, 0.0].repeat(tiles), vec![0.0; tiles]].concat();
         Ok(Self {
             bounds: Buffer::from_slice(gpu, &clear)?,
             clear_bounds: Buffer::from_slice(gpu, &clear)?,
             view: Buffer::undefined(gpu, 0)?,
+            patch_width: patch_width(gpu),
+            items_in_patch: if gpu.shape.lanes > 1 { 1 } else { patch_width(gpu) * PATCH_HEIGHT },
             bound_rays: program.kernel("bound_rays")?,
             raycast_maps: program.kernel("raycast_maps")?,
             raycast_view: program.kernel("raycast_view")?,
@@ -54,15 +61,19 @@ impl Raycaster {
         self.find_bounds(pool, camera, world_from_camera, range)?;
         let plane_length = maps.len() / Raycast::PLANES;
         // Without a frame, the kernel still needs some buffer in its place, which it does not read.
-        let seen_or_unused = seen.unwrap_or(&self.bounds);
+        let seen_or_unused: &dyn Argument = match seen {
+            Some(seen) => seen,
+            None => &self.bounds,
+        };
         self.raycast_maps.run(
-            ray_count(camera),
+            self.item_count(camera),
             &[
                 &pool.table,
                 &pool.voxels,
                 &pool.colours,
                 &pool.grid,
                 &self.bounds,
+                &range.max_depth_m,
                 &DevicePose::from(world_from_camera),
                 &DeviceCamera::from(camera),
                 &(plane_length as i32),
@@ -84,13 +95,14 @@ impl Raycaster {
         self.find_bounds(pool, camera, world_from_camera, range)?;
         self.view.make_room(camera.pixels())?;
         self.raycast_view.run(
-            ray_count(camera),
+            self.item_count(camera),
             &[
                 &pool.table,
                 &pool.voxels,
                 &pool.colours,
                 &pool.grid,
                 &self.bounds,
+                &range.max_depth_m,
                 &DevicePose::from(world_from_camera),
                 &DeviceCamera::from(camera),
                 &self.view,
@@ -98,6 +110,11 @@ impl Raycaster {
         )?;
         let pixels = self.view.read(camera.pixels())?;
         Ok(View { camera: *camera, world_from_camera: *world_from_camera, pixels })
+    }
+
+    /// Returns the number of work-items that cover an image.
+    fn item_count(&self, camera: &Intrinsics) -> usize {
+        camera.width.div_ceil(self.patch_width) * camera.height.div_ceil(PATCH_HEIGHT) * self.items_in_patch
     }
 
     fn find_bounds(

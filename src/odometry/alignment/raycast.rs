@@ -25,7 +25,7 @@ impl Raycast<'_> {
 /// A model that frames can be aligned to.
 pub trait Raycaster {
     /// Writes the surface that the camera sees to the [`Raycast::PLANES`] equal planes of `maps`.
-    /// If the depth that was `seen` from there is known, the surface is looked for at that depth first.
+    /// If the depth that was `seen` from there is known, the surface is looked for only near that depth.
     fn raycast_maps(
         &mut self,
         camera: &Intrinsics,
