@@ -49,7 +49,7 @@ typedef struct {
     float gain, offset;   // The live intensity is gain * model intensity + offset.
     float colour_trust;   // This says, from 0 to 1, how well the two intensities agreed.
     int level_first;      // This names the level that `sums` were measured on, and is -1 for the search.
-    int settled;          // This is set if the last step on that level was too small to matter.
+    int pass, steps;      // The next step is one of this pass, which has taken so many.
     float sums[SUMS];     // The last step was solved from these.
 } Estimate;
 
@@ -59,6 +59,18 @@ typedef struct {
     float damping;
     float settled_m;      // A level has settled after a step shorter than this.
 } Step;
+
+// The steps on one level. There are up to `steps` of them, each measured by `groups` work-groups.
+typedef struct {
+    Level level;
+    Step step;
+    int steps, groups;
+} Pass;
+
+typedef struct {
+    Pass of[MAX_LEVELS];  // The coarsest comes first.
+    int count;
+} Passes;
 
 INLINE void add_residual(vfloat *sums, Vec linear, Vec angular, vfloat residual, vfloat weight) {
     vfloat row[6] = {linear.x, linear.y, linear.z, angular.x, angular.y, angular.z};
@@ -98,7 +110,7 @@ INLINE void add_pixels(vfloat *sums, int at, global const float *maps, int plane
     Vec n = vec(LOAD(maps + 3 * plane + at), LOAD(maps + 4 * plane + at), LOAD(maps + 5 * plane + at));
     vint valid = p.z > 0.0f;
     vfloat a = LOAD(maps + 6 * plane + at), own_depth, own_intensity;
-    gather_pair(live + at, IOTA, &own_depth, &own_intensity);
+    load_alternate(LANES, (global const float *)(live + at), &own_depth, &own_intensity);
     sums[SUM_LIVE] += own_depth > 0.0f ? (vfloat)(1.0f) : 0.0f;
     if (!ANY(valid)) return;
     p = vec_move(live_from_model, p);
@@ -190,6 +202,7 @@ INLINE void add_parts(local Shared *shared, int columns) {
 INLINE void measure(local Shared *shared, bool skip, int group, int groups, global const float *maps, int plane,
                     global const float2 *live, Level level, Sensor sensor, Step step) {
     vfloat sums[SUMS];
+    float own[SUMS];
 #pragma unroll
     for (int k = 0; k < SUMS; k++) sums[k] = 0.0f;
     Pose live_from_model = shared->estimate.live_from_model;
@@ -199,8 +212,19 @@ INLINE void measure(local Shared *shared, bool skip, int group, int groups, glob
     for (int i = group * share + get_local_id(0) * LANES; i < end; i += batch)
         add_pixels(sums, level.first + i, maps, plane, live, level, sensor, step, live_from_model, light);
 #pragma unroll
-    for (int k = 0; k < SUMS; k++) shared->parts[k][get_local_id(0)] = FOLD(sums[k], +);
-    add_parts(shared, get_local_size(0));
+    for (int k = 0; k < SUMS; k++) own[k] = FOLD(sums[k], +);
+    // A wide work-group has two work-items for each column of `parts`.
+    int item = get_local_id(0);
+    if (item < MAX_GROUP_SIZE) {
+#pragma unroll
+        for (int k = 0; k < SUMS; k++) shared->parts[k][item] = own[k];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (item >= MAX_GROUP_SIZE) {
+#pragma unroll
+        for (int k = 0; k < SUMS; k++) shared->parts[k][item - MAX_GROUP_SIZE] += own[k];
+    }
+    add_parts(shared, min((int)get_local_size(0), MAX_GROUP_SIZE));
 }
 
 // Solves the damped normal equations by LDL^T. Unknowns below `first` stay at zero.
@@ -261,8 +285,9 @@ INLINE void update_light(local Estimate *estimate) {
     estimate->colour_trust = clamp((correlation - TRUST_FROM) / (TRUST_TO - TRUST_FROM), MIN_TRUST, 1.0f);
 }
 
-// Takes the step that the estimate's sums ask for. Only one work-item may call it.
-INLINE void advance(local Estimate *estimate, Step step, bool turn_only) {
+// Takes the step that the estimate's sums ask for, and tells whether it was too small to matter. Only one work-item
+// may call it.
+INLINE bool advance(local Estimate *estimate, Step step, bool turn_only) {
     float x[6];
     solve(estimate->sums, step.damping, turn_only ? 3 : 0, x);
     float3 v = (float3)(x[0], x[1], x[2]), w = (float3)(x[3], x[4], x[5]);
@@ -271,28 +296,29 @@ INLINE void advance(local Estimate *estimate, Step step, bool turn_only) {
     bool usable = estimate->sums[SUM_OVERLAP] >= MIN_PIXELS && size < 10.0f;
     float scale = MAX_STEP / MAX(size, MAX_STEP);
     if (usable) estimate->live_from_model = nudged(estimate->live_from_model, v * scale, w * scale);
-    estimate->settled = !usable || size < step.settled_m;
     update_light(estimate);
+    return !usable || size < step.settled_m;
 }
 
 // Each work-group runs a whole alignment on the coarsest level from a start of its own: the prediction (group 0), no
 // motion (group 1), or no motion but for a turn about one or two axes. The last sums hold each one's score.
-kernel void search(global const float *maps, int plane, global const float2 *live, Level level, Sensor sensor,
-                   Step step, Pose predicted, global const float4 *turns, global Estimate *candidates) {
+kernel void search(global const float *maps, int plane, global const float2 *live, Pass pass, Sensor sensor,
+                   Pose predicted, global const float4 *turns, global Estimate *candidates) {
     local Shared shared;
     int group = get_group_id(0);
+    Step step = pass.step;
     if (get_local_id(0) == 0) {
         Pose still = {{{1.0f, 0.0f, 0.0f, 0.0f}, {0.0f, 1.0f, 0.0f, 0.0f}, {0.0f, 0.0f, 1.0f, 0.0f}}};
         if (group == 0) still = predicted;
         shared.estimate.live_from_model = nudged(still, (float3)(0.0f), turns[group].xyz);
         shared.estimate.gain = 1.0f, shared.estimate.offset = 0.0f, shared.estimate.colour_trust = 1.0f;
-        shared.estimate.level_first = -1, shared.estimate.settled = 0;
+        shared.estimate.level_first = -1, shared.estimate.pass = 0, shared.estimate.steps = 0;
     }
     for (int i = 0; i <= SEARCH_STEPS; i++) {
         barrier(CLK_LOCAL_MEM_FENCE);
         Step now = step;
         now.reach_m = step.reach_m + (SEARCH_REACH_M - step.reach_m) * MAX(1.0f - i / (SEARCH_STEPS - 2.0f), 0.0f);
-        measure(&shared, false, 0, 1, maps, plane, live, level, sensor, now);
+        measure(&shared, false, 0, 1, maps, plane, live, pass.level, sensor, now);
         if (get_local_id(0) == 0 && i < SEARCH_STEPS) advance(&shared.estimate, now, i < TURN_ONLY_STEPS);
     }
     if (get_local_id(0) == 0) candidates[group] = shared.estimate;
@@ -311,19 +337,19 @@ INLINE int best_candidate(global const Estimate *candidates, int count) {
     return best;
 }
 
-// This is launch `index` of an alignment. It leaves in history[index] the estimate that it measured, which carries the
-// sums of the launch before; those came from `groups_before` work-groups, with the settings `before`. Partial sums
-// alternate between the two halves of `partials`. A launch on a level with no pixels only finishes the last step.
-kernel void refine(global const float *maps, int plane, global const float2 *live, Level level, Sensor sensor,
-                   Step before, Step step, int index, int groups_before, int level_before,
-                   global const Estimate *candidates, global Estimate *history, global float *partials) {
+// This is launch `index` of an alignment from `starts` candidates. It takes the step that the launch before measured,
+// and leaves the estimate, with the sums of that step, in history[index]. Then it measures the next step, on the next
+// pass if this one has ended. Partial sums alternate between the two halves of `partials`.
+kernel void refine(global const float *maps, int plane, global const float2 *live, Passes passes, Sensor sensor, int index,
+                   int starts, global const Estimate *candidates, global Estimate *history, global float *partials) {
     local Shared shared;
     int item = get_local_id(0), group = get_group_id(0);
-    global const Estimate *last = index == 0 ? candidates + best_candidate(candidates, groups_before) : history + index - 1;
-    bool was_idle = index == 0 || (last->settled && last->level_first == level_before);
+    global const Estimate *last = index == 0 ? candidates + best_candidate(candidates, starts) : history + index - 1;
+    bool was_idle = index == 0 || last->pass == passes.count;
+    Pass before = passes.of[min(last->pass, passes.count - 1)];
 
     global const float *earlier = partials + (index + 1) % 2 * MAX_GROUPS * SUMS;
-    int columns = was_idle ? 0 : min((int)get_local_size(0), groups_before);
+    int groups_before = before.groups, columns = was_idle ? 0 : min((int)get_local_size(0), groups_before);
     if (item < columns) {
         // This is unrolled, so that a GPU waits for all of the reads at once.
         float sums[SUMS] = {0.0f};
@@ -339,15 +365,19 @@ kernel void refine(global const float *maps, int plane, global const float2 *liv
         local Estimate *estimate = &shared.estimate;
         estimate->live_from_model = last->live_from_model;
         estimate->gain = last->gain, estimate->offset = last->offset, estimate->colour_trust = last->colour_trust;
-        estimate->level_first = index == 0 ? -1 : level_before;
-        estimate->settled = 1;
-        if (!was_idle) advance(estimate, before, false);
+        estimate->level_first = index == 0 ? -1 : before.level.first;
+        estimate->pass = last->pass, estimate->steps = last->steps;
+        if (!was_idle) {
+            bool has_ended = advance(estimate, before.step, false) || last->steps + 1 == before.steps;
+            estimate->pass += has_ended, estimate->steps = has_ended ? 0 : last->steps + 1;
+        }
         for (int k = 0; k < SUMS && index == 0; k++) estimate->sums[k] = last->sums[k];
         if (group == 0) history[index] = *estimate;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    bool idle = shared.estimate.settled && shared.estimate.level_first == level.first;
-    measure(&shared, idle, group, get_num_groups(0), maps, plane, live, level, sensor, step);
-    for (int k = item; k < SUMS; k += get_local_size(0))
+    Pass pass = passes.of[min(shared.estimate.pass, passes.count - 1)];
+    bool is_idle = shared.estimate.pass == passes.count || group >= pass.groups;
+    measure(&shared, is_idle, group, pass.groups, maps, plane, live, pass.level, sensor, pass.step);
+    for (int k = item; k < SUMS && !is_idle; k += get_local_size(0))
         partials[(index % 2 * SUMS + k) * MAX_GROUPS + group] = shared.estimate.sums[k];
 }

@@ -8,75 +8,107 @@ typedef struct {
     int first;  // This is the index of the level's first pixel.
 } Level;
 
+typedef struct {
+    Level of[MAX_LEVELS];  // The finest comes first.
+    int count;
+} Levels;
+
 // Returns how far behind the nearest pixel of a square, whose side covers `angle` radians, the same surface can be.
-INLINE float same_surface_m(float z, float angle, Sensor sensor) { return 4.0f * (z * angle + NOISE_M(sensor, z)); }
+INLINE vfloat same_surface_m(vfloat z, float angle, Sensor sensor) { return 4.0f * (z * angle + NOISE_M(sensor, z)); }
 
-INLINE float2 mean_shade(global const float2 *square, int stride, int side, float angle, Sensor sensor) {
-    float nearest = MAXFLOAT;
+// Shrinks a row of squares of (depth, intensity) pairs, of which `count` are left.
+INLINE void shrink_shades(global const float2 *squares, int stride, int side, int count, float angle, Sensor sensor,
+                          global float2 *to) {
+    vint index = side * min(IOTA, count - 1);
+    vfloat z, intensity, nearest = 1e6f;
     for (int y = 0; y < side; y++) {
         for (int x = 0; x < side; x++) {
-            float z = square[y * stride + x].x;
-            nearest = MIN(z > 0.0f ? z : MAXFLOAT, nearest);
+            gather_pair(squares + y * stride + x, index, &z, &intensity);
+            nearest = z > 0.0f && z < nearest ? z : nearest;
         }
     }
-    if (nearest == MAXFLOAT) return (float2)(0.0f, NO_INTENSITY);
-    float limit = nearest + same_surface_m(nearest, angle, sensor);
-    float2 sum = 0.0f, count = 0.0f;
+    vfloat limit = nearest + same_surface_m(nearest, angle, sensor);
+    vfloat depths = 0.0f, intensities = 0.0f, same = 0.0f, lit = 0.0f;
     for (int y = 0; y < side; y++) {
         for (int x = 0; x < side; x++) {
-            float2 shade = square[y * stride + x];
-            float same = shade.x > 0.0f && shade.x <= limit, lit = shade.y >= 0.0f ? same : 0.0f;
-            sum += shade * (float2)(same, lit), count += (float2)(same, lit);
+            gather_pair(squares + y * stride + x, index, &z, &intensity);
+            vint is_same = z > 0.0f && z <= limit, is_lit = is_same && intensity >= 0.0f;
+            depths += is_same ? z : 0.0f, same += is_same ? (vfloat)(1.0f) : 0.0f;
+            intensities += is_lit ? intensity : 0.0f, lit += is_lit ? (vfloat)(1.0f) : 0.0f;
         }
     }
-    if (4.0f * count.x < side * side) return (float2)(0.0f, NO_INTENSITY);
-    return (float2)(sum.x / count.x, count.y > 0.0f ? sum.y / count.y : NO_INTENSITY);
+    vint is_filled = 4.0f * same >= (float)(side * side);
+    z = is_filled ? depths / MAX(same, 1.0f) : 0.0f;
+    store_pairs_up_to(count, z, is_filled && lit > 0.0f ? intensities / MAX(lit, 1.0f) : NO_INTENSITY, to);
 }
 
-// Makes the finest level of the live pyramid from the full-size (depth, intensity) pairs.
-kernel void shrink_live(global const float2 *shades, int stride, int side, Level level, Sensor sensor,
-                        global float2 *live) {
-    int item = get_global_id(0), x = item % level.camera.width, y = item / level.camera.width;
-    if (y >= level.camera.height) return;
-    global const float2 *square = shades + (y * stride + x) * side;
-    float angle = 1.0f / level.camera.fx;
-    // The usual case is spelt out so that the compiler unrolls it.
-    live[item] = side == 2 ? mean_shade(square, stride, 2, angle, sensor) : mean_shade(square, stride, side, angle, sensor);
+// Reads the four pixels of each of a row of squares.
+INLINE void load_squares(int count, global const float *from, int stride, vfloat *four) {
+    load_alternate(count, from, four, four + 1);
+    load_alternate(count, from + stride, four + 2, four + 3);
 }
 
-// Finds a work-item's coarse pixel and the fine square under it. Returns false past the end of the coarse level, and
-// where the fine level has no whole square.
-INLINE bool square_of_item(Level fine, Level coarse, int *from, int *to) {
-    int item = get_global_id(0), x = item % coarse.camera.width, y = item / coarse.camera.width;
-    *from = fine.first + 2 * (y * fine.camera.width + x);
-    *to = coarse.first + item;
-    return 2 * x + 1 < fine.camera.width && 2 * y + 1 < fine.camera.height;
+INLINE vfloat weighted_sum(const vfloat *four, const vfloat *weights) {
+    return four[0] * weights[0] + four[1] * weights[1] + four[2] * weights[2] + four[3] * weights[3];
 }
 
-INLINE void halve_maps(global float *maps, int plane, int from, int to, int stride, float angle, Sensor sensor) {
-#define SQUARE(k) ((float4)(vload2(0, maps + (k) * plane + from), vload2(0, maps + (k) * plane + from + stride)))
-#define SUM4(v) ((v).x + (v).y + (v).z + (v).w)
-    float4 z = SQUARE(2), depths = z > 0.0f ? z : (float4)(1e6f), intensity = SQUARE(6);
-    float nearest = MIN(MIN(depths.x, depths.y), MIN(depths.z, depths.w));
-    float limit = nearest + same_surface_m(nearest, angle, sensor);
-    float4 same = z > 0.0f && z <= limit ? (float4)(1.0f) : (float4)(0.0f);
-    float4 lit = intensity >= 0.0f ? same : (float4)(0.0f);
-    float mean[6], share = 1.0f / MAX(SUM4(same), 1.0f);
+// Halves a row of squares of the model's seven planes (raycast.cl), of which `count` are left.
+INLINE void halve_maps(global const float *from, int plane, int stride, int count, float angle, Sensor sensor,
+                       global float *to) {
+    vfloat z[4], intensity[4], same[4], lit[4], nearest = 1e6f;
+    load_squares(count, from + 2 * plane, stride, z);
+    load_squares(count, from + 6 * plane, stride, intensity);
+#pragma unroll
+    for (int c = 0; c < 4; c++) nearest = z[c] > 0.0f && z[c] < nearest ? z[c] : nearest;
+    vfloat limit = nearest + same_surface_m(nearest, angle, sensor);
+#pragma unroll
+    for (int c = 0; c < 4; c++) {
+        same[c] = z[c] > 0.0f && z[c] <= limit ? (vfloat)(1.0f) : 0.0f;
+        lit[c] = intensity[c] >= 0.0f ? same[c] : 0.0f;
+    }
+    vfloat mean[6], four[4], same_count = weighted_sum(same, same), lit_count = weighted_sum(lit, lit);
+    vfloat share = 1.0f / MAX(same_count, 1.0f);
+#pragma unroll
     for (int k = 0; k < 6; k++) {
-        float4 values = SQUARE(k) * same;
-        mean[k] = SUM4(values) * share;
+        load_squares(count, from + k * plane, stride, four);
+        mean[k] = weighted_sum(four, same) * share;
     }
-    float per_length = native_rsqrt(mean[3] * mean[3] + mean[4] * mean[4] + mean[5] * mean[5] + 1e-12f);
-    for (int k = 0; k < 6; k++) maps[k * plane + to] = k < 3 ? mean[k] : mean[k] * per_length;
-    intensity *= lit;
-    maps[6 * plane + to] = SUM4(lit) > 0.0f ? SUM4(intensity) / SUM4(lit) : NO_INTENSITY;
+    vfloat per_length = native_rsqrt(mean[3] * mean[3] + mean[4] * mean[4] + mean[5] * mean[5] + 1e-12f);
+#pragma unroll
+    for (int k = 0; k < 6; k++) store_up_to(count, k < 3 ? mean[k] : mean[k] * per_length, to + k * plane);
+    store_up_to(count, lit_count > 0.0f ? weighted_sum(intensity, lit) / MAX(lit_count, 1.0f) : NO_INTENSITY, to + 6 * plane);
 }
 
-// Makes the next level of both pyramids: the live pairs, and the model's seven planes (raycast.cl).
-kernel void halve(Level fine, Level coarse, Sensor sensor, global float2 *live, int plane, global float *maps) {
-    int from, to;
-    if (!square_of_item(fine, coarse, &from, &to)) return;
-    float angle = 1.0f / coarse.camera.fx;
-    live[to] = mean_shade(live + from, fine.camera.width, 2, angle, sensor);
-    halve_maps(maps, plane, from, to, fine.camera.width, angle, sensor);
+// Makes the live pyramid from the full-size (depth, intensity) pairs, which are `side` times as large as its finest
+// level, and the model's pyramid from its own finest level. A work-group takes a tile through all the levels. It is
+// TILE_WIDTH pixels of one row on the coarsest.
+kernel void build_pyramids(global const float2 *shades, int stride, int side, Levels levels, Sensor sensor,
+                           global float2 *live, int plane, global float *maps) {
+    int last = levels.count - 1, columns = (levels.of[0].camera.width - 1) / (TILE_WIDTH << last) + 1;
+    int2 tile = (int2)(get_group_id(0) % columns, get_group_id(0) / columns);
+    Level fine = levels.of[0];
+    for (int index = 0; index <= last; index++) {
+        Level level = levels.of[index];
+        int2 size = (int2)(TILE_WIDTH, 1) << (last - index), end = (int2)(level.camera.width, level.camera.height);
+        // A level is a pixel wide even where the one before it has no whole square.
+        if (index > 0) end = min(end, (int2)(fine.camera.width, fine.camera.height) / 2);
+        float angle = 1.0f / level.camera.fx;
+        for (int i = get_local_id(0) * LANES; i < size.x * size.y; i += get_local_size(0) * LANES) {
+            int x = tile.x * size.x + i % size.x, y = tile.y * size.y + i / size.x, left = end.x - x;
+            int from = fine.first + 2 * (y * fine.camera.width + x), to = level.first + y * level.camera.width + x;
+            global const float2 *squares = shades + (y * stride + x) * side;
+            if (left <= 0 || y >= end.y) continue;
+            if (index > 0) {
+                shrink_shades(live + from, fine.camera.width, 2, left, angle, sensor, live + to);
+                halve_maps(maps + from, plane, fine.camera.width, left, angle, sensor, maps + to);
+            } else if (side == 2) {
+                // The usual case is spelt out so that the compiler unrolls it.
+                shrink_shades(squares, stride, 2, left, angle, sensor, live + to);
+            } else {
+                shrink_shades(squares, stride, side, left, angle, sensor, live + to);
+            }
+        }
+        fine = level;
+        if (MAX_GROUP_SIZE > 1) barrier(CLK_GLOBAL_MEM_FENCE);
+    }
 }

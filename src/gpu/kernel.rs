@@ -60,6 +60,13 @@ impl Kernel {
         self.launch(groups, self.gpu.shape.work_group_size.min(self.max_group_size), arguments)
     }
 
+    /// Likewise, with up to twice as many work-items where they cooperate at all.
+    pub fn run_wide_groups(&self, groups: usize, arguments: &[&dyn Argument]) -> Result<()> {
+        let usual = self.gpu.shape.work_group_size;
+        let wide = if usual > 1 { 2 * usual } else { 1 };
+        self.launch(groups, wide.min(self.max_group_size), arguments)
+    }
+
     fn launch(&self, groups: usize, group_size: usize, arguments: &[&dyn Argument]) -> Result<()> {
         if groups == 0 {
             return Ok(());

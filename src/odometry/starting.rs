@@ -6,6 +6,9 @@ use crate::geometry::Pose;
 /// A frame can be tracked with depth in this share of its pixels, or in object mode with this share in the box.
 const MIN_SHARE: f64 = 0.05;
 const MIN_BOXED_SHARE: f64 = 0.005;
+/// About this many pixels are looked at. Each costs a read from memory, while a graphics card waits.
+const SAMPLES: usize = 600;
+const BOXED_SAMPLES: usize = 4000;
 /// A view is blocked if half of its depth is nearer than this, and than this share of the scene's usual depth.
 const BLOCKING_M: f32 = 0.45;
 const BLOCKING_SHARE: f32 = 0.5;
@@ -23,7 +26,8 @@ impl Sight {
     pub fn of(view: &View, pose: &Pose) -> Self {
         let camera = &view.frame.calibration.depth;
         let range_m = view.sensor.min_depth_m..=view.sensor.max_depth_m;
-        let sample = (0..camera.pixels()).step_by((camera.pixels() / 4000) | 1);
+        let wanted = if view.limits.object.is_some() { BOXED_SAMPLES } else { SAMPLES };
+        let sample = (0..camera.pixels()).step_by((camera.pixels() / wanted) | 1);
         let mut depths_m = Vec::new();
         for index in sample.clone() {
             let Some(depth_m) = view.frame.depth_m(index).filter(|z| range_m.contains(z)) else { continue };

@@ -73,7 +73,7 @@ impl Tracker {
         colour: Option<&ColourCamera>,
         settings: &Settings,
     ) -> Result<Self> {
-        let program = Program::build(gpu, &SOURCES, &solver::defines())?;
+        let program = Program::build(gpu, &SOURCES, &solver::defines(gpu))?;
         let pyramids = Pyramids::new(gpu, &program, camera, settings)?;
         let solver = Solver::new(gpu, &program, &pyramids, colour, settings)?;
         Ok(Self {

@@ -10,6 +10,8 @@ use crate::gpu::{Buffer, DeviceCamera, DeviceSensor, Gpu, Kernel, MAX_LANES, Pro
 
 /// Levels are halved down to about 40x30, where a turn of 7 degrees is four pixels.
 const MAX_COARSEST_PIXELS: usize = 2400;
+/// This many levels are enough for the most that `tracking.max_pixels` allows.
+pub const MAX_LEVELS: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct Level {
@@ -25,12 +27,25 @@ pub struct DeviceLevel {
     camera: DeviceCamera,
     pub first: i32,
 }
-device_struct!(DeviceLevel, "Level");
 
 impl From<&Level> for DeviceLevel {
     fn from(level: &Level) -> Self {
         Self { camera: (&level.camera).into(), first: level.first as i32 }
     }
+}
+
+/// The twin of `Levels` in `kernels/pyramid.cl`.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct DeviceLevels {
+    of: [DeviceLevel; MAX_LEVELS],
+    count: i32,
+}
+device_struct!(DeviceLevels, "Levels");
+
+/// A work-group builds the tile that is this many pixels of one row on the coarsest level.
+pub fn tile_width(gpu: &Gpu) -> usize {
+    gpu.shape.lanes.max(4)
 }
 
 pub struct Pyramids {
@@ -43,8 +58,8 @@ pub struct Pyramids {
     pub sensor: DeviceSensor,
     /// The finest level is this many times smaller than the frame.
     factor: usize,
-    shrink_live: Kernel,
-    halve: Kernel,
+    tiles: usize,
+    build_pyramids: Kernel,
 }
 
 impl Pyramids {
@@ -64,14 +79,16 @@ impl Pyramids {
             }
             camera = camera.shrunk(2);
         }
+        let [width, height] = levels[0].camera.size();
+        let tile_height = 1 << (levels.len() - 1);
         Ok(Self {
+            tiles: width.div_ceil(tile_width(gpu) * tile_height) * height.div_ceil(tile_height),
             levels,
             live: Buffer::zeroed(gpu, length)?,
             maps: Buffer::zeroed(gpu, Raycast::PLANES * length)?,
             sensor: (&settings.sensor).into(),
             factor,
-            shrink_live: program.kernel("shrink_live")?,
-            halve: program.kernel("halve")?,
+            build_pyramids: program.kernel("build_pyramids")?,
         })
     }
 
@@ -90,19 +107,15 @@ impl Pyramids {
 
     /// Fills every level from a frame's `shades`, and from the raycast in the finest level of `maps`.
     pub fn build(&self, shades: &Buffer<[f32; 2]>, stride: usize) -> Result<()> {
-        let Self { levels, live, maps, sensor, .. } = self;
-        let finest = &levels[0];
-        self.shrink_live.run(
-            finest.camera.pixels(),
-            &[shades, &(stride as i32), &(self.factor as i32), &DeviceLevel::from(finest), sensor, live],
-        )?;
-        let plane = self.plane_length() as i32;
-        for (fine, coarse) in levels.iter().zip(&levels[1..]) {
-            self.halve.run(
-                coarse.camera.pixels(),
-                &[&DeviceLevel::from(fine), &DeviceLevel::from(coarse), sensor, live, &plane, maps],
-            )?;
+        let Self { live, maps, sensor, .. } = self;
+        let mut levels = DeviceLevels { count: self.levels.len() as i32, ..DeviceLevels::zeroed() };
+        for (on_device, level) in levels.of.iter_mut().zip(&self.levels) {
+            *on_device = level.into();
         }
-        Ok(())
+        let plane = self.plane_length() as i32;
+        self.build_pyramids.run_groups(
+            self.tiles,
+            &[shades, &(stride as i32), &(self.factor as i32), &levels, sensor, live, &plane, maps],
+        )
     }
 }

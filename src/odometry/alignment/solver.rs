@@ -1,11 +1,12 @@
 //! The schedule of an alignment with `kernels/align.cl`: a search from several starts on the coarsest level, and then
-//! Gauss-Newton steps from coarse to fine.
+//! Gauss-Newton steps from coarse to fine. The device goes on to the next level when one has settled, so the host
+//! launches as many steps as the last alignment took, and more if those were too few.
 
 use std::f32::consts::TAU;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::pyramid::{DeviceLevel, Level, Pyramids};
+use super::pyramid::{self, DeviceLevel, Level, MAX_LEVELS, Pyramids};
 use super::sums::{self, Sums};
 use crate::Result;
 use crate::config::Settings;
@@ -18,13 +19,15 @@ const MAX_GROUPS: usize = 256;
 const FINEST_STEPS: usize = 3;
 const SECOND_STEPS: usize = 4;
 const COARSE_STEPS: usize = 6;
+/// A launch that turns out to be idle costs a third of the wait for one that is missing.
+const SPARE_LAUNCHES: usize = 1;
 /// The starts of the search are turned by this much. One start converges from about half of it.
 const SEARCH_TURN_DEGREES: f32 = 7.0;
 /// This share of the diagonal's sum is added to the diagonal. It keeps a step finite where the view leaves motion open.
 const DAMPING: f32 = 1e-4;
 const SEARCH_DAMPING: f32 = 1e-3;
 /// A level's remaining steps are skipped after one that moves the image by less than this.
-const SETTLED_PIXELS: f32 = 0.02;
+const SETTLED_PIXELS: f32 = 0.05;
 /// Depth errors are shared by many neighbouring pixels, so a sum over pixels overstates what shape knows.
 const COLOUR_WEIGHT: f32 = 20.0;
 /// A colour camera that was estimated from the images is only right to a pixel or two.
@@ -42,7 +45,8 @@ struct Estimate {
     offset: f32,
     colour_trust: f32,
     level_first: i32,
-    settled: i32,
+    pass: i32,
+    steps: i32,
     sums: Sums,
 }
 
@@ -55,12 +59,13 @@ struct Step {
     damping: f32,
     settled_m: f32,
 }
-device_struct!(Step, "Step");
 
-/// Returns the macros that `kernels/align.cl` needs.
-pub fn defines() -> Vec<(&'static str, String)> {
+/// Returns the macros that `kernels/pyramid.cl` and `kernels/align.cl` need.
+pub fn defines(gpu: &Gpu) -> Vec<(&'static str, String)> {
     let mut defines = sums::defines();
     defines.push(("MAX_GROUPS", MAX_GROUPS.to_string()));
+    defines.push(("MAX_LEVELS", MAX_LEVELS.to_string()));
+    defines.push(("TILE_WIDTH", pyramid::tile_width(gpu).to_string()));
     defines
 }
 
@@ -81,38 +86,54 @@ pub struct Solution {
     pub coarse: Sums,
 }
 
-/// One launch of `search` or of `refine`.
-#[derive(Clone, Copy)]
+/// The twin of `Pass` in `kernels/align.cl`.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
 struct Pass {
     level: DeviceLevel,
     step: Step,
-    groups: usize,
+    steps: i32,
+    groups: i32,
 }
+device_struct!(Pass, "Pass");
 
 impl Pass {
-    fn over(level: &Level, shape: &WorkShape, colour_weight: f32) -> Self {
+    fn over(level: &Level, steps: usize, shape: &WorkShape, colour_weight: f32) -> Self {
         // A pixel's width at one metre sets what a level can resolve.
         let pixel_m = 1.0 / level.camera.fx as f32;
         let step =
             Step { reach_m: pixel_m, colour_weight, damping: DAMPING, settled_m: SETTLED_PIXELS * pixel_m };
         let batches = level.camera.pixels().div_ceil(shape.work_group_size * shape.lanes);
-        Self { level: level.into(), step, groups: batches.min(shape.work_groups).min(MAX_GROUPS) }
+        let groups = batches.min(shape.work_groups).min(MAX_GROUPS);
+        Self { level: level.into(), step, steps: steps as i32, groups: groups as i32 }
     }
+}
 
-    /// Returns a pass over no pixels, which only takes the step that the pass before it measured.
-    fn closing() -> Self {
-        Self { level: DeviceLevel::zeroed(), step: Step::zeroed(), groups: 1 }
+/// The twin of `Passes` in `kernels/align.cl`.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Passes {
+    of: [Pass; MAX_LEVELS],
+    count: i32,
+}
+device_struct!(Passes, "Passes");
+
+impl Passes {
+    fn finest(&self) -> &Pass {
+        &self.of[self.count as usize - 1]
     }
 }
 
 pub struct Solver {
     search_pass: Pass,
-    refine_passes: Vec<Pass>,
+    refine_passes: Passes,
+    /// The number of launches of `refine` that the last alignment needed.
+    usual_launches: usize,
     /// The turn of each start of the search, as a rotation vector.
     turns: Buffer<[f32; 4]>,
     /// Where each start of the search ended.
     candidates: Buffer<Estimate>,
-    /// The estimate that each of `refine_passes` measured.
+    /// The estimate that each launch of `refine` measured.
     history: Buffer<Estimate>,
     host_history: Vec<Estimate>,
     /// Each work-group's share of the sums, for the pass that runs and for the one before it.
@@ -135,27 +156,30 @@ impl Solver {
             Some(_) => COLOUR_WEIGHT,
         };
         let colour_weight = usual_weight * settings.tracking.photometric_weight;
-        let pass_over = |level: usize| Pass::over(&pyramids.levels[level], &gpu.shape, colour_weight);
+        let pass_over =
+            |level: usize| Pass::over(&pyramids.levels[level], steps_on(level), &gpu.shape, colour_weight);
         let coarsest = pyramids.levels.len() - 1;
 
         let turns = search_turns();
         let mut search_pass = pass_over(coarsest);
-        search_pass.groups = turns.len();
         search_pass.step.damping = SEARCH_DAMPING;
 
         // The search has dealt with the coarsest level, so that is refined only if it is the finest too.
-        let mut refine_passes = Vec::new();
-        for level in (0..coarsest.max(1)).rev() {
-            refine_passes.extend(std::iter::repeat_n(pass_over(level), steps_on(level)));
+        let levels = 0..coarsest.max(1);
+        let mut refine_passes = Passes { count: levels.len() as i32, ..Passes::zeroed() };
+        for (pass, level) in refine_passes.of.iter_mut().zip(levels.clone().rev()) {
+            *pass = pass_over(level);
         }
-        refine_passes.push(Pass::closing());
+        // The last launch only takes the step that the one before it measured.
+        let most_launches = levels.map(steps_on).sum::<usize>() + 1;
 
         Ok(Self {
             search_pass,
+            usual_launches: most_launches,
             turns: Buffer::from_slice(gpu, &turns)?,
             candidates: Buffer::zeroed(gpu, turns.len())?,
-            history: Buffer::zeroed(gpu, refine_passes.len())?,
-            host_history: vec![Estimate::zeroed(); refine_passes.len()],
+            history: Buffer::zeroed(gpu, most_launches)?,
+            host_history: vec![Estimate::zeroed(); most_launches],
             partials: Buffer::zeroed(gpu, 2 * MAX_GROUPS)?,
             refine_passes,
             search: program.kernel("search")?,
@@ -165,8 +189,8 @@ impl Solver {
 
     /// Takes on the cameras that the levels have now.
     pub fn refocus(&mut self, pyramids: &Pyramids) {
-        let Some((_closing, measuring)) = self.refine_passes.split_last_mut() else { return };
-        for pass in measuring.iter_mut().chain([&mut self.search_pass]) {
+        let Passes { of, count } = &mut self.refine_passes;
+        for pass in of[..*count as usize].iter_mut().chain([&mut self.search_pass]) {
             if let Some(level) = pyramids.levels.iter().find(|level| level.first as i32 == pass.level.first) {
                 pass.level = level.into();
             }
@@ -181,49 +205,47 @@ impl Solver {
         starts: Starts,
     ) -> Result<Option<Solution>> {
         // Each work-group of the search takes one start, and the first is the prediction.
-        let search_pass = match starts {
-            Starts::Given => Pass { groups: 1, ..self.search_pass },
-            Starts::Many => self.search_pass,
+        let starts = match starts {
+            Starts::Given => 1,
+            Starts::Many => self.turns.len(),
         };
-        self.launch_search(pyramids, &search_pass, predicted)?;
-        let mut before = &search_pass;
-        for (index, pass) in (0..).zip(&self.refine_passes) {
-            self.launch_refine(pyramids, index, before, pass)?;
-            before = pass;
+        self.launch_search(pyramids, starts, predicted)?;
+        let most = self.history.len();
+        let mut launched = 0;
+        for wanted in [most.min(self.usual_launches + SPARE_LAUNCHES), most] {
+            for index in launched..wanted {
+                self.launch_refine(pyramids, index, starts)?;
+            }
+            launched = wanted;
+            let history = &mut self.host_history[..launched];
+            self.history.read_into(history)?;
+            if let Some(last) = history.iter().position(|estimate| estimate.pass == self.refine_passes.count)
+            {
+                self.usual_launches = last + 1;
+                return Ok(solution_of(&history[..=last]));
+            }
         }
-        self.history.read_into(&mut self.host_history)?;
-        Ok(solution_of(&self.host_history))
+        Ok(None)
     }
 
-    fn launch_search(&self, pyramids: &Pyramids, pass: &Pass, predicted: &Pose) -> Result<()> {
+    fn launch_search(&self, pyramids: &Pyramids, starts: usize, predicted: &Pose) -> Result<()> {
         let Pyramids { maps, live, sensor, .. } = pyramids;
-        let Self { turns, candidates, .. } = self;
+        let Self { search_pass, turns, candidates, .. } = self;
         let plane = pyramids.plane_length() as i32;
         let predicted = DevicePose::from(predicted);
-        self.search.run_groups(
-            pass.groups,
-            &[maps, &plane, live, &pass.level, sensor, &pass.step, &predicted, turns, candidates],
+        self.search.run_wide_groups(
+            starts,
+            &[maps, &plane, live, search_pass, sensor, &predicted, turns, candidates],
         )
     }
 
-    fn launch_refine(&self, pyramids: &Pyramids, index: i32, before: &Pass, pass: &Pass) -> Result<()> {
+    fn launch_refine(&self, pyramids: &Pyramids, index: usize, starts: usize) -> Result<()> {
+        let Pyramids { maps, live, sensor, .. } = pyramids;
+        let Self { refine_passes: passes, candidates, history, partials, .. } = self;
+        let [plane, index, starts] = [pyramids.plane_length(), index, starts].map(|count| count as i32);
         self.refine.run_groups(
-            pass.groups,
-            &[
-                &pyramids.maps,
-                &(pyramids.plane_length() as i32),
-                &pyramids.live,
-                &pass.level,
-                &pyramids.sensor,
-                &before.step,
-                &pass.step,
-                &index,
-                &(before.groups as i32),
-                &before.level.first,
-                &self.candidates,
-                &self.history,
-                &self.partials,
-            ],
+            passes.finest().groups as usize,
+            &[maps, &plane, live, passes, sensor, &index, &starts, candidates, history, partials],
         )
     }
 
@@ -234,12 +256,12 @@ impl Solver {
             live_from_model: live_from_model.into(),
             gain: 1.0,
             colour_trust: 1.0,
+            pass: self.refine_passes.count - 1,
             ..Estimate::zeroed()
         };
         self.candidates.write(&[start])?;
-        let [.., finest, closing] = &self.refine_passes[..] else { unreachable!() };
-        self.launch_refine(pyramids, 0, closing, finest)?;
-        self.launch_refine(pyramids, 1, finest, closing)?;
+        self.launch_refine(pyramids, 0, 1)?;
+        self.launch_refine(pyramids, 1, 1)?;
         Ok(self.history.read(2)?[1].sums)
     }
 }
@@ -261,7 +283,7 @@ fn solution_of(history: &[Estimate]) -> Option<Solution> {
     })
 }
 
-/// Returns the last sums on a level that found any inliers. A step that was skipped has none.
+/// Returns the last sums on a level that found any inliers.
 fn last_sums_on(level_first: i32, history: &[Estimate]) -> Option<Sums> {
     let last = history
         .iter()
