@@ -7,6 +7,7 @@ use crossbeam_channel::RecvTimeoutError;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::console::{say, warn_of};
+use crate::gpu::Gpu;
 use crate::interrupt;
 use crate::source::Captured;
 use crate::{Config, Frame, Frames, Result, Source};
@@ -47,6 +48,10 @@ impl Feed {
             warnings: 0,
             is_interrupted: false,
         })
+    }
+
+    pub fn pin_for(&self, gpu: &Gpu) {
+        self.frames.pin_for(gpu);
     }
 
     /// Returns `None` at the source's end, and after Ctrl-C.

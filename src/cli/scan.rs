@@ -109,6 +109,7 @@ enum Ending {
 
 fn scan_frames(scan: &mut OpenScan) -> Result<Ending> {
     let mut feed = Feed::start(&scan.source)?;
+    feed.pin_for(scan.scanner.gpu());
     while let Some(fed) = feed.take()? {
         let Fed::Frame(frame) = fed else {
             scan.skip();

@@ -13,7 +13,7 @@ use crate::threads::locked;
 use crate::{Error, Result};
 
 /// A transfer that is given this returns only when it has ended.
-pub(super) const BLOCKING: bool = true;
+const BLOCKING: bool = true;
 
 /// An array on the device, which may be empty. OpenCL checks the range of every transfer.
 /// A clone is another handle to the same memory.

@@ -11,6 +11,8 @@ mod device;
 mod failures;
 mod floor;
 mod kernel;
+mod pinned;
+mod pins;
 mod program;
 mod queue;
 mod shape;

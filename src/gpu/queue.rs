@@ -8,6 +8,7 @@ use ocl_core::{self as cl, CommandQueue, Context, ContextProperties, Event};
 use super::WorkShape;
 use super::compiler::Compiler;
 use super::device::Device;
+use super::pins::Pins;
 use super::traffic::Traffic;
 use crate::Result;
 use crate::threads::locked;
@@ -29,6 +30,7 @@ pub struct Gpu {
     /// A kernel has had its first launch since the last wait. Some drivers finish compiling it only then.
     may_compile: Arc<AtomicBool>,
     pub(super) compiler: Arc<Compiler>,
+    pub(super) pins: Arc<Pins>,
     /// The kernel of this name does nothing.
     #[cfg(test)]
     pub broken_kernel: Option<String>,
@@ -49,6 +51,7 @@ impl Gpu {
             traffic: Arc::default(),
             may_compile: Arc::default(),
             compiler,
+            pins: Arc::default(),
             #[cfg(test)]
             broken_kernel: None,
         })

@@ -35,11 +35,17 @@ pub struct Player {
     is_stale: bool,
 }
 
+fn frames_for(scan: &OpenScan, first: usize) -> Result<Frames> {
+    let frames = scan.source.frames_from(first)?;
+    frames.pin_for(scan.scanner.gpu());
+    Ok(frames)
+}
+
 impl Player {
     /// A recording plays at once. A camera shows a preview until the user starts.
     pub fn new(scan: &OpenScan) -> Result<Self> {
         Ok(Self {
-            frames: Some(scan.source.frames()?),
+            frames: Some(frames_for(scan, 0)?),
             is_playing: !scan.is_live(),
             steps: 0,
             due: Instant::now(),
@@ -57,7 +63,7 @@ impl Player {
     /// Takes frames from where `scan` has got to, unless they are coming already.
     pub fn open(&mut self, scan: &OpenScan) -> Result<()> {
         if self.frames.is_none() && !scan.origin.is_silent && !scan.has_ended {
-            self.frames = Some(scan.source.frames_from(scan.position())?);
+            self.frames = Some(frames_for(scan, scan.position())?);
         }
         Ok(())
     }

@@ -1,24 +1,27 @@
 //! The capture thread: frames in order, decoded ahead of the scanner, through a bounded channel.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 
 use super::captured::Captured;
 use super::live::Camera;
 use super::playback::{Decoded, Recording};
+use crate::gpu::Gpu;
 use crate::threads::{InOrder, Worker, guarded, spare_cores};
 use crate::{Frame, Result};
 
 /// This many frames wait for the scanner, besides two for each decoder.
-const QUEUED_FRAMES: usize = 4;
+pub const QUEUED_FRAMES: usize = 4;
 /// A camera's frames wait in a shorter queue, so that the scan is never far behind.
-const QUEUED_LIVE_FRAMES: usize = 2;
+pub const QUEUED_LIVE_FRAMES: usize = 2;
 
 /// An iterator over a source's frames. A frame that cannot be read is an `Err`, and the next one follows.
 /// Dropping it stops its threads.
 pub struct Frames {
     pub(crate) receiver: Receiver<Captured>,
+    /// The device that the frames are for, once that is known.
+    device: Arc<OnceLock<Gpu>>,
     /// Dropping this sender stops a live capture. That thread holds a receiver of the frames itself, so it would
     /// not notice that `receiver` has gone.
     _wanted: Option<Sender<()>>,
@@ -29,13 +32,16 @@ impl Frames {
     /// Plays `recording` from frame `first`, dropping nothing.
     pub(crate) fn play(recording: Arc<Recording>, first: usize) -> Result<Self> {
         let (sender, receiver) = bounded(QUEUED_FRAMES);
+        let device = Arc::<OnceLock<Gpu>>::default();
+        let own_device = device.clone();
         let capture = Worker::spawn("capture", move || {
-            if let Err(error) = guarded("capture thread", || decode_in_order(recording, first, &sender)) {
+            let decode = || decode_in_order(recording, first, &own_device, &sender);
+            if let Err(error) = guarded("capture thread", decode) {
                 // If the scanner has gone there is no one left to tell.
                 let _ = sender.send(Captured::Failed(error));
             }
         })?;
-        Ok(Self { receiver, _wanted: None, _capture: capture })
+        Ok(Self { receiver, device, _wanted: None, _capture: capture })
     }
 
     pub(crate) fn live(camera: Arc<Camera>) -> Result<Self> {
@@ -50,7 +56,13 @@ impl Frames {
                 let _ = sender.send(Captured::Failed(error));
             }
         })?;
-        Ok(Self { receiver, _wanted: Some(wanted), _capture: capture })
+        Ok(Self { receiver, device: Arc::default(), _wanted: Some(wanted), _capture: capture })
+    }
+
+    /// From now on, a recording's frames are pinned for this device before they are delivered. A camera's are not,
+    /// since the scanner is idle when they come.
+    pub(crate) fn pin_for(&self, gpu: &Gpu) {
+        self.device.get_or_init(|| gpu.clone());
     }
 }
 
@@ -68,11 +80,20 @@ impl Iterator for Frames {
     }
 }
 
-fn decode_in_order(recording: Arc<Recording>, first: usize, sender: &Sender<Captured>) -> Result<()> {
+fn decode_in_order(
+    recording: Arc<Recording>,
+    first: usize,
+    device: &OnceLock<Gpu>,
+    sender: &Sender<Captured>,
+) -> Result<()> {
     let count = recording.len().saturating_sub(first);
     let decoded_from = recording.clone();
     let decode = move |index| decoded_from.frame(first + index);
     for decoded in InOrder::start("decoder", count, spare_cores(), decode)? {
+        if let (Some(gpu), Ok(Decoded { frame, .. })) = (device.get(), &decoded) {
+            // The scanner copies a frame that is not pinned, and reports it if that fails too.
+            let _ = gpu.pin(frame);
+        }
         if !send(decoded, sender) {
             return Ok(());
         }

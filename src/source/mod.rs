@@ -35,6 +35,7 @@ use std::time::Duration;
 
 use archive::Unpacked;
 pub use capture::Frames;
+pub(crate) use capture::{QUEUED_FRAMES, QUEUED_LIVE_FRAMES};
 pub(crate) use captured::Captured;
 use contents::Contents;
 pub(crate) use contents::NOMINAL_RATE_HZ;
