@@ -9,7 +9,7 @@ typedef struct {
 
 // The filters of one octave are sampled every 1 << octave pixels. A layer is `rows` of `columns` responses.
 typedef struct {
-    int first, columns, rows;
+    int first, first_row, columns, rows;  // The first two count the responses and the rows of the octaves before.
 } Octave;
 
 typedef struct {
@@ -22,6 +22,11 @@ typedef struct {
     int laplacian;
 } Keypoint;
 
+// The keypoints that are found follow this, so that the host can read both at once. It is as large as one of them.
+typedef struct {
+    int unused[5], count;
+} Peaks;
+
 // Returns the grey level by the weights of ITU-R BT.601, averaged over a square of `shrink` pixels.
 INLINE uint grey_at(global const uchar *rgb, int width, int shrink, int x, int y) {
     uint sum = 0;
@@ -32,9 +37,9 @@ INLINE uint grey_at(global const uchar *rgb, int width, int shrink, int x, int y
     return shrink == 1 ? sum : (sum + shrink * shrink / 2) / (shrink * shrink);
 }
 
-// A work-group takes a row, and each of its work-items a run of that row. The kernel also resets `found`.
+// A work-group takes a row, and each of its work-items a run of that row. The kernel also resets the count of `found`.
 kernel void sum_rows(global const uchar *rgb, int full_width, int shrink, Picture picture, global uint *rows,
-                     global int *found) {
+                     global Peaks *found) {
     local uint totals[MAX_GROUP_SIZE];
     int y = get_group_id(0), item = get_local_id(0), run = (picture.width + get_local_size(0) - 1) / get_local_size(0);
     int from = item * run, to = min(from + run, picture.width);
@@ -46,7 +51,7 @@ kernel void sum_rows(global const uchar *rgb, int full_width, int shrink, Pictur
     for (int i = 0; i < item; i++) before += totals[i];
     for (int x = from; x < to && item > 0; x++) row[x + 1] += before;
     if (item == 0) row[0] = 0;
-    if (get_global_id(0) == 0) *found = 0;
+    if (get_global_id(0) == 0) found->count = 0;
 }
 
 kernel void sum_columns(global const uint *restrict rows, Picture picture, global uint *restrict sums) {
@@ -56,7 +61,7 @@ kernel void sum_columns(global const uint *restrict rows, Picture picture, globa
     STORE(sum, sums + x);
 #pragma unroll 16
     for (int y = 0; y < picture.height; y++) {
-        sum += LOAD(rows + y * picture.stride + x);
+        sum += load_words(rows + y * picture.stride + x);
         STORE(sum, sums + (y + 1) * picture.stride + x);
     }
 }
@@ -74,43 +79,60 @@ kernel void sum_columns(global const uint *restrict rows, Picture picture, globa
 #define DYY(S) (LOBES(S, 2, 0, 7, 9) - 3 * LOBES(S, 2, 3, 7, 6))
 #define DXY(S) (LOBES(S, 1, 1, 4, 4) - LOBES(S, 5, 1, 8, 4) - LOBES(S, 1, 5, 4, 8) + LOBES(S, 5, 5, 8, 8))
 
-// Finds the octave, layer, row and first column that a work-item has. Returns false past the end.
-INLINE bool sample_of_item(const Scales *scales, int *octave, Octave *grid, int *layer, int *row, int *column) {
-    int at = get_global_id(0) * LANES;
-    *octave = 0, *grid = scales->of[0];
+// The row of responses that a work-group has.
+typedef struct {
+    Octave grid;
+    int octave, layer, y;
+    int first;  // This is the index of its first response.
+} Row;
+
+INLINE Row row_of_group(const Scales *scales) {
+    Row row = {scales->of[0], 0};
+    int at = get_group_id(0);
 #pragma unroll
     for (int next = 1; next < MAX_OCTAVES; next++)
-        if (next < scales->octaves && at >= scales->of[next].first) *octave = next, *grid = scales->of[next];
-    at -= grid->first;
-    *column = at % grid->columns, *row = at / grid->columns % grid->rows, *layer = at / (grid->columns * grid->rows);
-    return *layer < scales->layers + 2;
+        if (next < scales->octaves && at >= scales->of[next].first_row) row.octave = next, row.grid = scales->of[next];
+    at -= row.grid.first_row;
+    row.layer = at / row.grid.rows, row.y = at % row.grid.rows, row.first = row.grid.first + at * row.grid.columns;
+    return row;
 }
 
 INLINE vfloat determinant(global const uint *corner, int stride, int size, vint columns, bool contiguous) {
 #define LANE_SUMS(x, y) \
-    (contiguous ? LOAD(corner + (y) * stride + (x)) : AS_UINT(gather_int((global const int *)corner + (y) * stride + (x), columns)))
+    (contiguous ? load_words(corner + (y) * stride + (x)) : AS_UINT(gather_int((global const int *)corner + (y) * stride + (x), columns)))
     float per_lobe = PER_AREA(0, 2, 3, 7);
     vfloat xx = TO_FLOAT(AS_INT(DXX(LANE_SUMS))) * per_lobe, yy = TO_FLOAT(AS_INT(DYY(LANE_SUMS))) * per_lobe;
     vfloat xy = TO_FLOAT(AS_INT(DXY(LANE_SUMS))) * PER_AREA(1, 1, 4, 4);
     return xx * yy - 0.81f * xy * xy;
 }
 
-// A response is stored at its filter's centre, and is 0 where the filter does not fit.
-kernel void respond(global const uint *sums, Picture picture, Scales scales, global float *responses) {
-    int octave, layer, row, column;
-    Octave grid;
-    if (!sample_of_item(&scales, &octave, &grid, &layer, &row, &column)) return;
-    int size = FILTER_SIZE(octave, layer), margin = size / 2 >> octave, step = 1 << octave;
-    int top = (row - margin) * step, first = (column - margin) * step;
+// Returns the responses of the filters whose left sides are `step` apart from `first` on, and 0 where one does not fit.
+INLINE vfloat responses_at(global const uint *top, Picture picture, int size, int first, int step) {
     vint left = first + IOTA * step, fits = left >= 0 && left + size <= picture.width;
-    vfloat response = 0.0f;
-    if (top >= 0 && top + size <= picture.height && ANY(fits)) {
-        global const uint *corner = sums + top * picture.stride;
-        if (LANES == 1 || (octave == 0 && first >= 0)) response = determinant(corner + first, picture.stride, size, 0, true);
-        else response = determinant(corner, picture.stride, size, fits ? left : 0, false);
-        response = fits ? response : 0.0f;
+    if (!ANY(fits)) return 0.0f;
+    if (LANES == 1 || (step == 1 && first >= 0)) return fits ? determinant(top + first, picture.stride, size, 0, true) : 0.0f;
+#if LANES > 1
+    if (step == 2 && first >= 0) {
+        // Twice the work on neighbours is quicker than gathering.
+        vfloat low = determinant(top + first, picture.stride, size, 0, true);
+        vfloat high = determinant(top + first + LANES, picture.stride, size, 0, true);
+        return fits ? (vfloat)(low.even, high.even) : 0.0f;
     }
-    STORE(response, responses + get_global_id(0) * LANES);
+#endif
+    return fits ? determinant(top, picture.stride, size, fits ? left : 0, false) : 0.0f;
+}
+
+// A work-group takes a row. A response is stored at its filter's centre, and is 0 where the filter does not fit.
+kernel void respond(global const uint *restrict sums, Picture picture, Scales scales, global float *restrict responses) {
+    Row row = row_of_group(&scales);
+    int size = FILTER_SIZE(row.octave, row.layer), margin = size / 2 >> row.octave, step = 1 << row.octave;
+    int top = (row.y - margin) * step;
+    bool fits = top >= 0 && top + size <= picture.height;
+    for (int x = get_local_id(0) * LANES; x < row.grid.columns; x += get_local_size(0) * LANES) {
+        vfloat response = 0.0f;
+        if (fits) response = responses_at(sums + top * picture.stride, picture, size, (x - margin) * step, step);
+        STORE(response, responses + row.first + x);
+    }
 }
 
 // Finds the peak of the quadratic through a 3x3x3 neighbourhood, by Cramer's rule. Returns false if it is more than
@@ -128,47 +150,50 @@ INLINE bool refine_peak(global const float *centre, int y, int z, float3 *offset
     return true;
 }
 
-// Appends the maxima above `threshold`, in any order. With a mask, half of a filter must lie where it is set.
-// `found` counts them all, even those for which there is no `room`.
-kernel void find_peaks(global const float *responses, global const uint *sums, global const uint *mask_sums,
-                       int masked, Picture picture, Scales scales, float threshold, int room, global int *found,
-                       global Keypoint *keypoints) {
-    int octave, layer, row, first;
-    Octave grid;
-    if (!sample_of_item(&scales, &octave, &grid, &layer, &row, &first) || layer == 0 || layer > scales.layers) return;
-    int size = FILTER_SIZE(octave, layer), margin = (FILTER_SIZE(octave, layer + 1) / 2 >> octave) + 1;
-    if (row < margin || row >= (picture.height >> octave) - margin) return;
-    global const float *centre = responses + get_global_id(0) * LANES;
-    int y = grid.columns, z = grid.columns * grid.rows;
+// Returns the lanes whose response is above `threshold` and all 26 around it. A row has `y` responses and a layer `z`.
+INLINE vint are_peaks(global const float *centre, int y, int z, float threshold, vint wanted) {
     vfloat own = LOAD(centre);
-    vint peak = own > threshold && first + IOTA >= margin && first + IOTA < (picture.width >> octave) - margin;
+    vint peak = wanted && own > threshold;
     // The sample's own layer comes first, since it rules out the most.
     for (int i = 0; i < 3 && ANY(peak); i++) {
 #pragma unroll
         for (int n = 0; n < 9; n++)
             if (i != 0 || n != 4) peak = peak && own > LOAD(centre + (i == 2 ? -z : i * z) + (n / 3 - 1) * y + n % 3 - 1);
     }
-    if (!ANY(peak)) return;
-    int peaks[LANES];
-    STORE(peak, peaks);
-    for (int lane = 0; lane < LANES; lane++) {
-        float3 offset;
-        if (!peaks[lane] || !refine_peak(centre + lane, y, z, &offset)) continue;
-        int left = (first + lane - (size / 2 >> octave)) << octave, top = (row - (size / 2 >> octave)) << octave;
+    return peak;
+}
+
+// Appends the maxima above `threshold`, in any order. With a mask, half of a filter must lie where it is set.
+// `found` counts them all, even those for which there is no `room`. A work-group takes a row.
+kernel void find_peaks(global const float *responses, global const uint *sums, global const uint *mask_sums,
+                       int masked, Picture picture, Scales scales, float threshold, int room, global Peaks *found) {
+    Row row = row_of_group(&scales);
+    int octave = row.octave, size = FILTER_SIZE(octave, row.layer), margin = (FILTER_SIZE(octave, row.layer + 1) / 2 >> octave) + 1;
+    if (row.layer == 0 || row.layer > scales.layers || row.y < margin || row.y >= row.grid.rows - margin) return;
+    int y = row.grid.columns, z = row.grid.columns * row.grid.rows, end = (picture.width >> octave) - margin;
+    for (int x = get_local_id(0) * LANES; x < end; x += get_local_size(0) * LANES) {
+        global const float *centre = responses + row.first + x;
+        int peaks = LANE_BITS(are_peaks(centre, y, z, threshold, x + IOTA >= margin && x + IOTA < end));
+        for (int lane = 0; peaks >> lane != 0; lane++) {
+            float3 offset;
+            if (!(peaks >> lane & 1) || !refine_peak(centre + lane, y, z, &offset)) continue;
+            int left = (x + lane - (size / 2 >> octave)) << octave, top = (row.y - (size / 2 >> octave)) << octave;
 #define MASK_SUM(x, y) mask_sums[(top + (y)) * picture.stride + left + (x)]
 #define OWN_SUM(x, y) sums[(top + (y)) * picture.stride + left + (x)]
-        if (masked && BOX(MASK_SUM, 0, 0, size, size) / 255 * 2 < (uint)(size * size)) continue;
-        float middle = 0.5f * (size - 1), step = 1 << octave;
-        Keypoint keypoint = {left + middle + offset.x * step, top + middle + offset.y * step,
-                             rint(size + offset.z * 6.0f * step), 0.0f, centre[lane],
-                             as_int(DXX(OWN_SUM) + DYY(OWN_SUM)) < 0 ? -1 : 1};
-        int place = atomic_inc(found);
-        if (place < room) keypoints[place] = keypoint;
+            if (masked && BOX(MASK_SUM, 0, 0, size, size) / 255 * 2 < (uint)(size * size)) continue;
+            float middle = 0.5f * (size - 1), step = 1 << octave;
+            Keypoint keypoint = {left + middle + offset.x * step, top + middle + offset.y * step,
+                                 rint(size + offset.z * 6.0f * step), 0.0f, centre[lane],
+                                 as_int(DXX(OWN_SUM) + DYY(OWN_SUM)) < 0 ? -1 : 1};
+            int place = atomic_inc(&found->count);
+            if (place < room) ((global Keypoint *)(found + 1))[place] = keypoint;
+        }
     }
 }
 
 #define WINDOWS 72
 #define PATCH 21
+#define WHOLE_LANES(count) (((count) + LANES - 1) / LANES * LANES)
 
 // Returns the angle in degrees from +x towards +y, in [0, 360).
 INLINE float bearing(float2 direction) {
@@ -177,45 +202,79 @@ INLINE float bearing(float2 direction) {
     return angle < 360.0f ? angle : 0.0f;
 }
 
-// Returns the Haar response at a point, in x and y, over a square of 2 * reach. It is zero where that leaves the image.
-INLINE float2 haar(global const uint *sums, Picture picture, float2 at, int reach) {
-    int left = (int)(at.x + 1025.0f) - 1024 - reach, top = (int)(at.y + 1025.0f) - 1024 - reach, side = 2 * reach;
-    if (left < 0 || top < 0 || left + side > picture.width || top + side > picture.height) return 0.0f;
-    uint whole = BOX(OWN_SUM, 0, 0, side, side);
-    return (float2)(as_int(whole - 2 * BOX(OWN_SUM, 0, 0, reach, side)), as_int(whole - 2 * BOX(OWN_SUM, 0, 0, side, reach)));
+// Returns which of the WINDOWS sectors each direction is in. The polynomial is within 1e-5 of the arctangent
+// (Abramowitz and Stegun, 4.4.49), and a direction on a border counts for the later sector.
+INLINE vint sector_at(vfloat x, vfloat y) {
+    vfloat t = MIN(fabs(x), fabs(y)) / MAX(MAX(fabs(x), fabs(y)), 1e-20f), s = t * t;
+    vfloat turns = t * (0.999866f + s * (-0.3302995f + s * (0.180141f + s * (-0.085133f + s * 0.0208351f)))) * (0.5f * M_1_PI_F);
+    turns = fabs(y) > fabs(x) ? 0.25f - turns : turns;
+    turns = x < 0.0f ? 0.5f - turns : turns;
+    vint sector = TO_INT((y < 0.0f ? 1.0f - turns : turns) * WINDOWS + 3e-4f);
+    return sector < WINDOWS ? sector : 0;
+}
+
+// Finds the Haar response at each point, over a square of 2 * reach. It is zero where that leaves the image.
+INLINE void haar(global const uint *sums, Picture picture, vfloat x, vfloat y, int reach, vfloat *along_x, vfloat *along_y) {
+    vint left = TO_INT(x + 1025.0f) - 1024 - reach, top = TO_INT(y + 1025.0f) - 1024 - reach;
+    int side = 2 * reach;
+    vint fits = left >= 0 && top >= 0 && left + side <= picture.width && top + side <= picture.height;
+    *along_x = 0.0f, *along_y = 0.0f;
+    if (!ANY(fits)) return;
+    vint corner = fits ? top * picture.stride + left : 0;
+#define SUMS_AT(x, y) AS_UINT(gather_int((global const int *)sums + (y) * picture.stride + (x), corner))
+    vuint whole = BOX(SUMS_AT, 0, 0, side, side);
+    *along_x = fits ? TO_FLOAT(AS_INT(whole - 2 * BOX(SUMS_AT, 0, 0, reach, side))) : 0.0f;
+    *along_y = fits ? TO_FLOAT(AS_INT(whole - 2 * BOX(SUMS_AT, 0, 0, side, reach))) : 0.0f;
+}
+
+// Returns the sum over a square of `side` whose corner is `share` of a pixel to the right of the one at `corner`.
+INLINE vfloat shifted_sum(global const uint *sums, int stride, vint corner, int side, vfloat share) {
+    vuint first[4], second[4];
+#pragma unroll
+    for (int c = 0; c < 4; c++) gather_neighbours(sums + (c >> 1) * side * stride + (c & 1) * side, corner, first + c, second + c);
+    vfloat here = TO_FLOAT(AS_INT(first[3] - first[2] - first[1] + first[0]));
+    return here + (TO_FLOAT(AS_INT(second[3] - second[2] - second[1] + second[0])) - here) * share;
 }
 
 // Returns the sum over a square of `side` centred anywhere. Past the image's edge, the nearest square inside stands in.
-INLINE float square_sum(global const uint *sums, Picture picture, float2 centre, int side) {
-    float2 corner = CLAMP(centre + 0.5f * (1 - side), (float2)(0.0f), (float2)(picture.width - side, picture.height - side));
-    int left = min((int)corner.x, picture.width - side - 1), top = min((int)corner.y, picture.height - side - 1);
-#define FOUR_SUMS(x, y) (uint4)(vload2(0, &OWN_SUM(x, y)), vload2(0, &OWN_SUM(x, (y) + 1)))
-    float4 squares = convert_float4(as_int4(BOX(FOUR_SUMS, 0, 0, side, side)));
-    float2 between = squares.lo + (squares.hi - squares.lo) * (corner.y - top);
-    return between.x + (between.y - between.x) * (corner.x - left);
+INLINE vfloat square_sum(global const uint *sums, Picture picture, vfloat x, vfloat y, int side) {
+    x = CLAMP(x + 0.5f * (1 - side), 0.0f, (float)(picture.width - side));
+    y = CLAMP(y + 0.5f * (1 - side), 0.0f, (float)(picture.height - side));
+    vint left = min(TO_INT(x), picture.width - side - 1), top = min(TO_INT(y), picture.height - side - 1);
+    vint corner = top * picture.stride + left;
+    vfloat upper = shifted_sum(sums, picture.stride, corner, side, x - TO_FLOAT(left));
+    vfloat lower = shifted_sum(sums + picture.stride, picture.stride, corner, side, x - TO_FLOAT(left));
+    return upper + (lower - upper) * (y - TO_FLOAT(top));
 }
 
-// Sets each keypoint's angle and descriptor; a work-group takes one. `ring` has the offsets and weights of the
-// samples for the angle, and `window_weights` the weights along a side of the descriptor's window.
-kernel void describe(global const uint *sums, Picture picture, global const float4 *ring, global const float *window_weights,
-                     int upright, int extended, global Keypoint *keypoints, global float *descriptors) {
-    local float2 pulls[RING_SAMPLES], sectors[WINDOWS], windows[WINDOWS];
-    local int sector_of[RING_SAMPLES];
-    local float patch[PATCH * PATCH], values[128];
+// Writes each keypoint's descriptor, and after all of those its angle; a work-group takes one.
+// `ring` has three planes of RING_PLANE: the x, y and
+// weight of the samples for the angle. `window_weights` has the weights along a side of the descriptor's window.
+kernel void describe(global const uint *sums, Picture picture, global const float *ring, global const float *window_weights,
+                     int upright, int extended, global const Keypoint *keypoints, global float *descriptors) {
+    local float2 sectors[WINDOWS], windows[WINDOWS];
+    local int sector_of[RING_PLANE];
+    local float pulls_x[RING_PLANE], pulls_y[RING_PLANE], patch[WHOLE_LANES(PATCH * PATCH)], values[128];
     int item = get_local_id(0), group_size = get_local_size(0), length = extended ? 128 : 64;
-    global Keypoint *keypoint = keypoints + get_group_id(0);
+    global const Keypoint *keypoint = keypoints + get_group_id(0);
     float2 centre = (float2)(keypoint->x, keypoint->y);
     float scale = keypoint->size * (1.2f / 9.0f);
 
-    for (int i = item; i < RING_SAMPLES; i += group_size) {
-        float2 pull = upright ? 0.0f : haar(sums, picture, centre + ring[i].xy * scale, (int)(2.0f * scale + 0.5f)) * ring[i].z;
-        pulls[i] = pull;
-        sector_of[i] = pull.x == 0.0f && pull.y == 0.0f ? 0 : (int)(bearing(pull) * (WINDOWS / 360.0f)) % WINDOWS;
+    for (int i = item * LANES; i < RING_SAMPLES; i += group_size * LANES) {
+        vfloat x = centre.x + LOAD(ring + i) * scale, y = centre.y + LOAD(ring + RING_PLANE + i) * scale;
+        vfloat pull_x = 0.0f, pull_y = 0.0f, weight = LOAD(ring + 2 * RING_PLANE + i);
+        if (!upright) haar(sums, picture, x, y, (int)(2.0f * scale + 0.5f), &pull_x, &pull_y);
+        STORE(pull_x * weight, pulls_x + i);
+        STORE(pull_y * weight, pulls_y + i);
+        STORE(sector_at(pull_x, pull_y), sector_of + i);
     }
     for (int i = item; i < WINDOWS; i += group_size) sectors[i] = 0.0f;
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (int i = 0; i < RING_SAMPLES; i++)
-        if (group_size == 1 || sector_of[i] % group_size == item) sectors[sector_of[i]] += pulls[i];
+    for (int i = 0; i < RING_SAMPLES; i++) {
+        int sector = sector_of[i];
+        bool is_own = group_size == 1 || (group_size >= WINDOWS ? sector : sector % group_size) == item;
+        if (is_own) sectors[sector] += (float2)(pulls_x[i], pulls_y[i]);
+    }
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int i = item; i < WINDOWS; i += group_size) {
         float2 sum = 0.0f;
@@ -231,13 +290,14 @@ kernel void describe(global const uint *sums, Picture picture, global const floa
         if (squared > longest) longest = squared, along = windows[i];
     }
     along = normalize(along);
-    if (item == 0) keypoint->angle = bearing(along);
+    if (item == 0) descriptors[get_num_groups(0) * length + get_group_id(0)] = bearing(along);
 
     float2 across = (float2)(-along.y, along.x);
     int side = max((int)(scale + 0.5f), 1);
-    for (int i = item; i < PATCH * PATCH; i += group_size) {
-        float2 offset = along * (float)(i % PATCH - PATCH / 2) + across * (float)(i / PATCH - PATCH / 2);
-        patch[i] = square_sum(sums, picture, centre + offset * scale, side);
+    for (int i = item * LANES; i < PATCH * PATCH; i += group_size * LANES) {
+        vfloat right = TO_FLOAT((i + IOTA) % PATCH - PATCH / 2) * scale, down = TO_FLOAT((i + IOTA) / PATCH - PATCH / 2) * scale;
+        vfloat x = centre.x + along.x * right + across.x * down, y = centre.y + along.y * right + across.y * down;
+        STORE(square_sum(sums, picture, x, y, side), patch + i);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int cell = item; cell < 16; cell += group_size) {

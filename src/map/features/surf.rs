@@ -1,13 +1,11 @@
 //! The launches of `kernels/surf.cl`: integral images, Hessian responses, their peaks, and descriptors.
 
-use std::cmp::Reverse;
-
 use bytemuck::{Pod, Zeroable};
 
 use super::{EXTENDED_LENGTH, Features, Keypoint, Options, STANDARD_LENGTH};
 use crate::Result;
 use crate::geometry::Image;
-use crate::gpu::{Buffer, Gpu, Kernel, MAX_LANES, Program, device_struct};
+use crate::gpu::{Buffer, Gpu, Kernel, MAX_LANES, Program, Uploader, device_struct};
 
 const MAX_OCTAVES: usize = 8;
 /// A peak needs three layers, and this is the side of the third filter in the first octave.
@@ -33,8 +31,8 @@ device_struct!(Picture, "Picture");
 
 impl Picture {
     fn new([width, height]: [usize; 2]) -> Self {
-        // The last lanes of a row read past it.
-        let stride = (width + 1).next_multiple_of(MAX_LANES) + MAX_LANES;
+        // The last lanes of a row read past it, and twice as far in the second octave.
+        let stride = (width + 1).next_multiple_of(MAX_LANES) + 2 * MAX_LANES;
         Self { width: width as i32, height: height as i32, stride: stride as i32 }
     }
 }
@@ -45,6 +43,8 @@ impl Picture {
 struct Octave {
     /// The index of the octave's first response.
     first: i32,
+    /// The number of rows in all the layers of the octaves before.
+    first_row: i32,
     columns: i32,
     rows: i32,
 }
@@ -70,12 +70,17 @@ impl Scales {
             }
             scales.of[octave] = Octave {
                 first: scales.response_count() as i32,
+                first_row: scales.row_count() as i32,
                 columns: (width >> octave).next_multiple_of(MAX_LANES) as i32,
                 rows: (height >> octave) as i32,
             };
             scales.octaves += 1;
         }
         scales
+    }
+
+    fn row_count(&self) -> usize {
+        self.of.iter().map(|octave| octave.rows as usize).sum::<usize>() * (self.layers as usize + 2)
     }
 
     fn response_count(&self) -> usize {
@@ -94,17 +99,22 @@ enum Integral {
 
 /// The kernels, and buffers that grow to the largest image seen.
 pub struct Surf {
+    uploader: Uploader,
+    keypoint_uploader: Uploader,
     rgb: Buffer<[u8; 3]>,
     /// The sums along each row, from which an integral image is made.
     rows: Buffer<u32>,
     image_sums: Buffer<u32>,
     mask_sums: Buffer<u32>,
     responses: Buffer<f32>,
-    /// The number of peaks, which `sum_rows` resets.
-    found: Buffer<i32>,
+    /// The peaks, after one element whose `laplacian` is their number.
+    found: Buffer<Keypoint>,
+    /// The number of peaks in the last image.
+    last_count: usize,
     keypoints: Buffer<Keypoint>,
+    /// Their descriptors, and then their angles.
     descriptors: Buffer<f32>,
-    ring: Buffer<[f32; 4]>,
+    ring: Buffer<f32>,
     window_weights: Buffer<f32>,
     sum_rows: Kernel,
     sum_columns: Kernel,
@@ -117,15 +127,15 @@ fn gaussian(offset: f32, sigma: f32) -> f32 {
     (-0.5 * (offset / sigma).powi(2)).exp()
 }
 
-/// Returns the x, y and weight of each sample from which a keypoint's angle is found, padded to a `float4`.
-fn ring_samples() -> Vec<[f32; 4]> {
+/// Returns the x, y and weight of each sample from which a keypoint's angle is found.
+fn ring_samples() -> Vec<[f32; 3]> {
     let offsets = (-RING_RADIUS..=RING_RADIUS).map(|step| step as f32);
     let mut ring = Vec::new();
     for y in offsets.clone() {
         for x in offsets.clone() {
             let distance = x.hypot(y);
             if distance <= RING_RADIUS as f32 {
-                ring.push([x, y, gaussian(distance, RING_SIGMA), 0.0]);
+                ring.push([x, y, gaussian(distance, RING_SIGMA)]);
             }
         }
     }
@@ -139,17 +149,28 @@ fn window_weights() -> Vec<f32> {
 
 impl Surf {
     pub fn new(gpu: &Gpu) -> Result<Self> {
-        let ring = ring_samples();
-        let defines = [("MAX_OCTAVES", MAX_OCTAVES.to_string()), ("RING_SAMPLES", ring.len().to_string())];
+        let mut samples = ring_samples();
+        let sample_count = samples.len();
+        samples.resize(sample_count.next_multiple_of(MAX_LANES), [0.0; 3]);
+        let ring: Vec<f32> =
+            (0..3).flat_map(|plane| samples.iter().map(move |sample| sample[plane])).collect();
+        let defines = [
+            ("MAX_OCTAVES", MAX_OCTAVES.to_string()),
+            ("RING_SAMPLES", sample_count.to_string()),
+            ("RING_PLANE", samples.len().to_string()),
+        ];
         let program = Program::build(gpu, &[include_str!("../../../kernels/surf.cl")], &defines)?;
         Ok(Self {
+            uploader: Uploader::default(),
+            keypoint_uploader: Uploader::default(),
             rgb: Buffer::undefined(gpu, 0)?,
             rows: Buffer::undefined(gpu, 0)?,
             image_sums: Buffer::undefined(gpu, 0)?,
             mask_sums: Buffer::undefined(gpu, 0)?,
             responses: Buffer::undefined(gpu, 0)?,
-            found: Buffer::undefined(gpu, 1)?,
-            keypoints: Buffer::undefined(gpu, FIRST_ROOM)?,
+            found: Buffer::undefined(gpu, FIRST_ROOM)?,
+            last_count: 0,
+            keypoints: Buffer::undefined(gpu, 0)?,
             descriptors: Buffer::undefined(gpu, 0)?,
             ring: Buffer::from_slice(gpu, &ring)?,
             window_weights: Buffer::from_slice(gpu, &window_weights())?,
@@ -181,15 +202,17 @@ impl Surf {
         }
         self.integrate(Integral::OfImage, image, options.shrink, &picture)?;
         self.responses.make_room(responses)?;
-        self.respond.run_lanes(responses, &[&self.image_sums, &picture, &scales, &self.responses])?;
+        self.respond
+            .run_groups(scales.row_count(), &[&self.image_sums, &picture, &scales, &self.responses])?;
 
         let mut keypoints = self.peaks(&picture, &scales, options.threshold, mask.is_some())?;
         // None of these numbers is negative, so their bits order as they do.
         keypoints.sort_unstable_by_key(|Keypoint { response, y, x, size, .. }| {
-            (Reverse(response.to_bits()), y.to_bits(), x.to_bits(), size.to_bits())
+            let words = [!response.to_bits(), y.to_bits(), x.to_bits(), size.to_bits()];
+            words.into_iter().fold(0, |key, word| key << 32 | u128::from(word))
         });
         keypoints.truncate(options.most);
-        self.described(&keypoints, &picture, options)
+        self.described(keypoints, &picture, options)
     }
 
     /// Makes the integral image of the grey levels of `image`, shrunk to the size of `picture`.
@@ -205,7 +228,8 @@ impl Surf {
             Integral::OfMask => &mut self.mask_sums,
         };
         let length = (picture.stride * (picture.height + 1)) as usize;
-        self.rgb.replace(&image.pixels)?;
+        self.rgb.make_room(image.pixels.len())?;
+        self.uploader.write(&self.rgb, image.pixels.as_flattened())?;
         self.rows.make_room(length)?;
         sums.make_room(length)?;
         let [full_width, _] = image.size;
@@ -225,9 +249,9 @@ impl Surf {
         is_masked: bool,
     ) -> Result<Vec<Keypoint>> {
         loop {
-            let room = self.keypoints.len();
-            self.find_peaks.run_lanes(
-                scales.response_count(),
+            let room = self.found.len() - 1;
+            self.find_peaks.run_groups(
+                scales.row_count(),
                 &[
                     &self.responses,
                     &self.image_sums,
@@ -238,29 +262,35 @@ impl Surf {
                     &threshold,
                     &(room as i32),
                     &self.found,
-                    &self.keypoints,
                 ],
             )?;
-            let count = self.found.read(1)?[0] as usize;
+            // One read is enough unless this image has many more than the last.
+            let mut found = self.found.read(1 + room.min(self.last_count * 3 / 2))?;
+            let count = found[0].laplacian as usize;
+            self.last_count = count;
             if count <= room {
-                return self.keypoints.read(count);
+                if count >= found.len() {
+                    found = self.found.read(1 + count)?;
+                }
+                return Ok(found[1..=count].to_vec());
             }
-            self.keypoints.make_room(count)?;
-            self.found.fill(0)?;
+            self.found.make_room(1 + count)?;
+            self.found.write(&[Keypoint::zeroed()])?;
         }
     }
 
     /// Gives keypoints their angles and descriptors, and takes them from the shrunk image to the full one.
     fn described(
         &mut self,
-        keypoints: &[Keypoint],
+        mut keypoints: Vec<Keypoint>,
         picture: &Picture,
         options: &Options,
     ) -> Result<Features> {
         let length = if options.extended { EXTENDED_LENGTH } else { STANDARD_LENGTH };
         let values = keypoints.len() * length;
-        self.keypoints.write(keypoints)?;
-        self.descriptors.make_room(values)?;
+        self.keypoints.make_room(keypoints.len())?;
+        self.keypoint_uploader.write(&self.keypoints, bytemuck::cast_slice(&keypoints))?;
+        self.descriptors.make_room(values + keypoints.len())?;
         self.describe.run_groups(
             keypoints.len(),
             &[
@@ -276,12 +306,13 @@ impl Surf {
         )?;
         let factor = options.shrink as f32;
         let in_full_image = |at: f32| at * factor + (factor - 1.0) / 2.0;
-        let mut keypoints = self.keypoints.read(keypoints.len())?;
-        for keypoint in &mut keypoints {
+        let mut descriptors = self.descriptors.read(values + keypoints.len())?;
+        for (keypoint, angle) in keypoints.iter_mut().zip(descriptors.drain(values..)) {
+            keypoint.angle = angle;
             keypoint.x = in_full_image(keypoint.x);
             keypoint.y = in_full_image(keypoint.y);
             keypoint.size *= factor;
         }
-        Ok(Features { keypoints, descriptors: self.descriptors.read(values)? })
+        Ok(Features { keypoints, descriptors })
     }
 }
