@@ -64,7 +64,7 @@ kernel void to_metres(global const ushort *raw, int is_float, global const int *
     // Infinity and NaN are told by their bits.
     valid = valid && (is_float ? words < 0x7f800000 && words > 0 : words != 0xffff);
     vfloat z = (is_float ? AS_FLOAT(words) : TO_FLOAT(words)) * unit_m;
-    vfloat far = valid && z > sensor.max_m ? -z : 0.0f;
+    vfloat far = valid && z > sensor.max_m ? -MIN(z, 1e6f) : 0.0f;
     z = valid && z >= sensor.min_m && z <= sensor.max_m ? z : 0.0f;
     Vec point = vec_scale(vec_ray_through(camera, TO_FLOAT(here.x + IOTA), (float)here.y), z), boxed = vec_move(box_from_camera, point);
     // What is outside the box still hides things from the colour camera.
@@ -82,20 +82,20 @@ kernel void to_metres(global const ushort *raw, int is_float, global const int *
 // and gives the far side of a depth edge no weight at all.
 INLINE vfloat bilateral(global const float *centre, int stride, vfloat z, Camera camera, Sensor sensor) {
     // The range kernel is wide enough for the noise, and for two pixels of a surface at 70 degrees.
-    vfloat per_reach = 1.0f / (5.0f * NOISE_M(sensor, z) + z * (6.0f / camera.fx));
-    vfloat sum = 0.0f, total = 0.0f;
+    // It is never so wide that it reaches a pixel with no depth.
+    vfloat reach = 5.0f * NOISE_M(sensor, z) + z * (6.0f / camera.fx);
+    vfloat per_reach = 1.0f / MAX(MIN(reach, z), 1e-6f), offset = -z * per_reach, sum = 0.0f, total = 0.0f;
 #pragma unroll
     for (int dy = -2; dy <= 2; dy++) {
 #pragma unroll
         for (int dx = -2; dx <= 2; dx++) {
-            vfloat other = LOAD(centre + dy * stride + dx), gap = (other - z) * per_reach;
-            vfloat near = 1.0f - gap * gap;
-            vfloat weight = near > 0.0f && other > 0.0f ? near * near * (1.0f / (3.0f + dx * dx + dy * dy)) : 0.0f;
-            sum += weight * (other - z);
+            vfloat gap = LOAD(centre + dy * stride + dx) * per_reach + offset;
+            vfloat near = MAX(1.0f - gap * gap, 0.0f), weight = near * near * (1.0f / (3.0f + dx * dx + dy * dy));
+            sum += weight * gap;
             total += weight;
         }
     }
-    return z > 0.0f ? z + sum / MAX(total, 1e-6f) : 0.0f;
+    return z > 0.0f ? z + sum / (MAX(total, 1e-6f) * per_reach) : 0.0f;
 }
 
 // The bytes are put together by value, since what as_int makes of a uchar4 is left to each driver.
@@ -202,11 +202,17 @@ kernel void weigh(global const float *metres, global const float *smooth, global
     store_pairs(valid ? z : 0.0f, colour != 0 ? intensity : NO_INTENSITY, shades + at);
 }
 
-// Removes the depth under a mask from the samples, and negates it in the shades. A work-item takes one square.
-kernel void hide(global const uchar *mask, int side, Camera camera, int stride, global int2 *samples, global float2 *shades) {
+// Moves the depth under a mask from the samples to `hidden`, and negates it in the shades, or undoes that. A work-item
+// takes one square.
+kernel void hide(global const uchar *mask, int side, int is_undone, Camera camera, int stride, global int2 *samples,
+                 global float2 *shades, global int *hidden) {
     int columns = (camera.width + side - 1) / side, left = get_global_id(0) % columns * side, top = get_global_id(0) / columns * side;
     if (top >= camera.height || !mask[get_global_id(0)]) return;
-    for (int y = top; y < min(top + side, camera.height); y++)
-        for (int at = y * stride + left; at < y * stride + min(left + side, camera.width); at++)
-            samples[at].x = 0, shades[at].x = -fabs(shades[at].x);
+    for (int y = top; y < min(top + side, camera.height); y++) {
+        for (int at = y * stride + left; at < y * stride + min(left + side, camera.width); at++) {
+            if (is_undone) samples[at].x = hidden[at];
+            else hidden[at] = samples[at].x, samples[at].x = 0;
+            shades[at].x = -shades[at].x;
+        }
+    }
 }

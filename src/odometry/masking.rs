@@ -36,11 +36,11 @@ fn without_last_mask(
     Ok(alignment.fit.is_convincing().then_some(alignment.world_from_camera))
 }
 
-/// Replaces the mask on the device. Only preparing the frame again takes one off.
+/// Replaces the mask on the device.
 fn set_mask(stages: &mut Stages, view: &View, mask: Option<&Mask>) -> Result<()> {
-    stages.preparer.prepare(&view.frame, &view.later_from_now)?;
-    if let Some(mask) = mask {
-        stages.preparer.hide(mask)?;
+    match mask {
+        Some(mask) => stages.preparer.hide(mask)?,
+        None => stages.preparer.reveal()?,
     }
     stages.tracker.take_frame(&view.images)
 }

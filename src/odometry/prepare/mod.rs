@@ -53,6 +53,10 @@ pub struct Preparer {
     smooth: Buffer<f32>,
     colours: Buffer<u32>,
     mask: Buffer<u8>,
+    /// The side of the squares in `mask`, while that is on the frame.
+    mask_spacing: Option<usize>,
+    /// The depth that it has taken from the samples.
+    hidden: Buffer<u32>,
     to_metres: Kernel,
     smooth_and_colour: Kernel,
     weigh: Kernel,
@@ -102,6 +106,8 @@ impl Preparer {
             smooth: Buffer::zeroed(gpu, plane)?,
             colours: Buffer::zeroed(gpu, plane)?,
             mask: Buffer::undefined(gpu, 0)?,
+            mask_spacing: None,
+            hidden: Buffer::undefined(gpu, plane)?,
             to_metres: program.kernel("to_metres")?,
             smooth_and_colour: program.kernel("smooth_and_colour")?,
             weigh: program.kernel("weigh")?,
@@ -133,19 +139,35 @@ impl Preparer {
         };
     }
 
-    /// Keeps the pixels of the prepared frame that are in `mask` out of tracking and fusion.
+    /// Keeps the pixels of the prepared frame that are in `mask`, and no others, out of tracking and fusion.
     pub fn hide(&mut self, mask: &Mask) -> Result<()> {
+        self.reveal()?;
+        self.mask.replace(&mask.squares(self.prepared.camera.size()).map(u8::from).pixels)?;
+        self.mask_spacing = Some(mask.spacing());
+        self.launch_hide(mask.spacing(), false)
+    }
+
+    /// Takes off any mask.
+    pub fn reveal(&mut self) -> Result<()> {
+        match self.mask_spacing.take() {
+            Some(spacing) => self.launch_hide(spacing, true),
+            None => Ok(()),
+        }
+    }
+
+    fn launch_hide(&self, spacing: usize, is_undone: bool) -> Result<()> {
         let Prepared { camera, stride, samples, shades } = &self.prepared;
-        let squares = mask.squares(camera.size()).map(u8::from).pixels;
-        self.mask.replace(&squares)?;
-        let side = mask.spacing() as i32;
+        let squares = camera.width.div_ceil(spacing) * camera.height.div_ceil(spacing);
+        let [side, is_undone, stride] = [spacing as i32, i32::from(is_undone), *stride as i32];
         let camera = DeviceCamera::from(camera);
-        self.hide.run(squares.len(), &[&self.mask, &side, &camera, &(*stride as i32), samples, shades])
+        self.hide
+            .run(squares, &[&self.mask, &side, &is_undone, &camera, &stride, samples, shades, &self.hidden])
     }
 
     /// Makes `frame` the prepared frame. `later_from_now` is how the depth camera had moved by the time that the colour
     /// image was taken.
     pub fn prepare(&mut self, frame: &Frame, later_from_now: &Pose) -> Result<()> {
+        self.mask_spacing = None;
         self.depth_uploader.write(&self.raw, frame.depth.bytes())?;
         let colour_camera = self.upload_colour(frame, later_from_now)?;
         if colour_camera.occludes() {
