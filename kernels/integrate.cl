@@ -4,6 +4,9 @@
 #define CLEAR_ANGLE 0.012f
 // A surface has gone if the depth is this far behind it. Less can be drift, which must not erase the model.
 #define GONE_BANDS 5.0f
+// A block has converged while each voxel this near to its surface outweighs a frame this many times.
+#define CONVERGING_VOXELS 2.0f
+#define CONVERGED_FRAMES 8
 
 // Tells whether a ball, in the camera's frame, may reach into the view.
 INLINE bool ball_in_view(float3 centre, float radius, Camera camera, float far_m) {
@@ -16,16 +19,20 @@ INLINE bool ball_in_view(float3 centre, float radius, Camera camera, float far_m
            inside.z > 0.0f && inside.w > 0.0f;
 }
 
-// Lists the blocks in view.
-kernel void list_visible(global const int4 *places, int count, Pose camera_from_world, Camera camera,
-                         Sensor sensor, Grid grid, global int *visible, global Counters *counters) {
+// Lists the blocks in view, each as four times its index and how many times the frame counts there. If `turn` is 0 or
+// 1, the blocks that have converged take every second frame, and count it twice.
+kernel void list_visible(global const int4 *places, int count, Pose camera_from_world, Camera camera, Sensor sensor,
+                         Grid grid, int turn, global int *extents, global int *visible, global Counters *counters) {
     if (get_global_id(0) == 0) counters->wanted = 0;
     float far_m = sensor.max_m + TRUNCATION_VOXELS(grid, sensor, sensor.max_m) * grid.voxel_m;
     for (int index = get_global_id(0); index < count; index += get_global_size(0)) {
         float3 centre = (convert_float3(places[index].xyz * 8) + 3.5f) * grid.voxel_m;
         // 6.1 is half the diagonal between a block's outermost voxels.
-        if (ball_in_view(move(camera_from_world, centre), 6.1f * grid.voxel_m, camera, far_m))
-            visible[atomic_inc(&counters->visible)] = index;
+        if (!ball_in_view(move(camera_from_world, centre), 6.1f * grid.voxel_m, camera, far_m)) continue;
+        int4 place = places[index];
+        int times = turn >= 0 && (extents[index] & CONVERGED) ? 2 * ((place.x + place.y + place.z + turn) & 1) : 1;
+        extents[index] |= CONVERGED;
+        visible[atomic_inc(&counters->visible)] = 4 * index + times;
     }
 }
 
@@ -58,12 +65,14 @@ INLINE vint is_clear_around(global const float2 *samples, int stride, Camera cam
 //
 // A block's extent has a bit for each x (bits 0 to 7), y (8 to 15) and z (16 to 23) at which it has held a
 // negative distance. It bounds where in the block a surface can be. CHANGED is set whenever that may have moved.
+// CONVERGED is cleared unless the frame changed little.
 kernel void integrate(global const float2 *samples, int stride, Camera camera, Sensor sensor, Pose camera_from_world,
-                      Grid grid, float dither, int repeats, float carving, global const int *visible,
+                      Grid grid, float dither, int frame_repeats, float carving, global const int *visible,
                       global const Counters *counters,
                       global const int4 *places, global int *extents, global int *voxels, global int *colours) {
     for (int i = get_group_id(0); i < counters->visible; i += get_num_groups(0)) {
-        int index = visible[i];
+        int index = visible[i] >> 2, repeats = frame_repeats * (visible[i] & 3);
+        if (repeats == 0) continue;
         float3 corner = move(camera_from_world, convert_float3(places[index].xyz * 8) * grid.voxel_m);
         vint extent = 0;
         for (int first = get_local_id(0) * LANES; first < BLOCK_VOXELS; first += get_local_size(0) * LANES) {
@@ -108,6 +117,8 @@ kernel void integrate(global const float2 *samples, int stride, Camera camera, S
             STORE(seen ? steps << 16 | MIN(total, most) : old, voxels + at);
             extent |= seen && steps < 0 ? (vint)(1) << x | (vint)(256) << y | (vint)(65536) << z : 0;
             extent |= seen && (steps | old) < 0 ? (vint)(CHANGED) : 0;
+            vint is_near = fabs(distance) < CONVERGING_VOXELS || gone;
+            extent |= seen && is_near && WEIGHT_OF(old) < CONVERGED_FRAMES * weight ? (vint)(CONVERGED) : 0;
 
             vint tinted = seen && along_ray < band && (AS_INT(colour_word) & RGB_BITS) != 0;
             if (!ANY(tinted)) continue;
@@ -115,6 +126,7 @@ kernel void integrate(global const float2 *samples, int stride, Camera camera, S
             STORE(tinted ? mix_colour(colour, AS_INT(colour_word), weight, dither) : colour, colours + at);
         }
         int bits = FOLD(extent, |);
-        if (bits != 0) atomic_or(extents + index, bits);
+        if (bits & ~CONVERGED) atomic_or(extents + index, bits & ~CONVERGED);
+        if (bits & CONVERGED) atomic_and(extents + index, ~CONVERGED);
     }
 }

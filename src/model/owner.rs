@@ -74,7 +74,7 @@ impl Model {
         if view.sensor != self.sensor {
             self.set_sensor(view.sensor);
         }
-        self.volume.integrate(&view.images, &placed.world_from_camera, 1)
+        self.volume.integrate(&view.images, &placed.world_from_camera)
     }
 
     /// Adds the rays of a view that was fused to the evidence.

@@ -9,6 +9,8 @@ pub const BLOCK_BYTES: usize = 8 * BLOCK_VOXELS;
 pub const BLOCK_WORDS: usize = 1 + 2 * BLOCK_VOXELS;
 /// This bit of a block's extent says that its surface has changed.
 pub const CHANGED: u32 = 1 << 24;
+/// This bit says that the last frame that was fused into the block changed it little.
+pub const CONVERGED: u32 = 1 << 25;
 /// A region has two to this power blocks along its edge.
 const REGION_BITS: i32 = 3;
 

@@ -21,6 +21,8 @@ pub struct Measurement<'a> {
     pub sensor: SensorSettings,
     /// The number of frames that were fused before this one.
     pub number: usize,
+    /// It is so like the frame before that blocks which have converged need only one of the two.
+    pub is_repetitive: bool,
 }
 
 pub struct Integrator {
@@ -42,7 +44,7 @@ impl Integrator {
 
     /// Adds the missing blocks in the truncation band around the frame's depth, if there is room for all of them.
     pub fn allocate(&self, pool: &mut Pool, measurement: &Measurement) -> Result<Allocation> {
-        let Measurement { frame, world_from_camera, sensor, number } = *measurement;
+        let Measurement { frame, world_from_camera, sensor, number, .. } = *measurement;
         let block_m = f64::from(pool.grid.voxel_m) * BLOCK_SIDE as f64;
         let position = world_from_camera.translation.vector;
         let home: Place = position.map(|metres| (metres / block_m).floor() as i32).push(0).into();
@@ -90,9 +92,21 @@ impl Integrator {
         let camera = DeviceCamera::from(&frame.camera);
         let sensor = DeviceSensor::from(&measurement.sensor);
         let camera_from_world = DevicePose::from(&measurement.world_from_camera.inverse());
+        let turn = if measurement.is_repetitive { (measurement.number % 2) as i32 } else { -1 };
         self.list_visible.run(
             *used,
-            &[places, &(*used as i32), &camera_from_world, &camera, &sensor, grid, list, counters],
+            &[
+                places,
+                &(*used as i32),
+                &camera_from_world,
+                &camera,
+                &sensor,
+                grid,
+                &turn,
+                extents,
+                list,
+                counters,
+            ],
         )?;
 
         let dither = MAX_DITHER * (0.5 + measurement.number as f64 * GOLDEN_RATIO_FRACTION).fract() as f32;

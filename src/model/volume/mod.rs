@@ -50,6 +50,8 @@ const MIN_RANGE_M: f32 = 1e-3;
 const VIEW_RANGE_M: f32 = 100.0;
 /// While moving things are ignored, seeing clean through a surface counts this many times as much as seeing it did.
 const CARVING: f32 = 8.0;
+/// A frame is repetitive if the camera has moved less than this since the last, in metres and radians together.
+const REPETITIVE_STEP: f64 = 0.05;
 
 pub struct Volume {
     pub gpu: Gpu,
@@ -60,6 +62,8 @@ pub struct Volume {
     /// The sensor's settings, with the range as the budget now allows it.
     sensor: SensorSettings,
     full_range_m: f32,
+    /// The pose of the last frame that was scanned into it.
+    last_pose: Option<Pose>,
     /// This differs between volumes, and changes when one is cleared.
     id: u64,
     pub blocks: Blocks,
@@ -105,6 +109,7 @@ impl Volume {
             shortest_range_m: None,
             sensor: *sensor,
             full_range_m: sensor.max_depth_m,
+            last_pose: None,
             id: new_id(),
             blocks: Blocks::new(pool, ball_of, store),
             evidence,
@@ -153,6 +158,7 @@ impl Volume {
 
     pub fn clear(&mut self) -> Result<()> {
         self.fused_frames = 0;
+        self.last_pose = None;
         self.id = new_id();
         self.sensor.max_depth_m = self.full_range_m;
         if let Some(evidence) = &mut self.evidence {
@@ -161,18 +167,33 @@ impl Volume {
         self.blocks.clear()
     }
 
-    /// Adds a frame, which counts `repeats` times, to the voxels and the evidence.
+    /// Adds a kept frame, which counts `repeats` times, to the voxels and the evidence.
     pub fn fuse(&mut self, frame: &Prepared, pose: &Pose, stamp_s: f64, repeats: usize) -> Result<()> {
-        self.integrate(frame, pose, repeats)?;
+        self.add(frame, pose, repeats, false)?;
         self.observe(frame, pose, stamp_s, repeats)
     }
 
-    /// Adds a frame, which counts `repeats` times, to the voxels. It allocates the frame's truncation band and updates
-    /// every block in view, so that free space carves old surfaces away.
-    pub fn integrate(&mut self, frame: &Prepared, world_from_camera: &Pose, repeats: usize) -> Result<()> {
+    /// Adds the scan's next frame to the voxels.
+    pub fn integrate(&mut self, frame: &Prepared, world_from_camera: &Pose) -> Result<()> {
+        let is_repetitive = self.last_pose.replace(*world_from_camera).is_some_and(|last| {
+            let step = last.inv_mul(world_from_camera);
+            step.translation.vector.norm() + step.rotation.angle() < REPETITIVE_STEP
+        });
+        self.add(frame, world_from_camera, 1, is_repetitive)
+    }
+
+    /// Allocates the frame's truncation band and updates the blocks in view, so that free space carves old surfaces away.
+    fn add(
+        &mut self,
+        frame: &Prepared,
+        world_from_camera: &Pose,
+        repeats: usize,
+        is_repetitive: bool,
+    ) -> Result<()> {
         self.page_in_view(&frame.camera, world_from_camera)?;
+        let number = self.fused_frames;
         let mut measurement =
-            Measurement { frame, world_from_camera, sensor: self.sensor, number: self.fused_frames };
+            Measurement { frame, world_from_camera, sensor: self.sensor, number, is_repetitive };
         while let Allocation::NeedsRoom(count) =
             self.integrator.allocate(&mut self.blocks.pool, &measurement)?
         {

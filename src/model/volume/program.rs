@@ -3,7 +3,7 @@
 use super::{extract, pieces, raycast};
 use crate::Result;
 use crate::gpu::{Gpu, Program, float};
-use crate::model::blocks::{BLOCK_VOXELS, BLOCK_WORDS, CHANGED};
+use crate::model::blocks::{BLOCK_VOXELS, BLOCK_WORDS, CHANGED, CONVERGED};
 use crate::model::evidence;
 
 /// A source may use what the ones before it define.

@@ -31,7 +31,7 @@ fn fuse(volume: &mut Volume, shots: &[Shot]) {
     let mut preparer = prepared(&volume.gpu, &first.frame);
     for Shot { frame, pose } in shots {
         preparer.prepare(frame, &Pose::identity()).unwrap();
-        volume.integrate(&preparer.prepared, pose, 1).unwrap();
+        volume.integrate(&preparer.prepared, pose).unwrap();
     }
 }
 

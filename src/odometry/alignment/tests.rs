@@ -14,7 +14,7 @@ use crate::testing::*;
 fn tracker_at(gpu: &Gpu, demo: &Demo, pose: &Pose, assignments: &[&str]) -> Tracker {
     let settings = config(assignments).settings;
     let mut volume = Volume::new(gpu, &settings, &Store::new(1)).unwrap();
-    volume.integrate(&prepared(gpu, &demo.frame_from(pose)).prepared, pose, 1).unwrap();
+    volume.integrate(&prepared(gpu, &demo.frame_from(pose)).prepared, pose).unwrap();
     let mut tracker =
         Tracker::new(gpu, &demo.calibration.depth, demo.calibration.colour.as_ref(), &settings).unwrap();
     tracker.look_from(&mut volume, pose).unwrap();
