@@ -222,7 +222,7 @@ impl Packer {
         for _ in 0..spare_cores().min(MAX_PACKERS) {
             let inbox = inbox.clone();
             let store = store.clone();
-            workers.push(Worker::spawn("packer", move || pack_all(inbox, &store))?);
+            workers.push(Worker::spawn_helper("packer", move || pack_all(inbox, &store))?);
         }
         Ok(Self { jobs, _workers: workers })
     }

@@ -1,5 +1,7 @@
 //! Starting threads, and turning a panic on one into a message.
 
+mod priority;
+
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -20,6 +22,14 @@ impl Worker {
             .spawn(work)
             .map_err(|error| Error::Thread(format!("cannot start the {name} thread: {error}")))?;
         Ok(Self(Some(handle)))
+    }
+
+    /// Starts a thread that works beside the scanner, and must not delay it.
+    pub fn spawn_helper(name: &str, work: impl FnOnce() + Send + 'static) -> Result<Self> {
+        Self::spawn(name, || {
+            priority::give_way();
+            work();
+        })
     }
 
     pub fn is_finished(&self) -> bool {
@@ -73,7 +83,7 @@ impl<T: Send + 'static> InOrder<T> {
         for first in 0..threads {
             let work = work.clone();
             let (sender, results) = bounded(1);
-            let worker = Worker::spawn(name, move || {
+            let worker = Worker::spawn_helper(name, move || {
                 for index in (first..count).step_by(threads) {
                     if sender.send(guarded(name, || work(index))).is_err() {
                         break;

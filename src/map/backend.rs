@@ -60,7 +60,7 @@ impl Backend {
         let places = Arc::new(Mutex::new(places));
         let mut linker = Linker::new(gpu.sibling()?, settings, store, places.clone());
         let thread_graph = graph.clone();
-        let worker = Worker::spawn("mapping", move || {
+        let worker = Worker::spawn_helper("mapping", move || {
             for (observation, attachment, gravity) in inbox {
                 let own = locked(&thread_graph).poses.len();
                 let linked = guarded("mapping thread", || {
@@ -117,6 +117,11 @@ impl Backend {
 
     fn receive(&self) -> Result<Outcome> {
         self.outcomes.recv().map_err(|_| stopped())
+    }
+
+    /// Whether [`Self::catch_up`] would return at once.
+    pub fn has_caught_up(&self) -> bool {
+        self.early.len() + self.outcomes.len() >= self.due.len()
     }
 
     /// Waits until every keyframe is in the graph and the places.

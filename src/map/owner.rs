@@ -124,6 +124,11 @@ impl Map {
         })
     }
 
+    /// Whether [`Self::saved`] would have nothing to wait for.
+    pub fn is_idle(&self) -> bool {
+        self.backend.has_caught_up()
+    }
+
     /// Waits for the back end, and copies all that is needed to resume.
     pub fn saved(&mut self) -> SavedMap {
         self.backend.catch_up();

@@ -19,6 +19,10 @@ const REST_RATIO: u32 = 10;
 /// How often to look whether a save has ended.
 const POLL: Duration = Duration::from_secs(1);
 
+/// A save waits up to this long for a moment when the mapping thread is idle, so that no frame waits for that.
+const MAX_DELAY: Duration = Duration::from_secs(5);
+const DELAY_POLL: Duration = Duration::from_millis(20);
+
 /// A save that is under way.
 struct Writing {
     /// How long it took, once it has ended.
@@ -35,6 +39,8 @@ pub struct Autosave {
     rest: Duration,
     /// When to save, if the scan has changed since the last time.
     due: Option<Instant>,
+    /// How long the save that is due has been put off.
+    delay: Duration,
     /// The first save makes this file, and is named after it.
     lock: Option<NamedTempFile>,
     writing: Option<Writing>,
@@ -144,6 +150,12 @@ impl Autosave {
         if self.due.is_none_or(|due| due > Instant::now()) {
             return Ok(());
         }
+        if !scanner.map().is_idle() && self.delay < MAX_DELAY {
+            let next = Instant::now() + DELAY_POLL;
+            self.delay += self.due.replace(next).map_or(DELAY_POLL, |due| next - due);
+            return Ok(());
+        }
+        self.delay = Duration::ZERO;
         self.due = None;
         if self.writing.is_some() {
             self.scan_changed();
@@ -153,7 +165,7 @@ impl Autosave {
         let scan = scanner.saved();
         let (sender, outcome) = bounded(1);
         let started = Instant::now();
-        let worker = Worker::spawn("autosave", move || {
+        let worker = Worker::spawn_helper("autosave", move || {
             let written = guarded("autosave", || scan_file::write(&path, &scan, None));
             // If the viewer is closing, nobody is left to hear.
             let _ = sender.send(written.map(|()| started.elapsed()));
