@@ -82,6 +82,16 @@ impl Model {
         self.volume.observe(&view.images, &placed.world_from_camera, view.frame.stamp_s, 1)
     }
 
+    /// Waits for what [`Self::observe`] has begun.
+    pub fn finish_observing(&self) -> Result<()> {
+        self.volume.evidence.as_ref().map_or(Ok(()), Evidence::finish)
+    }
+
+    /// Does a slice of the paging that the views after this one are likely to need.
+    pub fn page_ahead(&mut self, view: &View, placed: &Placed) -> Result<()> {
+        self.volume.page_ahead(&view.images.camera, &placed.world_from_camera)
+    }
+
     /// Adds a kept frame, which counts `repeats` times, to both the voxels and the evidence.
     pub(super) fn fuse_kept(
         &mut self,

@@ -1,6 +1,6 @@
 //! Which blocks a camera can reach. Lengths are in grid units, of which a block's edge has eight.
 
-use nalgebra::Vector3;
+use nalgebra::{IsometryMatrix3, Vector3};
 
 use crate::geometry::{Intrinsics, Pose};
 
@@ -17,7 +17,8 @@ pub struct Ball {
 
 #[derive(Clone)]
 pub struct Frustum {
-    camera_from_world: Pose,
+    /// A matrix moves the many blocks faster than a quaternion does.
+    camera_from_world: IsometryMatrix3<f64>,
     /// The inward normals of the four sides, in the camera's frame.
     sides: [Vector3<f64>; 4],
     far: f64,
@@ -34,7 +35,7 @@ impl Frustum {
         let first = camera.ray(-1.0, -1.0);
         let last = camera.ray(camera.width as f64, camera.height as f64);
         let sides = [[1.0, 0.0, -first.x], [-1.0, 0.0, last.x], [0.0, 1.0, -first.y], [0.0, -1.0, last.y]];
-        let mut camera_from_world = world_from_camera.inverse();
+        let mut camera_from_world: IsometryMatrix3<f64> = nalgebra::convert(world_from_camera.inverse());
         camera_from_world.translation.vector /= f64::from(unit_m);
         let far = f64::from(range_m / unit_m) + PAST_RANGE;
         let corner_rays = [
@@ -60,8 +61,11 @@ impl Frustum {
     }
 
     pub fn reaches(&self, ball: Ball) -> bool {
-        let centre = self.in_camera(ball.centre);
-        let radius = ball.radius + self.margin;
+        self.reaches_in_camera(self.in_camera(ball.centre), ball.radius)
+    }
+
+    fn reaches_in_camera(&self, centre: Vector3<f64>, radius: f64) -> bool {
+        let radius = radius + self.margin;
         centre.z > -radius
             && centre.z < self.far + radius
             && self.sides.iter().all(|side| side.dot(&centre) > -radius)
@@ -69,7 +73,8 @@ impl Frustum {
 
     /// Returns the distance from the camera to a ball that is out of reach, and `None` for one within reach.
     pub fn remoteness(&self, ball: Ball) -> Option<u64> {
-        if self.reaches(ball) { None } else { Some(self.in_camera(ball.centre).norm() as u64) }
+        let centre = self.in_camera(ball.centre);
+        if self.reaches_in_camera(centre, ball.radius) { None } else { Some(centre.norm() as u64) }
     }
 
     fn in_camera(&self, point: Vector3<f64>) -> Vector3<f64> {

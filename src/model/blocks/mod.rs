@@ -1,9 +1,11 @@
 //! A sparse set of 4 KiB blocks. The part in use is resident on the device, and the rest is paged out to the host.
 //!
-//! Every block that a kernel can reach is paged in first, so results do not depend on the budget.
+//! Every block that a kernel can reach is paged in first, so results do not depend on the budget. Most
+//! paging is done before it is needed, a slice in each frame, so that no frame takes much longer than the others.
 
 mod frustum;
 mod layout;
+pub mod packing;
 mod page_store;
 mod pool;
 
@@ -23,24 +25,37 @@ pub use pool::{Allocation, Grid, Pool};
 const REGION_RADIUS: f64 = 120.0;
 /// This many blocks, or 4 MiB, are moved at once.
 const BATCH_BLOCKS: usize = 1024;
-/// Up to this many blocks are paged out beyond what is needed. Paging out rebuilds the table, which takes about
-/// 3 ms, and so should not happen for every frame.
-const MAX_SLACK_BLOCKS: usize = 384;
+/// This many blocks are moved in a frame that does not need them yet. Paging out also takes this many beyond what is
+/// needed, since it looks at every block and rebuilds the table.
+const SLICE_BLOCKS: usize = 256;
+/// A full pool keeps room for this many slices.
+const SPARE_SLICES: usize = 3;
 /// Blocks within this many grid units of the view are paged in too, so that the next few views need no search.
 const VIEW_MARGIN: f64 = 24.0;
+/// Blocks within this many are paged in ahead. They are looked for anew when the view has used up a third of that.
+const AHEAD_MARGIN: f64 = 48.0;
 /// A saved block's coordinates must be smaller than this.
 const MAX_COORDINATE: u32 = 1 << 24;
 
 pub struct Blocks {
     pub pool: Pool,
     pages: PageStore,
-    store: Store,
     /// Gives the space in which a kernel may need a block.
     ball_of: fn(&Place) -> Ball,
     /// The blocks that changed before they were paged out.
     changed: HashSet<Place>,
     /// A frustum that is known to reach no paged-out block.
     resident_view: Option<Frustum>,
+    ahead: Option<Ahead>,
+}
+
+/// The space around a recent view that is being made resident.
+struct Ahead {
+    view: Frustum,
+    /// The paged-out blocks within `AHEAD_MARGIN` of the view. The last are paged in first.
+    wanted: Vec<Place>,
+    /// It does not fit in the pool, so nothing more is done for it.
+    is_given_up: bool,
 }
 
 /// A resident block that is not needed now. The most remote sorts first.
@@ -55,11 +70,11 @@ impl Blocks {
     pub fn new(pool: Pool, ball_of: fn(&Place) -> Ball, store: &Store) -> Self {
         Self {
             pool,
-            pages: PageStore::default(),
-            store: store.clone(),
+            pages: PageStore::new(store),
             ball_of,
             changed: HashSet::new(),
             resident_view: None,
+            ahead: None,
         }
     }
 
@@ -73,7 +88,8 @@ impl Blocks {
     }
 
     pub fn clear(&mut self) -> Result<()> {
-        self.pages = PageStore::default();
+        self.pages.clear();
+        self.ahead = None;
         self.changed = HashSet::new();
         self.pool.clear()
     }
@@ -113,14 +129,68 @@ impl Blocks {
         self.page_in_reached(frustum)
     }
 
-    fn page_in_reached(&mut self, frustum: &Frustum) -> Result<bool> {
+    /// Does at most one slice of the paging that the views after `frustum` are likely to need. Returns
+    /// whether there was any to do.
+    pub fn page_ahead(&mut self, frustum: &Frustum) -> Result<bool> {
+        let spare = SPARE_SLICES * self.slice();
+        let lacks_room = self.pool.room() < spare && !self.pool.can_grow();
+        if self.pages.len() == 0 && !lacks_room {
+            return Ok(false);
+        }
+        let is_current = |ahead: &Ahead| ahead.view.widened(AHEAD_MARGIN / 3.0).contains(frustum);
+        let Some(mut ahead) = self.ahead.take().filter(is_current) else {
+            self.look_ahead(frustum)?;
+            return Ok(true);
+        };
+        let wider = ahead.view.widened(AHEAD_MARGIN);
+        let pages_out = self.pool.room() < spare && !ahead.is_given_up;
+        let pages_in = self.pool.room() >= spare && !ahead.wanted.is_empty();
+        if pages_out {
+            ahead.is_given_up = !self.make_room_in_view(self.pool.room() + 1, &wider)?;
+        } else if pages_in {
+            let mut slice = ahead.wanted.split_off(ahead.wanted.len().saturating_sub(self.slice()));
+            slice.retain(|place| self.pages.get(place).is_some());
+            self.page_in(&slice)?;
+            self.expect(&ahead.wanted)?;
+        }
+        if ahead.wanted.is_empty() {
+            self.resident_view = Some(wider);
+        }
+        self.ahead = Some(ahead);
+        Ok(pages_out || pages_in)
+    }
+
+    fn look_ahead(&mut self, frustum: &Frustum) -> Result<()> {
+        let wider = frustum.widened(AHEAD_MARGIN);
+        let wanted = self.paged_out_in(&wider);
+        self.expect(&wanted)?;
+        if wanted.is_empty() {
+            self.resident_view = Some(wider);
+        }
+        self.ahead = Some(Ahead { view: frustum.clone(), wanted, is_given_up: false });
+        Ok(())
+    }
+
+    /// Has the next slice of the `wanted` blocks unpacked.
+    fn expect(&mut self, wanted: &[Place]) -> Result<()> {
+        self.pages.expect_next(&wanted[wanted.len().saturating_sub(self.slice())..])
+    }
+
+    fn slice(&self) -> usize {
+        SLICE_BLOCKS.min(self.pool.capacity() / 16).max(1)
+    }
+
+    fn paged_out_in(&self, frustum: &Frustum) -> Vec<Place> {
         let ball_of = self.ball_of;
         let is_near = |region: &Region| {
             frustum
                 .reaches(Ball { centre: ball_of(&layout::middle_of(region)).centre, radius: REGION_RADIUS })
         };
-        let wanted: Vec<Place> =
-            self.pages.places_in(is_near).filter(|place| frustum.reaches(ball_of(place))).collect();
+        self.pages.places_in(is_near).filter(|place| frustum.reaches(ball_of(place))).collect()
+    }
+
+    fn page_in_reached(&mut self, frustum: &Frustum) -> Result<bool> {
+        let wanted = self.paged_out_in(frustum);
         if !self.make_room_in_view(wanted.len(), frustum)? {
             return Ok(false);
         }
@@ -169,8 +239,7 @@ impl Blocks {
         if spares.len() < shortfall {
             return Ok(false);
         }
-        let slack = MAX_SLACK_BLOCKS.min(self.pool.capacity() / 16);
-        let leaving = spares.len().min(shortfall + slack);
+        let leaving = spares.len().min(shortfall + self.slice());
         spares.select_nth_unstable(leaving - 1);
         self.page_out(spares[..leaving].iter().map(|spare| spare.index).collect(), &places)?;
         Ok(true)
@@ -184,21 +253,24 @@ impl Blocks {
 
     /// Pages out the blocks at `indices` of the pool. `places` has the place of every block in the pool.
     fn page_out(&mut self, indices: Vec<i32>, places: &[Place]) -> Result<()> {
+        let leaving: Vec<Place> = indices.iter().map(|&index| places[index as usize]).collect();
         let mut packed = Vec::with_capacity(indices.len());
-        for batch in indices.chunks(BATCH_BLOCKS) {
-            for (mut words, &index) in self.pool.read_blocks(batch)?.into_iter().zip(batch) {
-                let place = places[index as usize];
-                let extent = &mut words[0];
+        for (batch, places) in indices.chunks(BATCH_BLOCKS).zip(leaving.chunks(BATCH_BLOCKS)) {
+            let mut blocks = self.pool.read_blocks(batch)?;
+            for ([extent, ..], place) in blocks.iter_mut().zip(places) {
                 if *extent & CHANGED != 0 {
-                    self.changed.insert(place);
+                    self.changed.insert(*place);
                     *extent &= !CHANGED;
                 }
-                packed.push((place, self.store.put(page_store::pack(&words))));
             }
+            packed.extend(self.pages.pack(blocks)?);
         }
-        self.resident_view = None;
+        let ball_of = self.ball_of;
+        let loses_a_block = |view: &Frustum| leaving.iter().any(|place| view.reaches(ball_of(place)));
+        self.resident_view.take_if(|view| loses_a_block(view));
+        self.ahead.take_if(|ahead| loses_a_block(&ahead.view.widened(AHEAD_MARGIN)));
         self.pool.remove(indices)?;
-        for (place, blob) in packed {
+        for (place, blob) in leaving.into_iter().zip(packed) {
             self.pages.put(place, blob);
         }
         Ok(())
@@ -207,19 +279,13 @@ impl Blocks {
     /// Moves paged-out blocks to the pool, which must have room for them.
     fn page_in(&mut self, places: &[Place]) -> Result<()> {
         for batch in places.chunks(BATCH_BLOCKS) {
-            let blocks = batch.iter().map(|place| self.read_page(place)).collect::<Result<Vec<_>>>()?;
+            let blocks = batch.iter().map(|place| self.pages.read(place)).collect::<Result<Vec<_>>>()?;
             self.pool.write_blocks(batch, &blocks)?;
             for place in batch {
                 self.pages.remove(place);
             }
         }
         Ok(())
-    }
-
-    fn read_page(&self, place: &Place) -> Result<[u32; BLOCK_WORDS]> {
-        let damaged = || Error::Device("a paged-out block is damaged".into());
-        let packed = self.pages.get(place).ok_or_else(damaged)?.bytes()?;
-        page_store::unpack(&packed).ok_or_else(damaged)
     }
 
     /// Pages every block out and frees the pool's memory, if that is much of the budget.
@@ -242,7 +308,7 @@ impl Blocks {
         for batch in resident.chunks(BATCH_BLOCKS) {
             let indices: Vec<i32> = batch.iter().map(|&(_, index)| index).collect();
             for (words, (place, _)) in self.pool.read_blocks(&indices)?.iter().zip(batch) {
-                take(place, &page_store::pack(words))?;
+                take(place, &packing::pack(words))?;
             }
         }
         Ok(())
@@ -251,12 +317,13 @@ impl Blocks {
     /// Adds a block from [`Self::each_packed`] that is not there yet. Returns false if it is no valid block.
     pub fn add_packed(&mut self, place: Place, packed: Vec<u8>) -> bool {
         let is_in_range = place.iter().all(|at| at.unsigned_abs() < MAX_COORDINATE);
-        if !is_in_range || page_store::unpack(&packed).is_none() {
+        if !is_in_range || packing::unpack(&packed).is_none() {
             return false;
         }
-        self.pages.put(place, self.store.put(packed));
+        self.pages.put_bytes(place, packed);
         self.changed.insert(place);
         self.resident_view = None;
+        self.ahead = None;
         true
     }
 }

@@ -1,36 +1,51 @@
 //! The blocks that are not on the device. They are kept compressed, and are found by where they are.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use super::layout::{BLOCK_WORDS, Place, Region, region_of};
-use crate::store::Blob;
+use super::layout::{Place, Region, region_of};
+use super::packing::{self, Pager, Unpacking, Words};
+use crate::store::{Blob, Store};
+use crate::{Error, Result};
 
-/// Compresses a block with LZ4. The words are first split into four byte planes, since the bytes of a plane are alike.
-pub fn pack(words: &[u32; BLOCK_WORDS]) -> Vec<u8> {
-    let planes: [[u8; BLOCK_WORDS]; 4] =
-        std::array::from_fn(|plane| std::array::from_fn(|at| (words[at] >> (8 * plane)) as u8));
-    lz4_flex::block::compress(planes.as_flattened())
-}
-
-/// Undoes [`pack`]. Returns `None` unless `packed` holds exactly one block.
-pub fn unpack(packed: &[u8]) -> Option<[u32; BLOCK_WORDS]> {
-    let mut planes = [[0; BLOCK_WORDS]; 4];
-    let length = lz4_flex::block::decompress_into(packed, planes.as_flattened_mut()).ok()?;
-    if length != 4 * BLOCK_WORDS {
-        return None;
-    }
-    Some(std::array::from_fn(|at| u32::from_le_bytes([0, 1, 2, 3].map(|plane| planes[plane][at]))))
-}
-
-#[derive(Default)]
 pub struct PageStore {
     regions: BTreeMap<Region, BTreeMap<Place, Blob>>,
     count: usize,
+    /// The blocks that will be asked for next.
+    expected: HashMap<Place, Unpacking>,
+    store: Store,
+    /// This is started when it is first needed.
+    pager: Option<Pager>,
 }
 
 impl PageStore {
+    pub fn new(store: &Store) -> Self {
+        Self {
+            regions: BTreeMap::new(),
+            count: 0,
+            expected: HashMap::new(),
+            store: store.clone(),
+            pager: None,
+        }
+    }
+
+    pub fn clear(&mut self) {
+        *self = Self::new(&self.store);
+    }
+
     pub fn len(&self) -> usize {
         self.count
+    }
+
+    fn pager(&mut self) -> Result<&Pager> {
+        match self.pager {
+            Some(ref pager) => Ok(pager),
+            None => Ok(self.pager.insert(Pager::start(&self.store)?)),
+        }
+    }
+
+    /// Starts to compress blocks, which can then be [`Self::put`].
+    pub fn pack(&mut self, blocks: Vec<Words>) -> Result<Vec<Blob>> {
+        self.pager()?.pack(blocks)
     }
 
     pub fn put(&mut self, place: Place, packed: Blob) {
@@ -40,11 +55,35 @@ impl PageStore {
         }
     }
 
+    pub fn put_bytes(&mut self, place: Place, packed: Vec<u8>) {
+        self.put(place, self.store.put(packed));
+    }
+
     pub fn get(&self, place: &Place) -> Option<&Blob> {
         self.regions.get(&region_of(place))?.get(place)
     }
 
+    /// Starts to unpack the blocks at `places`, and forgets those that were expected before.
+    pub fn expect_next(&mut self, places: &[Place]) -> Result<()> {
+        self.expected.clear();
+        let (places, blobs): (Vec<Place>, Vec<Blob>) =
+            places.iter().filter_map(|place| Some((*place, self.get(place)?.clone()))).unzip();
+        if !places.is_empty() {
+            let blocks = self.pager()?.unpack(blobs.into_iter())?;
+            self.expected.extend(places.into_iter().zip(blocks));
+        }
+        Ok(())
+    }
+
+    pub fn read(&self, place: &Place) -> Result<Words> {
+        if let Some(block) = self.expected.get(place) {
+            return block.words();
+        }
+        packing::read(self.get(place).ok_or_else(|| Error::Device("a paged-out block is missing".into()))?)
+    }
+
     pub fn remove(&mut self, place: &Place) {
+        self.expected.remove(place);
         let region = region_of(place);
         let Some(blocks) = self.regions.get_mut(&region) else { return };
         if blocks.remove(place).is_some() {

@@ -144,19 +144,25 @@ impl Pool {
         self.resize(0)
     }
 
-    /// Enlarges the pool, or returns false if it cannot.
-    ///
     /// The old buffers and the new must fit in the budget together. So the capacity doubles up to a quarter of the
     /// budget, and then takes all the rest.
-    pub fn grow(&mut self) -> Result<bool> {
+    fn next_capacity(&self) -> usize {
         let allowed = self.budget - self.lent;
         let doubled = FIRST_CAPACITY.max(2 * self.capacity());
         let wanted = if doubled <= allowed / 4 { doubled } else { allowed.saturating_sub(self.capacity()) };
-        let capacity = wanted.min(self.ceiling);
-        if capacity <= self.capacity() {
+        wanted.min(self.ceiling)
+    }
+
+    pub fn can_grow(&self) -> bool {
+        self.next_capacity() > self.capacity()
+    }
+
+    /// Enlarges the pool, or returns false if it cannot.
+    pub fn grow(&mut self) -> Result<bool> {
+        if !self.can_grow() {
             return Ok(false);
         }
-        self.resize(capacity)?;
+        self.resize(self.next_capacity())?;
         Ok(true)
     }
 
@@ -196,8 +202,13 @@ impl Pool {
     fn resize(&mut self, capacity: usize) -> Result<()> {
         let gpu = &self.gpu;
         let used = self.used;
-        self.voxels = self.voxels.grown(gpu, used * BLOCK_VOXELS, capacity * BLOCK_VOXELS)?;
-        self.colours = self.colours.grown(gpu, used * BLOCK_VOXELS, capacity * BLOCK_VOXELS)?;
+        if capacity == 0 || self.colours.len() < capacity * BLOCK_VOXELS {
+            // A CPU takes memory only as it is written, and copies it slowly. So it has all from the start.
+            let takes_all = gpu.device.is_cpu && capacity > 0;
+            let blocks = if takes_all { self.budget.min(self.ceiling).max(capacity) } else { capacity };
+            self.voxels = self.voxels.grown(gpu, used * BLOCK_VOXELS, blocks * BLOCK_VOXELS)?;
+            self.colours = self.colours.grown(gpu, used * BLOCK_VOXELS, blocks * BLOCK_VOXELS)?;
+        }
         self.extents = self.extents.grown(gpu, used, capacity)?;
         self.list = Buffer::undefined(gpu, capacity)?;
         // The length of `places` is the capacity, so it comes last: a failure above leaves the pool usable.

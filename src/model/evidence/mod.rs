@@ -160,6 +160,11 @@ impl Evidence {
         self.reader.cells_at(&mut self.blocks, points)
     }
 
+    pub fn page_ahead(&mut self, camera: &Intrinsics, pose: &Pose) -> Result<()> {
+        self.blocks.page_ahead(&Frustum::new(camera, pose, self.sensor.max_depth_m, GRID_UNIT_M))?;
+        Ok(())
+    }
+
     /// Casts rays from a frame, and updates the cells that it sees.
     fn take(&mut self, frame: &Prepared, pose: &Pose, elapsed_s: f32) -> Result<()> {
         self.allocate(frame, pose)?;

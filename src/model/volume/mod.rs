@@ -217,6 +217,15 @@ impl Volume {
         Ok(())
     }
 
+    /// Does a slice of the paging that the next views are likely to need.
+    pub fn page_ahead(&mut self, camera: &Intrinsics, pose: &Pose) -> Result<()> {
+        let is_busy = self.blocks.page_ahead(&self.frustum(camera, pose))?;
+        if !is_busy && let Some(evidence) = &mut self.evidence {
+            evidence.page_ahead(camera, pose)?;
+        }
+        Ok(())
+    }
+
     /// Returns the pixels of a frame at `pose` that show something moving, if any do and that is to be ignored.
     pub fn moving(&mut self, frame: &Prepared, pose: &Pose, raycast: &Raycast) -> Result<Option<Mask>> {
         self.page_in_view(&frame.camera, pose)?;
