@@ -107,6 +107,13 @@ kernel void inherit(global const int4 *places, int first, int end, Grid grid, gl
 enum { ADD_LENGTH, ADD_INTENSITY, ADD_RAYS, ADD_X, ADD_Y, ADD_Z, ADD_PRE, ADD_VIS, ADD_VIS_Q, ADD_POST, ADD_ENDS, ADD_SURPRISE, ADDED };
 #define FIXED_ONE 16777216.0f
 
+// A graphics card does not wait for an addition whose result is not read.
+#if defined(cl_khr_int64_base_atomics) && defined(__ENDIAN_LITTLE__) && (LANES == 1)
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+INLINE void add_wide(global uint *sums, int first, const float *terms, int count) {
+    for (int i = 0; i < count; i++) atom_add((global long *)sums + first + i, (long)(terms[i] * FIXED_ONE + 0.5f));
+}
+#else
 // The low words go first, all together, so that a GPU waits for their carries only once.
 INLINE void add_wide(global uint *sums, int first, const float *terms, int count) {
     uint before[6];
@@ -117,6 +124,7 @@ INLINE void add_wide(global uint *sums, int first, const float *terms, int count
         if (high != 0) atomic_add(sums + 2 * (first + i) + 1, high);
     }
 }
+#endif
 
 INLINE float wide_sum(global const uint *sums, int at, int which) {
     return sums[2 * (at * ADDED + which)] * (1.0f / FIXED_ONE) + sums[2 * (at * ADDED + which) + 1] * (4294967296.0f / FIXED_ONE);
@@ -183,6 +191,13 @@ INLINE float share_below(float gap, float sigma) {
     return fabs(gap) > 8.0f * sigma ? gap > 0.0f : 1.0f / (1.0f + exp(-1.8137994f * gap / sigma));
 }
 
+// Returns the chance that a ray ends within `share` of a cell that has these odds of a surface. Most cells are nearly
+// empty, and the series for them are both quicker and more exact.
+INLINE float chance_to_end(float odds, float share) {
+    float depth = share * (odds < 0.02f ? odds * (1.0f - odds * (0.5f - odds * (1.0f / 3.0f))) : log(1.0f + odds));
+    return depth < 0.02f ? depth * (1.0f - depth * (0.5f - depth * (1.0f / 6.0f))) : 1.0f - exp(-depth);
+}
+
 // Likelihoods are relative to the background's, which is uniform over intensity and over the sensor's range.
 kernel void weigh_rays(global const float2 *shades, Sampling frame, Grid grid, global const int4 *table,
                        global const Totals *totals, global const half *halves, global uint *sums) {
@@ -193,7 +208,7 @@ kernel void weigh_rays(global const float2 *shades, Sampling frame, Grid grid, g
     float vis = 1.0f, pre = 0.0f;
     while (walk_on(&walk)) {
         float d = walk.to - walk.from, odds = PRIOR_ODDS * exp(totals[walk.at].log_odds);
-        float p = -expm1(-log1p(odds) * d / (walk.finder.level ? 4.0f * CELL_M : CELL_M));
+        float p = chance_to_end(odds, d / (walk.finder.level ? 4.0f * CELL_M : CELL_M));
         float within = share_below(walk.to - walk.range_m, walk.sigma_m) - share_below(walk.from - walk.range_m, walk.sigma_m);
         float seen = wide_sum(sums, walk.at, ADD_INTENSITY) / MAX(wide_sum(sums, walk.at, ADD_LENGTH), 1e-9f);
         float q = appearance(halves, walk.at, seen) * (STRAY_SHARE + (1.0f - STRAY_SHARE) * frame.sensor.max_m * within / d);

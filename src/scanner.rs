@@ -132,15 +132,19 @@ impl Scanner {
         self.stopwatch.lap("map")?;
 
         self.odometry.look_at(&mut self.model, &placed)?;
-        self.gpu.finish()?;
+        self.model.page_ahead(&view, &placed)?;
         self.stopwatch.lap("raycast")?;
 
-        // The device works through this while the next frame is copied to it.
+        // This is launched while the device raycasts, and goes on beside the next frame.
         if placed.is_fit_to_fuse() {
-            self.model.observe(&view, &placed)?;
             self.gpu.flush()?;
+            self.model.observe(&view, &placed)?;
+            if self.stopwatch.stages().is_some() {
+                self.model.finish_observing()?;
+            }
             self.stopwatch.lap("evidence")?;
         }
+        self.gpu.finish()?;
         Ok(placed.grade)
     }
 

@@ -2,6 +2,7 @@
 #![expect(unsafe_code, reason = "OpenCL transfers take raw memory")]
 
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use bytemuck::Pod;
@@ -79,7 +80,11 @@ impl<T: Pod> Buffer<T> {
 
     /// Sets every 32-bit word.
     pub fn fill(&self, word: u32) -> Result<()> {
-        let words = (self.len * size_of::<T>()).div_ceil(4).max(1);
+        self.fill_words(0..(self.len * size_of::<T>()).div_ceil(4).max(1), word)
+    }
+
+    /// Sets some of them, which must be in the buffer.
+    pub fn fill_words(&self, words: Range<usize>, word: u32) -> Result<()> {
         let mut filler = locked(&self.filler);
         let kernel = match &mut *filler {
             Some(kernel) => kernel,
@@ -88,7 +93,8 @@ impl<T: Pod> Buffer<T> {
                 none.insert(program.kernel("fill")?)
             }
         };
-        kernel.run_lanes(words, &[self, &(words as i32), &word.cast_signed()])
+        kernel
+            .run_lanes(words.len(), &[self, &(words.start as i32), &(words.end as i32), &word.cast_signed()])
     }
 
     /// Overwrites the first elements.
@@ -143,19 +149,25 @@ impl<T: Pod> Buffer<T> {
     /// Returns a buffer of `len` elements that starts with the first `kept` of this one. The rest is undefined.
     pub fn grown(&self, gpu: &Gpu, kept: usize, len: usize) -> Result<Self> {
         let grown = Self::undefined(gpu, len)?;
-        if kept > 0 {
+        grown.copy_from(self, kept)?;
+        Ok(grown)
+    }
+
+    /// Overwrites the first `count` elements with those of `other`, in this buffer's queue.
+    pub fn copy_from(&self, other: &Self, count: usize) -> Result<()> {
+        if count > 0 {
             cl::enqueue_copy_buffer::<u8, _, _, _>(
                 &self.gpu.queue,
+                &other.memory,
                 &self.memory,
-                &grown.memory,
                 0,
                 0,
-                kept * size_of::<T>(),
+                count * size_of::<T>(),
                 NO_WAIT_LIST,
                 NO_EVENT,
             )?;
         }
-        Ok(grown)
+        Ok(())
     }
 }
 

@@ -27,6 +27,11 @@ impl Program {
         Ok(Self { gpu: gpu.clone(), program: gpu.compiler.program(text)? })
     }
 
+    /// The same program, with kernels that run on another queue of its context.
+    pub fn on(&self, gpu: &Gpu) -> Self {
+        Self { gpu: gpu.clone(), program: self.program.clone() }
+    }
+
     pub fn kernel(&self, name: &'static str) -> Result<Kernel> {
         Kernel::new(&self.gpu, &self.program, name)
     }

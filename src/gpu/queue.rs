@@ -63,6 +63,11 @@ impl Gpu {
         Ok(Self { queue, traffic: Arc::default(), may_compile: Arc::default(), ..self.clone() })
     }
 
+    /// Returns the same context with a second queue for this thread. Its traffic counts as this queue's.
+    pub fn side_queue(&self) -> Result<Self> {
+        Ok(Self { traffic: self.traffic.clone(), ..self.sibling()? })
+    }
+
     /// Makes sure that all that was launched starts.
     pub fn flush(&self) -> Result<()> {
         Ok(self.call(|| cl::flush(&self.queue))?)

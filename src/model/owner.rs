@@ -3,7 +3,7 @@
 use nalgebra::Vector3;
 
 use super::blocks::{Blocks, Place};
-use super::evidence::{Cell, Overlay};
+use super::evidence::{Cell, Evidence, Overlay};
 use super::volume::{self, LiveSurface, Volume};
 use crate::Result;
 use crate::config::{ObjectSettings, SensorSettings, Settings, most_range_m};

@@ -1,5 +1,8 @@
 //! What rays say of each cell of space: how it was seen, whether it holds a surface, and whether it is trusted to
 //! be empty. `docs/evidence.md` has the model, and `kernels/evidence.cl` the storage.
+//!
+//! It has a queue of its own, so that its few long rays run beside the next frame's tracking. It has finished
+//! reading a frame or the voxels whenever it returns.
 
 mod cell;
 mod history;
@@ -35,8 +38,6 @@ use sampling::Sampling;
 
 /// A frame adds up twelve sums of two words for each cell.
 const SUM_WORDS_PER_BLOCK: usize = BLOCK_CELLS * 24;
-/// The buffer of sums has room for at least this many blocks.
-const MIN_SUM_BLOCKS: usize = 1024;
 /// A work-item of `update_cells` takes a row of four cells.
 const ROWS_PER_BLOCK: usize = BLOCK_CELLS / 4;
 /// About this many rays are cast from a frame.
@@ -69,6 +70,10 @@ pub struct Evidence {
     frames_passed: usize,
     /// Holds one frame's sums for each cell, and is all zero between frames.
     sums: Buffer<u32>,
+    /// The number of blocks whose sums have been cleared. A CPU takes no memory for the rest.
+    summed_blocks: usize,
+    /// The shades of the frame whose rays are being cast.
+    shades: Buffer<[f32; 2]>,
     history: History,
     labeller: Labeller,
     segmenter: Segmenter,
@@ -79,10 +84,19 @@ pub struct Evidence {
     weigh_rays: Kernel,
     update_cells: Kernel,
     gpu: Gpu,
+    /// The queue of the frames and the voxels.
+    scanners_gpu: Gpu,
 }
 
 impl Evidence {
-    pub fn new(gpu: &Gpu, program: &Program, sensor: &SensorSettings, store: &Store) -> Result<Self> {
+    pub fn new(
+        scanners_gpu: &Gpu,
+        program: &Program,
+        sensor: &SensorSettings,
+        store: &Store,
+    ) -> Result<Self> {
+        let gpu = &scanners_gpu.side_queue()?;
+        let program = &program.on(gpu);
         let pool = Pool::new(gpu, program, Grid::of_unit(GRID_UNIT_M), RESIDENT_BLOCKS)?;
         Ok(Self {
             blocks: Blocks::new(pool, layout::ball_of, store),
@@ -93,7 +107,9 @@ impl Evidence {
             frames_taken: 0,
             last_stamp_s: None,
             frames_passed: 0,
-            sums: Buffer::zeroed(gpu, 0)?,
+            sums: Buffer::undefined(gpu, RESIDENT_BLOCKS * SUM_WORDS_PER_BLOCK)?,
+            summed_blocks: 0,
+            shades: Buffer::undefined(gpu, 0)?,
             history: History::new(gpu, program)?,
             labeller: Labeller::new(gpu, program)?,
             segmenter: Segmenter::default(),
@@ -104,6 +120,7 @@ impl Evidence {
             weigh_rays: program.kernel("weigh_rays")?,
             update_cells: program.kernel("update_cells")?,
             gpu: gpu.clone(),
+            scanners_gpu: scanners_gpu.clone(),
         })
     }
 
@@ -120,7 +137,8 @@ impl Evidence {
         self.blocks.clear()
     }
 
-    /// Takes the frame if it is its turn. It stands for `repeats` frames.
+    /// Takes the frame if it is its turn. It stands for `repeats` frames. It must have been added to the voxels, which
+    /// has waited for its images.
     pub fn observe(&mut self, frame: &Prepared, pose: &Pose, stamp_s: f64, repeats: usize) -> Result<()> {
         self.frames_passed += repeats;
         let elapsed_s = self.last_stamp_s.map(|last_s| (stamp_s - last_s).abs());
@@ -133,6 +151,8 @@ impl Evidence {
         self.frames_passed = 0;
         let sampling = Sampling::new(frame, pose, &self.sensor, LABELLED_PIXELS, 0);
         self.history.add(frame, &sampling, pose, stamp_s)?;
+        self.shades.make_room(frame.shades.len())?;
+        self.shades.copy_from(&frame.shades, frame.shades.len())?;
         self.take(frame, pose, elapsed_s.unwrap_or(0.0).min(MAX_INTERVAL_S) as f32)
     }
 
@@ -146,6 +166,7 @@ impl Evidence {
     ) -> Result<Option<Mask>> {
         self.page_in_view(&frame.camera, pose, 0)?;
         let sampling = Sampling::new(frame, pose, &self.sensor, LABELLED_PIXELS, 0);
+        self.scanners_gpu.finish()?;
         let Self { labeller, blocks, history, .. } = self;
         let free = labeller.label(frame, &sampling, &blocks.pool, model, raycast, history)?;
         if self.segmenter.is_quiet(free, sampling.count) {
@@ -169,12 +190,12 @@ impl Evidence {
     fn take(&mut self, frame: &Prepared, pose: &Pose, elapsed_s: f32) -> Result<()> {
         self.allocate(frame, pose)?;
         let Pool { grid, table, places, voxels: totals, colours: halves, used, .. } = &self.blocks.pool;
-        if self.sums.len() < used * SUM_WORDS_PER_BLOCK {
-            let blocks = used.next_power_of_two().max(MIN_SUM_BLOCKS);
-            self.sums = Buffer::zeroed(&self.gpu, blocks * SUM_WORDS_PER_BLOCK)?;
+        if self.summed_blocks < *used {
+            self.sums.fill_words(self.summed_blocks * SUM_WORDS_PER_BLOCK..used * SUM_WORDS_PER_BLOCK, 0)?;
+            self.summed_blocks = *used;
         }
         let rays = Sampling::new(frame, pose, &self.sensor, self.rays, self.frames_taken);
-        let shades = &frame.shades;
+        let shades = &self.shades;
         let sums = &self.sums;
         self.cross_cells.run(rays.count, &[shades, &rays.on_device, grid, table, sums])?;
         self.weigh_rays.run(rays.count, &[shades, &rays.on_device, grid, table, totals, halves, sums])?;
@@ -182,20 +203,28 @@ impl Evidence {
         self.update_cells.run(
             ROWS_PER_BLOCK * used,
             &[shades, &rays.on_device, &elapsed_s, places, &(*used as i32), totals, halves, sums],
-        )
+        )?;
+        self.gpu.flush()
     }
 
-    /// Adds the missing blocks that a frame's rays cross, making room for them as needed.
+    /// Waits until the rays of the last frame that was taken are in the cells.
+    pub fn finish(&self) -> Result<()> {
+        self.gpu.finish()
+    }
+
+    /// Adds the missing blocks that a frame's rays cross, making room for them as needed. Nothing reads
+    /// the frame after this.
     fn allocate(&mut self, frame: &Prepared, pose: &Pose) -> Result<()> {
         let mut room = 1;
         while self.sensor.max_depth_m > CELL_M {
             self.page_in_view(&frame.camera, pose, room)?;
             match self.try_to_allocate(frame, pose)? {
-                Allocation::Done => break,
+                // Counting the blocks has waited for the queue.
+                Allocation::Done => return Ok(()),
                 Allocation::NeedsRoom(count) => room = count,
             }
         }
-        Ok(())
+        self.finish()
     }
 
     fn try_to_allocate(&mut self, frame: &Prepared, pose: &Pose) -> Result<Allocation> {
