@@ -1,13 +1,14 @@
 //! `depthloom bench`.
 //!
-//! Frames are decoded beforehand, so that only the scanner is timed. They are scanned twice: once as usual for
-//! the frame time, and once waiting for the device after each stage.
+//! Frames are decoded beforehand, so that only the scanner is timed. They are scanned once as usual for the
+//! frame time, and once waiting for the device after each stage. A graphics card gets them a third time, unpinned.
 
 use std::io::{Write, stdout};
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::console::SOURCE_HELP;
+use super::delivery::{Memory, scan};
 use super::feed::{self, Fed, Feed};
 use crate::finish::Neighbours;
 use crate::gpu::{Floor, Gpu, Traffic, choose_device};
@@ -57,18 +58,25 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
     let schedule = if arguments.live { Schedule::Live } else { Schedule::Repeatable };
     scanner.set_schedule(schedule);
 
-    scan(&mut scanner, &frames[..frames.len().min(WARM_UP_FRAMES)], schedule)?;
+    scan(&mut scanner, &frames[..frames.len().min(WARM_UP_FRAMES)], schedule, Memory::Pinned)?;
 
     scanner = scanner.emptied()?;
-    scan(&mut scanner, &frames, schedule)?;
+    let delivery = scan(&mut scanner, &frames, schedule, Memory::Pinned)?;
     let whole = Spread::of(scanner.stopwatch().frames_ms());
     let longest_ms = scanner.stopwatch().frames_ms().iter().copied().fold(0.0, f32::max);
     let corrections = scanner.corrections();
     let tracked = scanner.trajectory().len();
 
+    let mut unpinned = None;
+    if scanner.gpu().device.is_discrete && !arguments.live {
+        scanner = scanner.emptied()?;
+        scan(&mut scanner, &frames, schedule, Memory::Ordinary)?;
+        unpinned = Some(Spread::of(scanner.stopwatch().frames_ms()));
+    }
+
     scanner = scanner.emptied()?;
     scanner.time_stages(true);
-    scan(&mut scanner, &frames, schedule)?;
+    scan(&mut scanner, &frames, schedule, Memory::Pinned)?;
 
     let mut out = stdout();
     let voxel_m = scanner.voxel_m();
@@ -79,17 +87,31 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
         "{} frames of {width}x{height}, {tracked} tracked; {blocks} blocks of {voxel_m} m voxels",
         frames.len()
     )?;
-    print_stages(&scanner, whole, frames.len())?;
+    let floor = Floor::measure(scanner.gpu())?;
+    print_stages(&scanner, &floor, whole, frames.len())?;
+    if let Some(Spread { median, p99, .. }) = unpinned {
+        writeln!(
+            out,
+            "with the copy into pinned memory in the frame: {median:.3} ms (median), {p99:.3} ms (p99)"
+        )?;
+    }
+    if arguments.live {
+        writeln!(out, "dropped: {} of {} frames", delivery.dropped, frames.len())?;
+    } else {
+        writeln!(out, "throughput: {:.1} frames/s", frames.len() as f64 / delivery.elapsed.as_secs_f64())?;
+    }
     writeln!(out, "longest frame: {longest_ms:.1} ms; the model was corrected {corrections} times")?;
     if config.settings.features.enabled {
-        time_surf(&scanner, &frames, &config)?;
+        if scanner.gpu().device.is_discrete {
+            time_surf(&scanner, &frames, &config, &floor, Memory::Ordinary)?;
+        }
+        time_surf(&scanner, &frames, &config, &floor, Memory::Pinned)?;
     }
     Ok(())
 }
 
-fn print_stages(scanner: &Scanner, whole: Spread, frames: usize) -> anyhow::Result<()> {
+fn print_stages(scanner: &Scanner, floor: &Floor, whole: Spread, frames: usize) -> anyhow::Result<()> {
     let mut out = stdout();
-    let floor = Floor::measure(scanner.gpu())?;
     let mut all = Traffic::default();
     let heads = ["median ms", "mean ms", "p99 ms", "launches", "reads", "KB moved", "least ms"];
     writeln!(out, "{:<10}{}", "stage", heads.map(|head| format!("{head:>10}")).concat())?;
@@ -130,37 +152,39 @@ fn decode(source: &Source) -> Result<Vec<Frame>> {
     Ok(frames)
 }
 
-fn scan(scanner: &mut Scanner, frames: &[Frame], schedule: Schedule) -> Result<()> {
-    for (index, frame) in frames.iter().enumerate() {
-        let started = Instant::now();
-        scanner.process(frame)?;
-        if schedule == Schedule::Live
-            && let Some(next) = frames.get(index + 1)
-        {
-            let interval = Duration::try_from_secs_f64((next.stamp_s - frame.stamp_s).min(1.0));
-            std::thread::sleep(interval.unwrap_or_default().saturating_sub(started.elapsed()));
-        }
-    }
-    scanner.wait_for_map()
-}
-
 /// Times SURF from an image in host memory to its keypoints and descriptors there.
-fn time_surf(scanner: &Scanner, frames: &[Frame], config: &Config) -> anyhow::Result<()> {
+fn time_surf(
+    scanner: &Scanner,
+    frames: &[Frame],
+    config: &Config,
+    floor: &Floor,
+    memory: Memory,
+) -> anyhow::Result<()> {
     let options = Options { threshold: SURF_THRESHOLD, ..(&config.settings.features).into() };
-    let mut surf = Surf::new(scanner.gpu())?;
+    let gpu = scanner.gpu();
+    let mut surf = Surf::new(gpu)?;
     let mut times_ms = Vec::new();
     let mut counts = Vec::new();
-    for colour in frames.iter().filter_map(|frame| frame.colour.as_ref()).take(SURF_FRAMES) {
+    let traffic_before = gpu.traffic();
+    for frame in frames {
+        let Some(colour) = frame.colour.as_ref().filter(|_| counts.len() < SURF_FRAMES) else { continue };
+        if memory == Memory::Pinned {
+            gpu.pin(frame)?;
+        }
         let started = Instant::now();
         counts.push(surf.find(&colour.image, None, &options)?.keypoints.len() as f32);
         times_ms.push(milliseconds_since(started));
     }
     if !counts.is_empty() {
+        let mut traffic = Traffic::default();
+        traffic.add_since(traffic_before, gpu.traffic());
+        let least_ms = floor.least_ms(traffic) / counts.len() as f64;
         let median_ms = Spread::of(&times_ms).median;
         let count = Spread::of(&counts).median;
+        let how = if memory == Memory::Ordinary { ", with the copy into pinned memory" } else { "" };
         writeln!(
             stdout(),
-            "SURF at threshold {SURF_THRESHOLD}: {median_ms:.3} ms for {count:.0} keypoints (medians)"
+            "SURF at threshold {SURF_THRESHOLD}{how}: {median_ms:.3} ms for {count:.0} keypoints (medians); least {least_ms:.3} ms"
         )?;
     }
     Ok(())
@@ -175,7 +199,7 @@ fn time_visitor(source: &Source, config: &Config) -> anyhow::Result<()> {
     writeln!(out, "device: {}", scanner.gpu().device.name)?;
     for run in 0..RUNS {
         scanner = scanner.emptied()?;
-        scan(&mut scanner, &frames, Schedule::Repeatable)?;
+        scan(&mut scanner, &frames, Schedule::Repeatable, Memory::Pinned)?;
         let started = Instant::now();
         scanner.finish()?;
         let refining_s = started.elapsed().as_secs_f64();

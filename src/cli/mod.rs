@@ -2,6 +2,7 @@
 
 mod bench;
 mod console;
+mod delivery;
 mod devices;
 mod eval;
 mod export;
