@@ -24,8 +24,19 @@ fn warped<T: Copy, F: Fn(T) -> T>(
             let (offset, change) =
                 cell_at([(left + CELL / 2).min(width - 1), (top + CELL / 2).min(height - 1)]);
             let [right, down] = offset.map(|pixels| pixels.round() as i16 as isize);
+            let columns = left..width.min(left + CELL);
+            let from_left = left.checked_add_signed(right).filter(|from| from + columns.len() <= width);
             for y in top..height.min(top + CELL) {
-                for x in left..width.min(left + CELL) {
+                if let Some(from_left) = from_left
+                    && let Some(from_y) = y.checked_add_signed(down).filter(|&from| from < height)
+                {
+                    let from = &image.pixels[from_y * width + from_left..];
+                    for (pixel, &source) in pixels[y * width..][columns.clone()].iter_mut().zip(from) {
+                        *pixel = change(source);
+                    }
+                    continue;
+                }
+                for x in columns.clone() {
                     let from_x = x.saturating_add_signed(right).min(width - 1);
                     let from_y = y.saturating_add_signed(down).min(height - 1);
                     let is_inside =

@@ -7,7 +7,7 @@ use nalgebra::{Vector2, Vector3};
 use crate::Result;
 use crate::config::SensorSettings;
 use crate::geometry::optics::Exposure;
-use crate::geometry::{Calibration, Distortion, Frame, Image, Intrinsics, ObjectBox, Pose};
+use crate::geometry::{Calibration, Depth, Distortion, Frame, Image, Intrinsics, ObjectBox, Pose};
 use crate::packed::PackedFrame;
 
 /// Depth is shrunk to about 160x120, and colour to about 320x240.
@@ -96,11 +96,21 @@ fn small_grey(image: &Image<[u8; 3]>, factor: usize) -> Image<u16> {
 pub fn pinhole_depth(packed: &PackedFrame, frame: &Frame) -> Vec<f32> {
     let camera = &frame.calibration.depth;
     let range_m = packed.sensor.min_depth_m..=packed.sensor.max_depth_m;
-    let read = |index: usize| frame.depth_m(index).filter(|z| range_m.contains(z)).unwrap_or(0.0);
+    let unit_m = frame.calibration.depth_unit_m as f32;
+    let in_range = |units: f32| if range_m.contains(&(units * unit_m)) { units * unit_m } else { 0.0 };
+    let depth: Vec<f32> = match &*frame.depth {
+        Depth::Units(image) => image
+            .pixels
+            .iter()
+            .map(|&units| if units == u16::MAX { 0.0 } else { in_range(units.into()) })
+            .collect(),
+        Depth::Floats(image) => image.pixels.iter().copied().map(in_range).collect(),
+    };
     match frame.calibration.depth_distortion {
-        Distortion::None => (0..camera.pixels()).map(read).collect(),
+        Distortion::None => depth,
         lens => {
-            lens.sources(camera).into_iter().map(|source| usize::try_from(source).map_or(0.0, read)).collect()
+            let read = |source: i32| usize::try_from(source).map_or(0.0, |index| depth[index]);
+            lens.sources(camera).into_iter().map(read).collect()
         }
     }
 }
