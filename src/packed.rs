@@ -1,7 +1,10 @@
 //! Frames that are kept, compressed, so that they can be fused again: depth without loss, and colour as JPEG.
 //!
-//! A saved scan holds these bytes as they are, so their layout is part of its format (`docs/files.md`).
+//! Depth has a quick form for scanning, and a dense one for saving. A saved scan may hold either, so both are part of
+//! its format (`docs/files.md`).
 
+mod bits;
+mod dense;
 mod rectify;
 #[cfg(test)]
 mod tests;
@@ -18,7 +21,7 @@ use crate::store::{Blob, Store};
 use crate::threads::{Worker, guarded, spare_cores};
 use crate::{Error, Result, images};
 
-const JPEG_QUALITY: u8 = 90;
+const JPEG_QUALITY: u8 = 80;
 const MAX_PACKERS: usize = 6;
 /// Added to the difference between two pixels, so that a small fall does not borrow from the upper bytes.
 const DIFFERENCE_BIAS: u32 = 128;
@@ -136,10 +139,33 @@ impl PackedFrame {
         let size = self.calibration.depth.size();
         let depth = if self.is_float {
             unpack_words::<4, _>(&packed, size, f32::from_bits).map(Depth::Floats)
+        } else if dense::is_dense(&packed) {
+            dense::unpack(&packed, size).map(|pixels| Depth::Units(Image { size, pixels }))
         } else {
             unpack_words::<2, _>(&packed, size, |word| word as u16).map(Depth::Units)
         };
         Ok(Frame::of_depth(0.0, self.calibration.clone(), depth.ok_or_else(damaged)?))
+    }
+
+    /// The depth in as few bytes as it can take. Floats have only the quick form.
+    pub fn dense_depth(&self) -> Result<Arc<[u8]>> {
+        let packed = self.depth.bytes()?;
+        if self.is_float || dense::is_dense(&packed) {
+            return Ok(packed);
+        }
+        let size = self.calibration.depth.size();
+        // What cannot be unpacked is saved as it is, so that one damaged frame does not cost the whole scan.
+        let Some(image) = unpack_words::<2, _>(&packed, size, |word| word as u16) else { return Ok(packed) };
+        Ok(dense::pack(&image.pixels, size[0]).into())
+    }
+
+    /// The depth in the form that the first release reads.
+    pub fn quick_depth(&self) -> Result<Arc<[u8]>> {
+        let packed = self.depth.bytes()?;
+        if !dense::is_dense(&packed) {
+            return Ok(packed);
+        }
+        Ok(pack_depth(&self.unpack_depth()?.depth)?.into())
     }
 }
 

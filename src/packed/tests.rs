@@ -20,3 +20,34 @@ fn depth_comes_back_exactly_and_colour_nearly() {
         }
     }
 }
+
+#[test]
+fn dense_depth_comes_back_exactly_and_damaged_bytes_are_no_panic() {
+    for seed in 0..60 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let size = [random.usize(1..40), random.usize(1..30)];
+        let [hole_share, jump_share] = [random.f32(), random.f32().powi(3)];
+        let mut level = random.u16(..);
+        let pixel = |_| {
+            level = if random.f32() < jump_share {
+                random.u16(..)
+            } else {
+                level.wrapping_add_signed(random.i16(-3..4))
+            };
+            if random.f32() < hole_share { 0 } else { level }
+        };
+        let pixels: Vec<u16> = (0..size[0] * size[1]).map(pixel).collect();
+        let mut packed = dense::pack(&pixels, size[0]);
+        assert_eq!(dense::unpack(&packed, size).as_ref(), Some(&pixels), "seed {seed}");
+        assert_eq!(dense::unpack(&[&packed[..], &[0]].concat(), size), None, "seed {seed}");
+        let at = random.usize(4..packed.len());
+        packed[at] ^= random.u8(1..);
+        assert!(dense::unpack(&packed, size).is_none_or(|other| other.len() == pixels.len()), "seed {seed}");
+    }
+}
+
+#[test]
+fn dense_depth_holds_every_value_and_the_longest_jump() {
+    let pixels: Vec<u16> = (0..=u16::MAX).chain([1, u16::MAX, 0, 1].repeat(128)).collect();
+    assert!(dense::unpack(&dense::pack(&pixels, 256), [256, 258]) == Some(pixels));
+}

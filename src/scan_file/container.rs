@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::{Error, Result};
 
 const MAGIC: [u8; 8] = *b"DLSCAN\r\n";
-const NEWEST_VERSION: u32 = 2;
+const NEWEST_VERSION: u32 = 3;
 
 pub fn write_header(out: &mut dyn Write, version: u32) -> io::Result<()> {
     out.write_all(&MAGIC)?;

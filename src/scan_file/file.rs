@@ -6,27 +6,40 @@ use std::path::Path;
 use super::check::check;
 use super::container::{Records, write_header, write_record};
 use super::saved::SavedScan;
-use super::{v1, v2};
+use super::{v1, v2, v3};
 use crate::config::{Config, SensorSettings};
 use crate::map::SavedMap;
+use crate::model::blocks::packing;
 use crate::model::{Layer, Model};
-use crate::packed::FullSize;
+use crate::packed::{FullSize, PackedFrame};
 use crate::store::{Blob, Store};
+use crate::threads::on_all_cores;
 use crate::{Error, Result, files, progress};
 
-/// Each kept frame's depth and colour, then each keyframe's appearance, then the full-size photographs.
-fn blobs(map: &SavedMap) -> Vec<&Blob> {
-    let kept = &map.state.atlas.kept;
-    let images = kept.iter().flat_map(|kept| [&kept.frame.depth, &kept.frame.colour]);
-    let photographs = kept.iter().filter_map(|kept| match &kept.frame.full_size {
-        FullSize::Kept(_, jpeg) => Some(jpeg),
-        _ => None,
-    });
-    images.chain(&map.appearances).chain(photographs).collect()
+/// This many images are packed at once, on all cores.
+const BATCH_IMAGES: usize = 64;
+
+/// One of the map's records.
+enum Item<'a> {
+    Depth(&'a PackedFrame),
+    Appearance(&'a Blob),
+    Jpeg(&'a Blob),
 }
 
-/// Writes atomically, in the oldest version that holds the scan, so that earlier releases open it if they can.
-/// Without its `model` the scan is still whole, but takes longer to open.
+/// Each kept frame's depth and colour, then each keyframe's appearance, then the full-size photographs.
+fn items(map: &SavedMap) -> Vec<Item<'_>> {
+    let kept = &map.state.atlas.kept;
+    let images = kept.iter().flat_map(|kept| [Item::Depth(&kept.frame), Item::Jpeg(&kept.frame.colour)]);
+    let photographs = kept.iter().filter_map(|kept| match &kept.frame.full_size {
+        FullSize::Kept(_, jpeg) => Some(Item::Jpeg(jpeg)),
+        _ => None,
+    });
+    images.chain(map.appearances.iter().map(Item::Appearance)).chain(photographs).collect()
+}
+
+/// Writes atomically. A scan that version 1 holds stays in that, so that the first release still opens it.
+/// Without its `model` the scan is still whole, but takes longer to open. That is for a quick save, whose depth is not
+/// packed again either.
 pub fn write(path: &Path, scan: &SavedScan, model: Option<&mut Model>) -> Result<()> {
     let (mut manifest, mapping) = v1::to_file(scan);
     if let Some(model) = &model {
@@ -34,38 +47,69 @@ pub fn write(path: &Path, scan: &SavedScan, model: Option<&mut Model>) -> Result
         manifest.evidence_blocks = model.block_count(Layer::Evidence);
     }
     let additions = v2::to_file(scan);
+    let is_dense = additions.is_some();
+    let packs_depth = is_dense && model.is_some();
+    let bytes_of = |item: &Item| match *item {
+        Item::Depth(frame) if packs_depth => frame.dense_depth(),
+        Item::Depth(frame) if !is_dense => frame.quick_depth(),
+        Item::Appearance(blob) if is_dense => {
+            Ok(v3::pack_appearance(&blob.bytes()?).map_err(Error::io("write", path))?.into())
+        }
+        Item::Depth(PackedFrame { depth: blob, .. }) | Item::Appearance(blob) | Item::Jpeg(blob) => {
+            blob.bytes()
+        }
+    };
     files::write_atomically(path, |out| {
-        write_header(out, if additions.is_some() { 2 } else { 1 })?;
+        write_header(out, if is_dense { 3 } else { 1 })?;
         write_record(out, &serde_json::to_vec(&manifest)?)?;
         write_record(out, &serde_json::to_vec(&mapping)?)?;
         if let Some(additions) = &additions {
             write_record(out, &serde_json::to_vec(additions)?)?;
         }
-        let blobs = blobs(&scan.map);
-        for (done, blob) in blobs.iter().enumerate() {
-            progress::reached(done, blobs.len()).map_err(io::Error::other)?;
-            write_record(out, &blob.bytes().map_err(io::Error::other)?)?;
+        let items = items(&scan.map);
+        for (number, batch) in items.chunks(BATCH_IMAGES).enumerate() {
+            progress::reached(number * BATCH_IMAGES, items.len()).map_err(io::Error::other)?;
+            // A quick save leaves the other cores to the scan.
+            let records = if packs_depth {
+                on_all_cores(batch.len(), |index| bytes_of(&batch[index]))
+            } else {
+                batch.iter().map(bytes_of).collect()
+            };
+            for record in records.map_err(io::Error::other)? {
+                write_record(out, &record)?;
+            }
         }
         if let Some(model) = model {
-            write_blocks(out, model, Layer::Voxels)?;
-            write_blocks(out, model, Layer::Evidence)?;
+            write_blocks(out, model, Layer::Voxels, is_dense)?;
+            write_blocks(out, model, Layer::Evidence, is_dense)?;
         }
         Ok(())
     })
 }
 
-fn write_blocks(out: &mut dyn Write, model: &mut Model, layer: Layer) -> io::Result<()> {
+fn write_blocks(out: &mut dyn Write, model: &mut Model, layer: Layer, is_dense: bool) -> io::Result<()> {
     let count = model.block_count(layer);
+    let mut batch = Vec::new();
+    let mut write_block = |place: [i32; 3], packed: &[u8], is_last: bool| {
+        if !is_dense {
+            return write_record(out, &[place.map(i32::to_le_bytes).as_flattened(), packed].concat());
+        }
+        batch.push((place, packing::unpack(packed).ok_or(io::ErrorKind::InvalidData)?));
+        if is_last || batch.len() == v3::BATCH_BLOCKS {
+            write_record(out, &v3::pack_blocks(&batch, layer)?)?;
+            batch.clear();
+        }
+        Ok(())
+    };
     let mut done = 0;
     let mut written = Ok(());
     let read = model.each_packed_block(layer, |&[x, y, z, _], packed| {
-        let place = [x, y, z].map(i32::to_le_bytes);
-        written = write_record(out, &[place.as_flattened(), packed].concat());
+        done += 1;
+        written = write_block([x, y, z], packed, done == count);
         if written.is_err() {
             // This only stops the reading. The cause that is reported is in `written`.
             return Err(Error::Cancelled);
         }
-        done += 1;
         progress::reached(done, count)
     });
     written?;
@@ -111,10 +155,17 @@ impl ScanFile {
             v2::from_file(self.records.read_json()?, &mut scan).map_err(|problem| self.damaged(problem))?;
         }
         check(&scan.map).map_err(|problem| self.damaged(problem))?;
-        let blobs = blobs(&scan.map);
-        for (done, blob) in blobs.iter().enumerate() {
-            progress::reached(done, blobs.len())?;
-            store.fill(blob, Ok(self.records.read()?));
+        let items = items(&scan.map);
+        for (done, item) in items.iter().enumerate() {
+            progress::reached(done, items.len())?;
+            let mut record = self.records.read()?;
+            if matches!(item, Item::Appearance(_)) && self.records.version() >= 3 {
+                record = v3::unpack_appearance(&record)
+                    .ok_or_else(|| self.damaged("a keyframe cannot be read"))?;
+            }
+            let (Item::Depth(PackedFrame { depth: blob, .. }) | Item::Appearance(blob) | Item::Jpeg(blob)) =
+                *item;
+            store.fill(blob, Ok(record));
         }
         Ok(scan)
     }
@@ -127,19 +178,34 @@ impl ScanFile {
     }
 
     fn read_blocks(&mut self, model: &mut Model, layer: Layer, count: usize) -> Result<()> {
-        for done in 0..count {
+        let is_dense = self.records.version() >= 3;
+        let batch = if is_dense { v3::BATCH_BLOCKS } else { 1 };
+        for done in (0..count).step_by(batch) {
             progress::reached(done, count)?;
             let record = self.records.read()?;
-            let Some((place, packed)) = record.split_first_chunk::<12>() else {
-                return Err(self.damaged("a block cannot be read"));
-            };
-            let [x, y, z] = std::array::from_fn(|axis| i32::from_le_bytes(place.as_chunks().0[axis]));
-            if !model.add_packed_block(layer, [x, y, z, 0], packed.to_vec()) {
-                return Err(self.damaged("a block cannot be read"));
+            let blocks =
+                if is_dense { batch_in(&record, batch.min(count - done), layer) } else { block_in(&record) };
+            for ([x, y, z], packed) in blocks.ok_or_else(|| self.damaged("a block cannot be read"))? {
+                if !model.add_packed_block(layer, [x, y, z, 0], packed) {
+                    return Err(self.damaged("a block cannot be read"));
+                }
             }
         }
         Ok(())
     }
+}
+
+/// Each block's coordinates, and its words as the model keeps them on the host.
+type PackedBlocks = Vec<([i32; 3], Vec<u8>)>;
+
+fn block_in(record: &[u8]) -> Option<PackedBlocks> {
+    let (place, packed) = record.split_first_chunk::<12>()?;
+    Some(vec![(std::array::from_fn(|axis| i32::from_le_bytes(place.as_chunks().0[axis])), packed.to_vec())])
+}
+
+fn batch_in(record: &[u8], count: usize, layer: Layer) -> Option<PackedBlocks> {
+    let blocks = v3::unpack_blocks(record, count, layer)?;
+    Some(blocks.iter().map(|(place, words)| (*place, packing::pack(words))).collect())
 }
 
 impl Config {

@@ -9,6 +9,7 @@ mod file;
 mod saved;
 mod v1;
 mod v2;
+mod v3;
 
 pub use container::{is_scan, refuse_other_file};
 pub use file::{ScanFile, write};

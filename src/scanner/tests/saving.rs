@@ -1,4 +1,4 @@
-//! Saving, opening and resuming. `tests/fixtures/README.md` describes the files of version 1.
+//! Saving, opening and resuming. `tests/fixtures/README.md` describes the files of each version.
 
 use std::io::Read;
 use std::path::PathBuf;
@@ -45,7 +45,27 @@ fn unpacked_fixture(name: &str, folder: &Path) -> PathBuf {
     path
 }
 
-/// Opens a file of version 1, and checks that saving it again loses and changes nothing.
+/// All the images, appearances and blocks of a scan, in the forms that version 1 has, and in no order.
+fn bulk(scanner: &mut Scanner) -> Vec<Vec<u8>> {
+    let map = scanner.saved().map;
+    let mut bulk: Vec<Vec<u8>> = map.appearances.iter().map(|blob| blob.bytes().unwrap().to_vec()).collect();
+    for kept in &map.state.atlas.kept {
+        bulk.push(kept.frame.unpack_depth().unwrap().depth.bytes().to_vec());
+        bulk.push(kept.frame.colour.bytes().unwrap().to_vec());
+    }
+    for layer in [Layer::Voxels, Layer::Evidence] {
+        let take = |place: &[i32; 4], packed: &[u8]| {
+            let words = crate::model::blocks::packing::unpack(packed).unwrap();
+            bulk.push([bytemuck::cast_slice(place), bytemuck::cast_slice(&words)].concat());
+            Ok(())
+        };
+        scanner.model.each_packed_block(layer, take).unwrap();
+    }
+    bulk.sort_unstable();
+    bulk
+}
+
+/// Opens a file, and checks that saving it again loses and changes nothing.
 fn open_whole(name: &str) -> Scanner {
     let folder = tempfile::tempdir().unwrap();
     let path = unpacked_fixture(name, folder.path());
@@ -66,10 +86,18 @@ fn open_whole(name: &str) -> Scanner {
     }
     assert_eq!(new, old, "{name}");
 
-    // Blocks may come in any order.
-    before[2..].sort_unstable();
-    after[2..].sort_unstable();
-    assert!(after[2..] == before[2..], "the images or the blocks of {name} have changed");
+    if again[8] == original[8] {
+        // Blocks may come in any order.
+        before[2..].sort_unstable();
+        after[2..].sort_unstable();
+        assert!(after[2..] == before[2..], "the images or the blocks of {name} have changed");
+    } else {
+        assert_eq!(str::from_utf8(after[2]), str::from_utf8(before[2]), "{name}");
+        assert!(
+            bulk(&mut open_with_its_settings(&path)) == bulk(&mut scanner),
+            "the bulk of {name} has changed"
+        );
+    }
     scanner
 }
 
@@ -186,6 +214,7 @@ fn a_saved_scan_opens_the_same_and_goes_on_from_anywhere_in_it() {
     assert_eq!(second.voxel_m(), 0.02);
     assert_eq!(second.config.settings.volume.device_budget_mb, 0);
     assert_same_scan(&mut first, &mut second);
+    assert!(bulk(&mut first) == bulk(&mut second), "the images or the blocks have changed");
     for frame in &frames[10..] {
         second.process(frame).unwrap();
     }
@@ -345,4 +374,16 @@ fn version_2_keeps_each_frames_range_and_a_wrong_record_is_refused() {
         std::fs::write(&path, bytes).unwrap();
         assert_refused(&path, "sensor settings");
     }
+}
+
+#[test]
+fn version_3_holds_what_version_2_did_in_fewer_bytes() {
+    let folder = tempfile::tempdir().unwrap();
+    let [old, new] = ["two_ranges", "two_ranges_dense"].map(|name| unpacked_fixture(name, folder.path()));
+    let [old_bytes, new_bytes] = [&old, &new].map(|path| std::fs::read(path).unwrap());
+    assert_eq!(new_bytes[8], 3);
+    assert!(new_bytes.len() < old_bytes.len());
+    let mut scanner = open_with_its_settings(&new);
+    assert!(bulk(&mut scanner) == bulk(&mut open_with_its_settings(&old)), "the images or the blocks differ");
+    assert_fuses_again(&mut scanner);
 }
