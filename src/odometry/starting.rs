@@ -6,9 +6,9 @@ use crate::geometry::Pose;
 /// A frame can be tracked with depth in this share of its pixels, or in object mode with this share in the box.
 const MIN_SHARE: f64 = 0.05;
 const MIN_BOXED_SHARE: f64 = 0.005;
-/// About this many pixels are looked at. Each costs a read from memory, while a graphics card waits.
-const SAMPLES: usize = 600;
-const BOXED_SAMPLES: usize = 4000;
+/// A grid of this many pixels a side is looked at. Each row costs a slow read from memory, while a graphics card waits.
+const GRID_SIDE: usize = 22;
+const BOXED_GRID_SIDE: usize = 64;
 /// A view is blocked if half of its depth is nearer than this, and than this share of the scene's usual depth.
 const BLOCKING_M: f32 = 0.45;
 const BLOCKING_SHARE: f32 = 0.5;
@@ -26,20 +26,25 @@ impl Sight {
     pub fn of(view: &View, pose: &Pose) -> Self {
         let camera = &view.frame.calibration.depth;
         let range_m = view.sensor.min_depth_m..=view.sensor.max_depth_m;
-        let wanted = if view.limits.object.is_some() { BOXED_SAMPLES } else { SAMPLES };
-        let sample = (0..camera.pixels()).step_by((camera.pixels() / wanted) | 1);
-        let mut depths_m = Vec::new();
-        for index in sample.clone() {
-            let Some(depth_m) = view.frame.depth_m(index).filter(|z| range_m.contains(z)) else { continue };
-            let point = || {
-                camera.ray((index % camera.width) as f64, (index / camera.width) as f64) * f64::from(depth_m)
-            };
-            if view.limits.object.is_none_or(|object| object.holds(&pose.transform_point(&point().into()))) {
-                depths_m.push(depth_m);
+        let side = if view.limits.object.is_some() { BOXED_GRID_SIDE } else { GRID_SIDE };
+        let along = |length: usize| (0..side).map(move |step| (2 * step + 1) * length / (2 * side));
+        let mut depths_m = Vec::with_capacity(side * side);
+        for y in along(camera.height) {
+            for x in along(camera.width) {
+                let depth_m = view.frame.depth_m(y * camera.width + x).filter(|z| range_m.contains(z));
+                let Some(depth_m) = depth_m else { continue };
+                let point = || camera.ray(x as f64, y as f64) * f64::from(depth_m);
+                if view
+                    .limits
+                    .object
+                    .is_none_or(|object| object.holds(&pose.transform_point(&point().into())))
+                {
+                    depths_m.push(depth_m);
+                }
             }
         }
         let least_share = if view.limits.object.is_some() { MIN_BOXED_SHARE } else { MIN_SHARE };
-        let has_depth = depths_m.len() as f64 >= least_share * sample.len() as f64;
+        let has_depth = depths_m.len() as f64 >= least_share * (side * side) as f64;
         let middle = depths_m.len() / 2;
         let depth_m = if depths_m.is_empty() {
             0.0

@@ -25,8 +25,8 @@ pub use pool::{Allocation, Grid, Pool};
 const REGION_RADIUS: f64 = 120.0;
 /// This many blocks, or 4 MiB, are moved at once.
 const BATCH_BLOCKS: usize = 1024;
-/// This many blocks are moved in a frame that does not need them yet. Paging out also takes this many beyond what is
-/// needed, since it looks at every block and rebuilds the table.
+/// Paging out takes this many blocks beyond what is needed, since it looks at every block and rebuilds the table.
+/// Half as many are paged in by a frame that does not need them yet.
 const SLICE_BLOCKS: usize = 256;
 /// A full pool keeps room for this many slices.
 const SPARE_SLICES: usize = 3;
@@ -47,6 +47,8 @@ pub struct Blocks {
     /// A frustum that is known to reach no paged-out block.
     resident_view: Option<Frustum>,
     ahead: Option<Ahead>,
+    /// Holds blocks on their way in. It is kept, since new memory is slow to touch.
+    arriving: Vec<packing::Words>,
 }
 
 /// The space around a recent view that is being made resident.
@@ -75,6 +77,7 @@ impl Blocks {
             changed: HashSet::new(),
             resident_view: None,
             ahead: None,
+            arriving: Vec::new(),
         }
     }
 
@@ -148,7 +151,8 @@ impl Blocks {
         if pages_out {
             ahead.is_given_up = !self.make_room_in_view(self.pool.room() + 1, &wider)?;
         } else if pages_in {
-            let mut slice = ahead.wanted.split_off(ahead.wanted.len().saturating_sub(self.slice()));
+            let mut slice =
+                ahead.wanted.split_off(ahead.wanted.len().saturating_sub(self.slice().div_ceil(2)));
             slice.retain(|place| self.pages.get(place).is_some());
             self.page_in(&slice)?;
             self.expect(&ahead.wanted)?;
@@ -171,9 +175,9 @@ impl Blocks {
         Ok(())
     }
 
-    /// Has the next slice of the `wanted` blocks unpacked.
+    /// Has the next of the `wanted` blocks unpacked, a few frames before their turn.
     fn expect(&mut self, wanted: &[Place]) -> Result<()> {
-        self.pages.expect_next(&wanted[wanted.len().saturating_sub(self.slice())..])
+        self.pages.expect_next(&wanted[wanted.len().saturating_sub(2 * self.slice())..])
     }
 
     fn slice(&self) -> usize {
@@ -230,7 +234,7 @@ impl Blocks {
             return Ok(true);
         }
         let places = self.pool.read_places()?;
-        let mut spares = Vec::new();
+        let mut spares = Vec::with_capacity(places.len());
         for (index, place) in (0..).zip(&places) {
             if let Some(distance) = remoteness(place) {
                 spares.push(Spare { remoteness: Reverse(distance), place: *place, index });
@@ -279,8 +283,11 @@ impl Blocks {
     /// Moves paged-out blocks to the pool, which must have room for them.
     fn page_in(&mut self, places: &[Place]) -> Result<()> {
         for batch in places.chunks(BATCH_BLOCKS) {
-            let blocks = batch.iter().map(|place| self.pages.read(place)).collect::<Result<Vec<_>>>()?;
-            self.pool.write_blocks(batch, &blocks)?;
+            self.arriving.clear();
+            for place in batch {
+                self.arriving.push(self.pages.read(place)?);
+            }
+            self.pool.write_blocks(batch, &self.arriving)?;
             for place in batch {
                 self.pages.remove(place);
             }

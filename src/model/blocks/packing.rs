@@ -44,6 +44,10 @@ pub struct Unpacking {
 }
 
 impl Unpacking {
+    pub fn of(packed: &Blob) -> Self {
+        Self { packed: packed.clone(), words: Arc::default() }
+    }
+
     fn unpacked(&self) -> Option<&Words> {
         self.words.get_or_init(|| read(&self.packed).ok().map(Box::new)).as_deref()
     }
@@ -71,7 +75,8 @@ impl Job {
                 }
             }
             Self::Unpack(blocks) => {
-                for block in blocks {
+                // The last are wanted first.
+                for block in blocks.iter().rev() {
                     block.unpacked();
                 }
             }
@@ -108,11 +113,8 @@ impl Pager {
         Ok(blobs)
     }
 
-    pub fn unpack(&self, blobs: impl Iterator<Item = Blob>) -> Result<Vec<Unpacking>> {
-        let blocks: Vec<Unpacking> =
-            blobs.map(|packed| Unpacking { packed, words: Arc::default() }).collect();
-        self.send(Job::Unpack(blocks.clone()))?;
-        Ok(blocks)
+    pub fn unpack(&self, blocks: Vec<Unpacking>) -> Result<()> {
+        self.send(Job::Unpack(blocks))
     }
 
     fn send(&self, job: Job) -> Result<()> {

@@ -63,16 +63,20 @@ impl PageStore {
         self.regions.get(&region_of(place))?.get(place)
     }
 
-    /// Starts to unpack the blocks at `places`, and forgets those that were expected before.
+    /// Starts to unpack the blocks at `places`, and forgets any others that were expected.
     pub fn expect_next(&mut self, places: &[Place]) -> Result<()> {
-        self.expected.clear();
-        let (places, blobs): (Vec<Place>, Vec<Blob>) =
-            places.iter().filter_map(|place| Some((*place, self.get(place)?.clone()))).unzip();
-        if !places.is_empty() {
-            let blocks = self.pager()?.unpack(blobs.into_iter())?;
-            self.expected.extend(places.into_iter().zip(blocks));
+        let mut before = std::mem::take(&mut self.expected);
+        let mut new = Vec::new();
+        for place in places {
+            if let Some(block) = before.remove(place) {
+                self.expected.insert(*place, block);
+            } else if let Some(packed) = self.get(place) {
+                let block = Unpacking::of(packed);
+                new.push(block.clone());
+                self.expected.insert(*place, block);
+            }
         }
-        Ok(())
+        if new.is_empty() { Ok(()) } else { self.pager()?.unpack(new) }
     }
 
     pub fn read(&self, place: &Place) -> Result<Words> {

@@ -65,6 +65,26 @@ fn paging_changes_nothing_and_keeps_to_the_budget() {
 }
 
 #[test]
+fn paging_ahead_changes_nothing_and_leaves_a_slow_camera_nothing_to_wait_for() {
+    let gpu = gpu();
+    let steps = (0..150).chain((0..150).rev());
+    let shots: Vec<Shot> =
+        steps.map(|step| flat(700, RED, Pose::translation(0.04 * f64::from(step), 0.0, 0.0))).collect();
+    let near = ["sensor.max_depth_m=1", "evidence.enabled=false"];
+    let mut whole = fused(&gpu, &near, &shots);
+    let mut paged = fused(&gpu, &[near[0], near[1], "volume.device_budget_mb=4"], &[]);
+    let preparer = prepared(&gpu, &shots[0].frame);
+    for (number, Shot { frame, pose }) in shots.iter().enumerate() {
+        let before = paged.blocks.paged_out();
+        paged.integrate(&preparer.prepared, pose).unwrap();
+        assert_eq!(paged.blocks.paged_out(), before, "frame {number} had to page");
+        paged.page_ahead(&frame.calibration.depth, pose).unwrap();
+    }
+    assert!(paged.blocks.paged_out() > 200, "{} blocks", paged.blocks.paged_out());
+    assert_same_model(&mut paged, &mut whole);
+}
+
+#[test]
 fn the_pool_keeps_to_the_largest_allocation() {
     let shots = wall_shots();
     let [_, mut gpu, _] = gpus();
