@@ -161,6 +161,8 @@ pub fn still(_time_s: f64) -> Pose {
 pub fn prepared(gpu: &Gpu, frame: &Frame) -> Preparer {
     let mut preparer = Preparer::new(gpu, &frame.calibration, &settings().sensor).unwrap();
     preparer.prepare(frame, &Pose::identity()).unwrap();
+    // The evidence reads it from another queue.
+    gpu.finish().unwrap();
     preparer
 }
 

@@ -9,7 +9,7 @@ use super::parameters::CELL_M;
 use crate::model::blocks::{Ball, Place};
 
 pub const BLOCK_CELLS: usize = 64;
-/// The pool holds this many blocks: 32 MiB, and 48 MiB more for their sums when all are in use. A view to 4 m takes
+/// The pool holds this many blocks: 32 MiB, and 48 MiB more for their sums. A view to 4 m takes
 /// about a quarter of them.
 pub const RESIDENT_BLOCKS: usize = 8192;
 /// The unit of the pool's grid is an eighth of a fine block's edge.

@@ -107,7 +107,7 @@ impl Evidence {
             frames_taken: 0,
             last_stamp_s: None,
             frames_passed: 0,
-            sums: Buffer::undefined(gpu, RESIDENT_BLOCKS * SUM_WORDS_PER_BLOCK)?,
+            sums: Buffer::undefined(gpu, 0)?,
             summed_blocks: 0,
             shades: Buffer::undefined(gpu, 0)?,
             history: History::new(gpu, program)?,
@@ -151,8 +151,6 @@ impl Evidence {
         self.frames_passed = 0;
         let sampling = Sampling::new(frame, pose, &self.sensor, LABELLED_PIXELS, 0);
         self.history.add(frame, &sampling, pose, stamp_s)?;
-        self.shades.make_room(frame.shades.len())?;
-        self.shades.copy_from(&frame.shades, frame.shades.len())?;
         self.take(frame, pose, elapsed_s.unwrap_or(0.0).min(MAX_INTERVAL_S) as f32)
     }
 
@@ -188,8 +186,14 @@ impl Evidence {
 
     /// Casts rays from a frame, and updates the cells that it sees.
     fn take(&mut self, frame: &Prepared, pose: &Pose, elapsed_s: f32) -> Result<()> {
+        self.shades.make_room(frame.shades.len())?;
+        self.shades.copy_from(&frame.shades, frame.shades.len())?;
         self.allocate(frame, pose)?;
         let Pool { grid, table, places, voxels: totals, colours: halves, used, .. } = &self.blocks.pool;
+        if self.sums.len() < used * SUM_WORDS_PER_BLOCK {
+            self.sums = Buffer::undefined(&self.gpu, self.blocks.pool.capacity() * SUM_WORDS_PER_BLOCK)?;
+            self.summed_blocks = 0;
+        }
         if self.summed_blocks < *used {
             self.sums.fill_words(self.summed_blocks * SUM_WORDS_PER_BLOCK..used * SUM_WORDS_PER_BLOCK, 0)?;
             self.summed_blocks = *used;
