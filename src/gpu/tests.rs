@@ -1,3 +1,4 @@
+use super::{Buffer, Uploader};
 use crate::finish::Finishing;
 use crate::geometry::{Image, Mask, Pose};
 use crate::map::features::{Matcher, Options, Surf};
@@ -44,5 +45,28 @@ fn a_tiny_scan_runs_every_kernel_in_every_shape() {
         let everything = Mask::new(&Image { size: [17, 13], pixels: vec![true; 17 * 13] }, 4);
         prepared(&gpu, frame).hide(&everything).unwrap();
         gpu.finish().unwrap();
+    }
+}
+
+#[test]
+fn an_upload_gives_the_frames_own_bytes_whatever_has_been_pinned() {
+    let mut gpu = gpu();
+    gpu.device.is_discrete = true;
+    let blank = room([40, 30], 1).all_frames().remove(0);
+    let target = Buffer::<u8>::zeroed(&gpu, blank.depth.bytes().len()).unwrap();
+    let mut uploader = Uploader::default();
+    let mut random = fastrand::Rng::with_seed(5);
+    let mut frames = Vec::new();
+    for level in 1..200 {
+        // A frame that is dropped leaves its address to the next.
+        frames.retain(|_| random.u8(..12) > 0);
+        frames.push(with_depth(&blank, |_, _, _| level));
+        if random.bool() {
+            gpu.pin(&frames[frames.len() - 1]).unwrap();
+        }
+        for frame in &frames {
+            uploader.write(&target, frame.depth.bytes()).unwrap();
+            assert!(target.read(target.len()).unwrap() == frame.depth.bytes(), "round {level}");
+        }
     }
 }

@@ -99,11 +99,18 @@ fn raycasts_from_a_new_pose_match_the_analytic_ball() {
     let pose = looking([0.0; 3], [100.0, 20.0, 30.0]) * Pose::translation(0.05, 0.0, -0.8);
     let camera = shots[0].frame.calibration.depth;
     let centre = pose.inverse().translation.vector;
+    // In turn, a patch of the frame has the right depth, one that is 4 cm too far, one 4 cm too near, and a hole.
+    let seen_at = |index: usize| {
+        let [x, y] = [index % camera.width, index / camera.width];
+        let ray = camera.ray(x as f64, y as f64);
+        let inside_m = (0.25f64.powi(2) - centre.cross(&ray.normalize()).norm_squared()).max(0.0).sqrt();
+        let depth_m = ((centre.dot(&ray.normalize()) - inside_m) / ray.norm()) as f32;
+        [[depth_m, depth_m + 0.04, depth_m - 0.04, 0.0][(x / 5 + y / 7) % 4], 0.0]
+    };
     for gpu in gpus() {
         let mut volume = fused(&gpu, &[], &shots);
         let maps = Buffer::zeroed(&gpu, Raycast::PLANES * camera.pixels()).unwrap();
-        // This depth is right for some pixels, near for more, and wrong for the rest.
-        let seen = Buffer::from_slice(&gpu, &vec![[0.58, 0.0]; camera.pixels()]).unwrap();
+        let seen = Buffer::from_slice(&gpu, &(0..camera.pixels()).map(seen_at).collect::<Vec<_>>()).unwrap();
         volume.raycast_maps(&camera, &pose, Some(&seen), &maps).unwrap();
         let maps = maps.read(maps.len()).unwrap();
         let view = volume.view(&camera, &pose).unwrap();
@@ -178,6 +185,25 @@ fn weights_add_up_to_the_cap_and_means_keep_moving() {
     assert!((point.weight - 20.0).abs() < 1e-4, "{point:?}");
     assert!((point.at().z - 0.709).abs() < 1e-4, "{point:?}");
     assert!(point.colour()[0] >= 103, "{point:?}");
+}
+
+#[test]
+fn converged_blocks_take_every_second_frame_twice_unless_the_camera_has_leapt() {
+    let shot = flat(705, RED, still(0.0));
+    let aside = flat(0, RED, Pose::translation(9.0, 0.0, 0.0));
+    let weights = |volume: &mut Volume| {
+        let cloud = volume.cloud().unwrap();
+        let near_axis = cloud.points.iter().filter(|point| point.at().xy().norm() < 0.1);
+        near_axis.map(|point| point.weight.round() as i32).collect::<HashSet<i32>>()
+    };
+    for gpu in gpus() {
+        let mut volume = fused(&gpu, &[], &vec![shot.clone(); 8]);
+        assert_eq!(weights(&mut volume), [8].into());
+        fuse(&mut volume, &vec![shot.clone(); 8]);
+        assert_eq!(weights(&mut volume), [15, 17].into());
+        fuse(&mut volume, &[aside.clone(), shot.clone()]);
+        assert_eq!(weights(&mut volume), [16, 18].into());
+    }
 }
 
 #[test]

@@ -209,3 +209,26 @@ fn an_offset_distorted_colour_camera_puts_edges_in_place_and_paints_nothing_hidd
         assert!((150..600).contains(&hidden), "{distortion:?}: {hidden} points are hidden");
     }
 }
+
+#[test]
+fn a_mask_replaces_the_one_before_and_comes_off_without_a_trace() {
+    let frame = room([67, 49], 1).all_frames().remove(0);
+    let mut random = fastrand::Rng::with_seed(3);
+    let [first, second] = [(); 2].map(|()| {
+        Mask::new(&Image { size: [17, 13], pixels: (0..17 * 13).map(|_| random.u8(..9) == 0).collect() }, 4)
+    });
+    let bits = |Preparer { prepared, .. }: &Preparer| {
+        let shades = pixels_of(prepared, &prepared.shades).into_iter().map(|shade| shade.map(f32::to_bits));
+        shades.chain(pixels_of(prepared, &prepared.samples)).collect::<Vec<_>>()
+    };
+    for gpu in gpus() {
+        let [plain, mut masked, mut changed] = [(); 3].map(|()| prepared(&gpu, &frame));
+        masked.hide(&second).unwrap();
+        assert!(bits(&masked) != bits(&plain), "the mask hides nothing");
+        changed.hide(&first).unwrap();
+        changed.hide(&second).unwrap();
+        assert!(bits(&changed) == bits(&masked), "the first mask has left a trace");
+        changed.reveal().unwrap();
+        assert!(bits(&changed) == bits(&plain), "the second mask has left a trace");
+    }
+}
