@@ -20,7 +20,7 @@ INLINE bool ball_in_view(float3 centre, float radius, Camera camera, float far_m
 }
 
 // Lists the blocks in view, each as four times its index and how many times the frame counts there. If `turn` is 0 or
-// 1, the blocks that have converged take every second frame, and count it twice.
+// 1, the blocks that have converged skip every second frame, and count the next twice.
 kernel void list_visible(global const int4 *places, int count, Pose camera_from_world, Camera camera, Sensor sensor,
                          Grid grid, int turn, global int *extents, global int *visible, global Counters *counters) {
     if (get_global_id(0) == 0) counters->wanted = 0;
@@ -30,8 +30,10 @@ kernel void list_visible(global const int4 *places, int count, Pose camera_from_
         // 6.1 is half the diagonal between a block's outermost voxels.
         if (!ball_in_view(move(camera_from_world, centre), 6.1f * grid.voxel_m, camera, far_m)) continue;
         int4 place = places[index];
-        int times = turn >= 0 && (extents[index] & CONVERGED) ? 2 * ((place.x + place.y + place.z + turn) & 1) : 1;
-        extents[index] |= CONVERGED;
+        int extent = extents[index], times = 1;
+        if (turn >= 0 && (extent & CONVERGED) && ((place.x + place.y + place.z + turn) & 1)) times = 0;
+        if (turn >= 0 && (extent & SKIPPED)) times = 2;
+        extents[index] = (extent & ~SKIPPED) | CONVERGED | (times == 0 ? SKIPPED : 0);
         visible[atomic_inc(&counters->visible)] = 4 * index + times;
     }
 }
@@ -71,7 +73,7 @@ kernel void integrate(global const float2 *samples, int stride, Camera camera, S
                       global const Counters *counters,
                       global const int4 *places, global int *extents, global int *voxels, global int *colours) {
     for (int i = get_group_id(0); i < counters->visible; i += get_num_groups(0)) {
-        int index = visible[i] >> 2, repeats = frame_repeats * (visible[i] & 3);
+        int index = visible[i] >> 2, times = visible[i] & 3, repeats = frame_repeats * times;
         if (repeats == 0) continue;
         float3 corner = move(camera_from_world, convert_float3(places[index].xyz * 8) * grid.voxel_m);
         vint extent = 0;
@@ -118,7 +120,7 @@ kernel void integrate(global const float2 *samples, int stride, Camera camera, S
             extent |= seen && steps < 0 ? (vint)(1) << x | (vint)(256) << y | (vint)(65536) << z : 0;
             extent |= seen && (steps | old) < 0 ? (vint)(CHANGED) : 0;
             vint is_near = fabs(distance) < CONVERGING_VOXELS || gone;
-            extent |= seen && is_near && WEIGHT_OF(old) < CONVERGED_FRAMES * weight ? (vint)(CONVERGED) : 0;
+            extent |= seen && is_near && WEIGHT_OF(old) * times < CONVERGED_FRAMES * weight ? (vint)(CONVERGED) : 0;
 
             vint tinted = seen && along_ray < band && (AS_INT(colour_word) & RGB_BITS) != 0;
             if (!ANY(tinted)) continue;

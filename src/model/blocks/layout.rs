@@ -11,6 +11,8 @@ pub const BLOCK_WORDS: usize = 1 + 2 * BLOCK_VOXELS;
 pub const CHANGED: u32 = 1 << 24;
 /// This bit says that the last frame that was fused into the block changed it little.
 pub const CONVERGED: u32 = 1 << 25;
+/// This bit says that the block left out the last frame that had it in view.
+pub const SKIPPED: u32 = 1 << 26;
 /// A region has two to this power blocks along its edge.
 const REGION_BITS: i32 = 3;
 

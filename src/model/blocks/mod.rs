@@ -16,7 +16,7 @@ use crate::store::Store;
 use crate::{Error, Result};
 pub use frustum::{Ball, Frustum};
 pub use layout::{
-    BLOCK_BYTES, BLOCK_SIDE, BLOCK_VOXELS, BLOCK_WORDS, CHANGED, CONVERGED, Place, Region, region_of,
+    BLOCK_BYTES, BLOCK_SIDE, BLOCK_VOXELS, BLOCK_WORDS, CHANGED, CONVERGED, Place, Region, SKIPPED, region_of,
 };
 use page_store::PageStore;
 pub use pool::{Allocation, Grid, Pool};

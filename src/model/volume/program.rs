@@ -3,7 +3,7 @@
 use super::{extract, pieces, raycast};
 use crate::Result;
 use crate::gpu::{Gpu, Program, float};
-use crate::model::blocks::{BLOCK_VOXELS, BLOCK_WORDS, CHANGED, CONVERGED};
+use crate::model::blocks::{BLOCK_VOXELS, BLOCK_WORDS, CHANGED, CONVERGED, SKIPPED};
 use crate::model::evidence;
 
 /// A source may use what the ones before it define.
@@ -23,6 +23,7 @@ pub fn build(gpu: &Gpu) -> Result<Program> {
         ("BLOCK_WORDS", BLOCK_WORDS.to_string()),
         ("CHANGED", CHANGED.to_string()),
         ("CONVERGED", CONVERGED.to_string()),
+        ("SKIPPED", SKIPPED.to_string()),
         ("TILES_X", raycast::TILES_X.to_string()),
         ("TILES_Y", raycast::TILES_Y.to_string()),
         ("PATCH_WIDTH", raycast::patch_width(gpu).to_string()),

@@ -200,9 +200,9 @@ fn converged_blocks_take_every_second_frame_twice_unless_the_camera_has_leapt() 
         let mut volume = fused(&gpu, &[], &vec![shot.clone(); 8]);
         assert_eq!(weights(&mut volume), [8].into());
         fuse(&mut volume, &vec![shot.clone(); 8]);
-        assert_eq!(weights(&mut volume), [15, 17].into());
+        assert_eq!(weights(&mut volume), [15, 16].into());
         fuse(&mut volume, &[aside.clone(), shot.clone()]);
-        assert_eq!(weights(&mut volume), [16, 18].into());
+        assert_eq!(weights(&mut volume), [16, 17].into());
     }
 }
 
