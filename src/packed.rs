@@ -21,7 +21,7 @@ use crate::store::{Blob, Store};
 use crate::threads::{Worker, guarded, spare_cores};
 use crate::{Error, Result, images};
 
-const JPEG_QUALITY: u8 = 85;
+const JPEG_QUALITY: u8 = 90;
 const MAX_PACKERS: usize = 6;
 /// Added to the difference between two pixels, so that a small fall does not borrow from the upper bytes.
 const DIFFERENCE_BIAS: u32 = 128;

@@ -27,7 +27,9 @@ const SEARCH_TURN_DEGREES: f32 = 7.0;
 const DAMPING: f32 = 1e-4;
 const SEARCH_DAMPING: f32 = 1e-3;
 /// A level's remaining steps are skipped after one that moves the image by less than this.
-const SETTLED_PIXELS: f32 = 0.05;
+const SETTLED_PIXELS: f32 = 0.02;
+/// A coarser level needs to be less exact, since the next goes on from it.
+const COARSE_SETTLED_PIXELS: f32 = 0.05;
 /// Depth errors are shared by many neighbouring pixels, so a sum over pixels overstates what shape knows.
 const COLOUR_WEIGHT: f32 = 20.0;
 /// A colour camera that was estimated from the images is only right to a pixel or two.
@@ -101,8 +103,9 @@ impl Pass {
     fn over(level: &Level, steps: usize, shape: &WorkShape, colour_weight: f32) -> Self {
         // A pixel's width at one metre sets what a level can resolve.
         let pixel_m = 1.0 / level.camera.fx as f32;
-        let step =
-            Step { reach_m: pixel_m, colour_weight, damping: DAMPING, settled_m: SETTLED_PIXELS * pixel_m };
+        let settled =
+            if level.first == FINEST_LEVEL as usize { SETTLED_PIXELS } else { COARSE_SETTLED_PIXELS };
+        let step = Step { reach_m: pixel_m, colour_weight, damping: DAMPING, settled_m: settled * pixel_m };
         let batches = level.camera.pixels().div_ceil(shape.work_group_size * shape.lanes);
         let groups = batches.min(shape.work_groups).min(MAX_GROUPS);
         Self { level: level.into(), step, steps: steps as i32, groups: groups as i32 }
