@@ -48,6 +48,7 @@ typedef JOIN(uint, LANES) vuint;
 #endif
 
 // Unlike min and max, these are one instruction on a CPU. Given a NaN in `a`, they return `b`.
+// Oclgrind also gets min of an integer vector and a scalar wrong.
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define CLAMP(a, low, high) MIN(MAX(a, low), high)
@@ -139,7 +140,7 @@ INLINE void load_alternate(int count, global const float *from, vfloat *even, vf
         vfloat low = LOAD(from), high = LOAD(from + LANES);
         *even = (vfloat)(low.even, high.even), *odd = (vfloat)(low.odd, high.odd);
     } else {
-        vint index = 2 * min(IOTA, count - 1);
+        vint index = 2 * MIN(IOTA, count - 1);
         *even = (vfloat)(EACH_LANE(ELEMENT, from, index)), *odd = (vfloat)(EACH_LANE(ELEMENT, from + 1, index));
     }
 #endif

@@ -19,7 +19,7 @@ INLINE vfloat same_surface_m(vfloat z, float angle, Sensor sensor) { return 4.0f
 // Shrinks a row of squares of (depth, intensity) pairs, of which `count` are left.
 INLINE void shrink_shades(global const float2 *squares, int stride, int side, int count, float angle, Sensor sensor,
                           global float2 *to) {
-    vint index = side * min(IOTA, count - 1);
+    vint index = side * MIN(IOTA, count - 1);
     vfloat z, intensity, nearest = 1e6f;
     for (int y = 0; y < side; y++) {
         for (int x = 0; x < side; x++) {

@@ -181,7 +181,7 @@ INLINE Hits cast(Packet *packet, const Rays *rays, global const Bounds *bounds, 
                  vint wanted, vfloat expected_m, vint is_measured, int max_steps) {
     vint column = TO_INT((TO_FLOAT((pixel.x + IOTA) * TILES_X) + 0.5f) * (1.0f / camera.width));
     vfloat near_m, far_m, crossing = expected_m * rays->per_metre;
-    vint tile = pixel.y * TILES_Y / camera.height * TILES_X + min(column, TILES_X - 1);
+    vint tile = pixel.y * TILES_Y / camera.height * TILES_X + MIN(column, TILES_X - 1);
     gather_pair((global const float2 *)bounds->depths, tile, &near_m, &far_m);
     wanted = wanted && far_m > 0.0f && pixel.x + IOTA < camera.width;
     vint has_crossed = wanted && expected_m > 0.0f;
@@ -238,7 +238,7 @@ kernel void raycast_maps(global const int4 *table, global const int *voxels, glo
     vint is_void = 0;
     for (int end = min(pixel.y + ITEM_ROWS, camera.height); pixel.y < end; pixel.y++) {
         vfloat seen_m = 0.0f, intensity;
-        vint lanes = min(IOTA, camera.width - pixel.x - 1);
+        vint lanes = MIN(IOTA, camera.width - pixel.x - 1);
         if (is_seen) gather_pair(seen + pixel.y * camera.width + pixel.x, lanes, &seen_m, &intensity);
         vint is_measured = seen_m > 0.0f;
         Rays rays = rays_from(pixel, world_from_camera, camera, grid, range_m);

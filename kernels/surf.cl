@@ -240,7 +240,7 @@ INLINE vfloat shifted_sum(global const uint *sums, int stride, vint corner, int 
 INLINE vfloat square_sum(global const uint *sums, Picture picture, vfloat x, vfloat y, int side) {
     x = CLAMP(x + 0.5f * (1 - side), 0.0f, (float)(picture.width - side));
     y = CLAMP(y + 0.5f * (1 - side), 0.0f, (float)(picture.height - side));
-    vint left = min(TO_INT(x), picture.width - side - 1), top = min(TO_INT(y), picture.height - side - 1);
+    vint left = MIN(TO_INT(x), picture.width - side - 1), top = MIN(TO_INT(y), picture.height - side - 1);
     vint corner = top * picture.stride + left;
     vfloat upper = shifted_sum(sums, picture.stride, corner, side, x - TO_FLOAT(left));
     vfloat lower = shifted_sum(sums + picture.stride, picture.stride, corner, side, x - TO_FLOAT(left));
