@@ -90,7 +90,8 @@ fn an_address_that_is_typed_in_the_chooser_is_opened_as_a_bridge() {
     // This is refused before anything is connected to.
     window.get_by_label("Address of a bridge").type_text(" 127.0.0.1:no ");
     window.run_steps(2);
-    click(&mut window, "Connect");
+    // The button moves when the search for cameras ends, so it is not clicked by its place.
+    window.get_by_label("Connect").click_accesskit();
     wait_for(&mut window, |snapshot| {
         snapshot
             .messages
