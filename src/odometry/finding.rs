@@ -1,7 +1,7 @@
 //! Finding the best pose for one view: from its prior, from its features, or from a keyframe that looks like it.
 
 use super::alignment::{Alignment, Fit, Grade, Starts};
-use super::masking::without_what_moves;
+use super::masking::{following_last_mask, without_what_moves};
 use super::motion::USUAL_ACCELERATION_M_S2;
 use super::prior::{Basis, Prior};
 use super::search::{Recall, Search, Surroundings, first_convincing};
@@ -98,7 +98,7 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
                 whole = unaided;
             }
         }
-        let alignment = self.still_part(whole)?;
+        let alignment = self.still_part(Some(whole))?;
         // A weak view can slide a long way and still fit, so only a firm one may contradict the step.
         let is_convincing = alignment.fit.is_convincing() && alignment.is_firm;
         let measured = (alignment.fit.grade() == Grade::Good).then(|| alignment.measurement());
@@ -111,8 +111,9 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
     }
 
     fn tracked(&mut self, has_depth: bool) -> Result<Found> {
-        let whole = self.stages.tracker.align(&self.prior.estimate.pose)?;
-        let (mut alignment, sighting) = self.mended(whole, has_depth)?;
+        // After a leap the features come before the mask, since from a wrong pose everything seems to move.
+        let first = if self.is_leap() { self.whole()? } else { self.still_part(None)? };
+        let (mut alignment, sighting) = self.mended(first, has_depth)?;
         let fit = alignment.fit;
         let is_sighted = sighting.is_some_and(|sighting| {
             sighting.alone(&alignment.world_from_camera).position_sigma_m() < WEAK_SIGMA_M
@@ -131,7 +132,7 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
             is_elsewhere: false,
         };
         found.attempt.is_carried = self.is_vouched_for(&alignment, is_sighted);
-        let is_proven = sighting.is_some() || (whole.fit.proves_a_leap() && !posterior.is_uncertain);
+        let is_proven = sighting.is_some() || (first.fit.proves_a_leap() && !posterior.is_uncertain);
         let is_out_of_reach = !is_sighted && !self.reach().holds(&posterior.estimate.pose);
         found.attempt.is_doubted = (self.is_leap() && !is_proven)
             || (has_slipped && alignment.is_firm && !fit.is_convincing())
@@ -181,36 +182,39 @@ impl<S: Surroundings, R: Recall> Finder<'_, S, R> {
         Measurement { pose: self.prior.estimate.pose, information: variances(sigma_m.powi(-2), 0.0) }
     }
 
-    /// The alignment without what moves, and what features measure if they are needed. After a leap the features come
-    /// first, since from a wrong pose everything seems to move.
+    /// Adds what features measure to the first alignment, if they are needed. After a leap, it then masks what moves.
     fn mended(
         &mut self,
         mut alignment: Alignment,
         has_depth: bool,
     ) -> Result<(Alignment, Option<Measurement>)> {
-        let is_leap = self.is_leap();
-        if !is_leap {
-            alignment = self.still_part(alignment)?;
-        }
         let mut sighting = None;
         if has_depth && self.needs_features(&alignment) {
             sighting = self.sight(&mut alignment)?;
         }
-        if is_leap && (sighting.is_some() || alignment.fit.proves_a_leap()) {
-            alignment = self.still_part(alignment)?;
+        if self.is_leap() && (sighting.is_some() || alignment.fit.proves_a_leap()) {
+            alignment = self.still_part(Some(alignment))?;
         }
         Ok((alignment, sighting))
     }
 
-    fn still_part(&mut self, whole: Alignment) -> Result<Alignment> {
-        without_what_moves(
-            self.stages,
-            self.view,
-            whole,
-            self.last_mask,
-            &self.prior.estimate.pose,
-            self.model,
-        )
+    fn whole(&mut self) -> Result<Alignment> {
+        self.stages.tracker.align(&self.prior.estimate.pose)
+    }
+
+    /// Aligns the view without what moves. `whole` is the alignment of all of it, if that has been made.
+    fn still_part(&mut self, whole: Option<Alignment>) -> Result<Alignment> {
+        let predicted = &self.prior.estimate.pose;
+        if let Some(still) =
+            following_last_mask(self.stages, self.view, self.last_mask, predicted, self.model)?
+        {
+            return Ok(still);
+        }
+        let whole = match whole {
+            Some(whole) => whole,
+            None => self.whole()?,
+        };
+        without_what_moves(self.stages, self.view, whole, self.last_mask, predicted, self.model)
     }
 
     /// A view can be firm by its shading alone, as a ceiling is, and is then moved by glare. Features are the more

@@ -18,22 +18,33 @@ const SUSPECT_GROWTH: f32 = 0.04;
 /// The other pose is then taken if this many times as much of the image fits it.
 const CLEAR_LEAD: f32 = 1.1;
 
-/// Where the view fits without what was moving in the frame before, if that is much. Such a thing has not gone far,
-/// and would drag an alignment of the whole view to where the rest seems to move.
-fn without_last_mask(
+/// Aligns the view without what was moving in the frame before, if that is much, and then masks what moves now. Such
+/// a thing has not gone far, and would drag an alignment of the whole view to where the rest seems to move.
+/// Returns `None`, with no mask on the view, unless the rest fits well.
+pub fn following_last_mask(
     stages: &mut Stages,
-    view: &View,
-    last: &Mask,
+    view: &mut View,
+    last: Option<&Mask>,
     predicted: &Pose,
-) -> Result<Option<Pose>> {
-    if last.share() < MAX_SLIGHT_SHARE {
+    model: &mut impl Surroundings,
+) -> Result<Option<Alignment>> {
+    let Some(last) = last.filter(|last| last.share() >= MAX_SLIGHT_SHARE) else { return Ok(None) };
+    set_mask(stages, view, Some(last))?;
+    let first = stages.tracker.align(predicted)?;
+    if !first.fit.is_convincing() {
+        set_mask(stages, view, None)?;
         return Ok(None);
     }
-    stages.preparer.hide(last)?;
-    stages.tracker.take_frame(&view.images)?;
-    let alignment = stages.tracker.align(predicted)?;
-    set_mask(stages, view, None)?;
-    Ok(alignment.fit.is_convincing().then_some(alignment.world_from_camera))
+    let pose = first.world_from_camera;
+    let mask = model.moving(&view.images, &pose, &stages.tracker.raycast())?;
+    set_mask(stages, view, mask.as_ref())?;
+    let growth = mask.as_ref().map_or(0.0, Mask::share) - last.share();
+    view.moving = mask.map(Into::into);
+    if growth > SUSPECT_GROWTH {
+        let still = stages.tracker.align(&pose)?;
+        return Ok(Some(better_of_two_motions(stages, view, still, predicted, model)?));
+    }
+    Ok(Some(stages.tracker.align_from(&pose, Starts::Settled)?))
 }
 
 /// Replaces the mask on the device.
@@ -55,13 +66,9 @@ pub fn without_what_moves(
     predicted: &Pose,
     model: &mut impl Surroundings,
 ) -> Result<Alignment> {
-    let mut steadier = None;
-    if let Some(last) = last {
-        steadier = without_last_mask(stages, view, last, predicted)?;
-    }
-    let pose = steadier.unwrap_or(whole.world_from_camera);
+    let pose = whole.world_from_camera;
     let Stages { preparer, tracker } = stages;
-    if steadier.is_none() && whole.fit.explained < MIN_STILL_SHARE {
+    if whole.fit.explained < MIN_STILL_SHARE {
         return Ok(whole);
     }
     let Some(mask) = model.moving(&view.images, &pose, &tracker.raycast())? else {

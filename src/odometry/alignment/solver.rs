@@ -78,6 +78,9 @@ pub enum Starts {
     Given,
     /// It also starts from the model's own pose, and from turns about that.
     Many,
+    /// The prediction is where the last alignment ended, and only the mask has changed a little since. So the
+    /// coarse levels are left out.
+    Settled,
 }
 
 pub struct Solution {
@@ -132,6 +135,8 @@ pub struct Solver {
     refine_passes: Passes,
     /// The number of launches of `refine` that the last alignment needed.
     usual_launches: usize,
+    /// Where the last alignment ended, but with the sums of its search.
+    last_end: Option<Estimate>,
     /// The turn of each start of the search, as a rotation vector.
     turns: Buffer<[f32; 4]>,
     /// Where each start of the search ended.
@@ -179,6 +184,7 @@ impl Solver {
         Ok(Self {
             search_pass,
             usual_launches: most_launches,
+            last_end: None,
             turns: Buffer::from_slice(gpu, &turns)?,
             candidates: Buffer::zeroed(gpu, turns.len())?,
             history: Buffer::zeroed(gpu, most_launches)?,
@@ -207,15 +213,27 @@ impl Solver {
         predicted: &Pose,
         starts: Starts,
     ) -> Result<Option<Solution>> {
+        if let (Starts::Settled, Some(last_end)) = (starts, self.last_end.take()) {
+            let pass = self.refine_passes.count - 1;
+            self.candidates.write(&[Estimate { live_from_model: predicted.into(), pass, ..last_end }])?;
+            let launches = self.refine_from(pyramids, 1, FINEST_STEPS + 1)?;
+            return Ok(solution_of(&self.host_history[..launches]));
+        }
         // Each work-group of the search takes one start, and the first is the prediction.
-        let starts = match starts {
-            Starts::Given => 1,
-            Starts::Many => self.turns.len(),
-        };
+        let starts = if starts == Starts::Many { self.turns.len() } else { 1 };
         self.launch_search(pyramids, starts, predicted)?;
+        self.usual_launches = self.refine_from(pyramids, starts, self.usual_launches + SPARE_LAUNCHES)?;
+        let history = &self.host_history[..self.usual_launches];
+        self.last_end = history.last().map(|&end| Estimate { sums: history[0].sums, ..end });
+        Ok(solution_of(history))
+    }
+
+    /// Takes the best of so many `starts` through the passes that it has left, which are `expected` to take so many
+    /// launches. Returns how many they took, which is the length of their history.
+    fn refine_from(&mut self, pyramids: &Pyramids, starts: usize, expected: usize) -> Result<usize> {
         let most = self.history.len();
         let mut launched = 0;
-        for wanted in [most.min(self.usual_launches + SPARE_LAUNCHES), most] {
+        for wanted in [most.min(expected), most] {
             for index in launched..wanted {
                 self.launch_refine(pyramids, index, starts)?;
             }
@@ -224,11 +242,10 @@ impl Solver {
             self.history.read_into(history)?;
             if let Some(last) = history.iter().position(|estimate| estimate.pass == self.refine_passes.count)
             {
-                self.usual_launches = last + 1;
-                return Ok(solution_of(&history[..=last]));
+                return Ok(last + 1);
             }
         }
-        Ok(None)
+        Ok(0)
     }
 
     fn launch_search(&self, pyramids: &Pyramids, starts: usize, predicted: &Pose) -> Result<()> {
