@@ -339,6 +339,7 @@ typedef struct {
     Camera camera;
     Pose camera_from_world;
     int first;
+    float angle;  // A point is placed in it only to within this many radians.
 } Past;
 
 typedef struct {
@@ -355,7 +356,7 @@ INLINE bool saw_through(Past past, global const float *depths_m, Sensor sensor, 
     float beyond_m = p.z * (1.0f + PASSED_SHARE) + PASSED_M + 3.0f * NOISE_M(sensor, p.z);
     int holes = 0;
     for (int tap = 4; tap >= 0; tap--) {
-        float2 pixel = middle + (tap == 4 ? (float2)(0.0f) : (float2)(2 * (tap & 1) - 1, (tap & 2) - 1) * PASSED_ANGLE * focal);
+        float2 pixel = middle + (tap == 4 ? (float2)(0.0f) : (float2)(2 * (tap & 1) - 1, (tap & 2) - 1) * past.angle * focal);
         int at = clamp((int)pixel.y, 0, camera.height - 1) * camera.width + clamp((int)pixel.x, 0, camera.width - 1);
         float depth_m = depths_m[past.first + at];
         holes += depth_m == 0.0f;

@@ -57,7 +57,7 @@ impl Labeller {
                 &DeviceCamera::from(&raycast.camera),
                 &DevicePose::from(&raycast.world_from_camera.inverse()),
                 &history.depths_m,
-                &history.compared(),
+                &history.compared(&sampling.pose),
                 &self.samples,
                 &self.free_total,
             ],

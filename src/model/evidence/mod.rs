@@ -140,6 +140,7 @@ impl Evidence {
     /// Takes the frame if it is its turn. It stands for `repeats` frames. It must have been added to the voxels, which
     /// has waited for its images.
     pub fn observe(&mut self, frame: &Prepared, pose: &Pose, stamp_s: f64, repeats: usize) -> Result<()> {
+        self.history.follow(pose, stamp_s);
         self.frames_passed += repeats;
         let elapsed_s = self.last_stamp_s.map(|last_s| (stamp_s - last_s).abs());
         if let Some(elapsed_s) = elapsed_s

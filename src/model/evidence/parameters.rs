@@ -44,9 +44,8 @@ const SETTLED_S: f32 = 2.0;
 /// What has stood `INTRUSION_M` before a known surface for less than `JUST_COME_S` is not yet believed to be still.
 const INTRUSION_M: f32 = 0.15;
 const JUST_COME_S: f32 = 0.7;
-/// An earlier image saw through a point if all its depth within `PASSED_ANGLE` radians is beyond the point: by the
-/// noise, by `PASSED_M`, and by `PASSED_SHARE` of the range. Those allow for a wrong pose and a rolling shutter.
-const PASSED_ANGLE: f32 = 0.02;
+/// An earlier image saw through a point if all its depth around there is beyond the point: by the noise, by
+/// `PASSED_M`, and by `PASSED_SHARE` of the range.
 const PASSED_M: f32 = 0.03;
 const PASSED_SHARE: f32 = 0.02;
 /// Of the four pixels around the point that are looked at, this many may have no depth.
@@ -75,7 +74,6 @@ pub fn defines() -> Vec<(&'static str, String)> {
         ("INTRUSION_M", float(INTRUSION_M)),
         ("JUST_COME_S", float(JUST_COME_S)),
         ("PASTS", COMPARED_AGES.len().to_string()),
-        ("PASSED_ANGLE", float(PASSED_ANGLE)),
         ("PASSED_M", float(PASSED_M)),
         ("PASSED_SHARE", float(PASSED_SHARE)),
         ("PASSED_HOLES", PASSED_HOLES.to_string()),

@@ -26,8 +26,10 @@ pub struct DeviceSampling {
 device_struct!(DeviceSampling, "Sampling");
 
 /// Every `spacing`-th pixel of a frame, across and down.
+#[derive(Clone, Copy)]
 pub struct Sampling {
     pub on_device: DeviceSampling,
+    pub pose: Pose,
     pub spacing: usize,
     pub count: usize,
 }
@@ -47,6 +49,11 @@ impl Sampling {
             first_x: first(STEP_X),
             first_y: first(STEP_Y),
         };
-        Self { on_device, spacing, count: camera.width.div_ceil(spacing) * camera.height.div_ceil(spacing) }
+        Self {
+            on_device,
+            pose: *pose,
+            spacing,
+            count: camera.width.div_ceil(spacing) * camera.height.div_ceil(spacing),
+        }
     }
 }
