@@ -1,8 +1,8 @@
 //! A sparse set of 4 KiB blocks. The part in use is resident on the device, and the rest is paged out to the host.
 //!
-//! Every block that a kernel can reach is paged in first, so results do not depend on the budget. Most
-//! paging is done before it is needed, a slice in each frame, so that no frame takes much longer than the others.
+//! Every block that a kernel can reach is paged in first, so results do not depend on the budget.
 
+mod ahead;
 mod frustum;
 mod layout;
 pub mod packing;
@@ -14,6 +14,7 @@ use std::collections::HashSet;
 
 use crate::store::Store;
 use crate::{Error, Result};
+use ahead::Ahead;
 pub use frustum::{Ball, Frustum};
 pub use layout::{
     BLOCK_BYTES, BLOCK_SIDE, BLOCK_VOXELS, BLOCK_WORDS, CHANGED, CONVERGED, Place, Region, SKIPPED, region_of,
@@ -26,14 +27,9 @@ const REGION_RADIUS: f64 = 120.0;
 /// This many blocks, or 4 MiB, are moved at once.
 const BATCH_BLOCKS: usize = 1024;
 /// Paging out takes this many blocks beyond what is needed, since it looks at every block and rebuilds the table.
-/// Half as many are paged in by a frame that does not need them yet.
 const SLICE_BLOCKS: usize = 256;
-/// A full pool keeps room for this many slices.
-const SPARE_SLICES: usize = 3;
 /// Blocks within this many grid units of the view are paged in too, so that the next few views need no search.
 const VIEW_MARGIN: f64 = 24.0;
-/// Blocks within this many are paged in ahead. They are looked for anew when the view has used up a third of that.
-const AHEAD_MARGIN: f64 = 48.0;
 /// A saved block's coordinates must be smaller than this.
 const MAX_COORDINATE: u32 = 1 << 24;
 
@@ -49,15 +45,6 @@ pub struct Blocks {
     ahead: Option<Ahead>,
     /// Holds blocks on their way in. It is kept, since new memory is slow to touch.
     arriving: Vec<packing::Words>,
-}
-
-/// The space around a recent view that is being made resident.
-struct Ahead {
-    view: Frustum,
-    /// The paged-out blocks within `AHEAD_MARGIN` of the view. The last are paged in first.
-    wanted: Vec<Place>,
-    /// It does not fit in the pool, so nothing more is done for it.
-    is_given_up: bool,
 }
 
 /// A resident block that is not needed now. The most remote sorts first.
@@ -117,10 +104,14 @@ impl Blocks {
         Ok(std::mem::take(&mut self.changed))
     }
 
+    /// Tells whether `frustum` is known to reach no paged-out block.
+    pub fn is_resident(&self, frustum: &Frustum) -> bool {
+        self.pages.len() == 0 || self.resident_view.as_ref().is_some_and(|view| view.contains(frustum))
+    }
+
     /// Pages in every block that `frustum` reaches. Returns false if they cannot all fit.
     pub fn page_in_view(&mut self, frustum: &Frustum) -> Result<bool> {
-        let is_resident = |view: &Frustum| view.contains(frustum);
-        if self.pages.len() == 0 || self.resident_view.as_ref().is_some_and(is_resident) {
+        if self.is_resident(frustum) {
             return Ok(true);
         }
         let wider = frustum.widened(VIEW_MARGIN);
@@ -130,54 +121,6 @@ impl Blocks {
         }
         self.resident_view = None;
         self.page_in_reached(frustum)
-    }
-
-    /// Does at most one slice of the paging that the views after `frustum` are likely to need. Returns
-    /// whether there was any to do.
-    pub fn page_ahead(&mut self, frustum: &Frustum) -> Result<bool> {
-        let spare = SPARE_SLICES * self.slice();
-        let lacks_room = self.pool.room() < spare && !self.pool.can_grow();
-        if self.pages.len() == 0 && !lacks_room {
-            return Ok(false);
-        }
-        let is_current = |ahead: &Ahead| ahead.view.widened(AHEAD_MARGIN / 3.0).contains(frustum);
-        let Some(mut ahead) = self.ahead.take().filter(is_current) else {
-            self.look_ahead(frustum)?;
-            return Ok(true);
-        };
-        let wider = ahead.view.widened(AHEAD_MARGIN);
-        let pages_out = self.pool.room() < spare && !ahead.is_given_up;
-        let pages_in = self.pool.room() >= spare && !ahead.wanted.is_empty();
-        if pages_out {
-            ahead.is_given_up = !self.make_room_in_view(self.pool.room() + 1, &wider)?;
-        } else if pages_in {
-            let mut slice =
-                ahead.wanted.split_off(ahead.wanted.len().saturating_sub(self.slice().div_ceil(2)));
-            slice.retain(|place| self.pages.get(place).is_some());
-            self.page_in(&slice)?;
-            self.expect(&ahead.wanted)?;
-        }
-        if ahead.wanted.is_empty() {
-            self.resident_view = Some(wider);
-        }
-        self.ahead = Some(ahead);
-        Ok(pages_out || pages_in)
-    }
-
-    fn look_ahead(&mut self, frustum: &Frustum) -> Result<()> {
-        let wider = frustum.widened(AHEAD_MARGIN);
-        let wanted = self.paged_out_in(&wider);
-        self.expect(&wanted)?;
-        if wanted.is_empty() {
-            self.resident_view = Some(wider);
-        }
-        self.ahead = Some(Ahead { view: frustum.clone(), wanted, is_given_up: false });
-        Ok(())
-    }
-
-    /// Has the next of the `wanted` blocks unpacked, a few frames before their turn.
-    fn expect(&mut self, wanted: &[Place]) -> Result<()> {
-        self.pages.expect_next(&wanted[wanted.len().saturating_sub(2 * self.slice())..])
     }
 
     fn slice(&self) -> usize {
@@ -272,7 +215,7 @@ impl Blocks {
         let ball_of = self.ball_of;
         let loses_a_block = |view: &Frustum| leaving.iter().any(|place| view.reaches(ball_of(place)));
         self.resident_view.take_if(|view| loses_a_block(view));
-        self.ahead.take_if(|ahead| loses_a_block(&ahead.view.widened(AHEAD_MARGIN)));
+        self.ahead.take_if(|ahead| loses_a_block(&ahead.space()));
         self.pool.remove(indices)?;
         for (place, blob) in leaving.into_iter().zip(packed) {
             self.pages.put(place, blob);
