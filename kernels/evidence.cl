@@ -300,19 +300,34 @@ INLINE void time_cell(const Sampling *frame, global const float2 *shades, float3
     }
 }
 
-// A work-item takes a row of four cells, and leaves their sums clear.
-kernel void update_cells(global const float2 *shades, Sampling frame, float elapsed_s, global const int4 *places, int count,
-                         global Totals *totals, global half *halves, global uint *sums) {
-    int index = get_global_id(0) >> 4, row = get_global_id(0) & 15;
-    if (index >= count) return;
-    float side_m = places[index].x & 1 ? 4.0f * CELL_M : CELL_M;
-    float3 corner = convert_float3(places[index].xyz >> (int3)(1, 0, 0)) * (4.0f * CELL_M);
-    float3 seen = turn_back(frame.world_from_camera, corner + 2.0f * side_m - origin_of(frame.world_from_camera));
-    if (!ball_in_view(seen, 3.6f * side_m, frame.camera, 2.0f * frame.sensor.max_m)) return;
-    for (int x = 0, at = 4 * get_global_id(0); x < 4; x++, at++) {
-        if (wide_sum(sums, at, ADD_RAYS) > 0.0f) take_sums(sums, at, totals + at, halves);
+// A work-item of the next two kernels takes a row of four cells. This finds its block, and returns false if that is
+// out of view.
+INLINE bool block_of_row(const Sampling *frame, global const int4 *places, int count, float3 *corner, float *side_m) {
+    int index = get_global_id(0) >> 4;
+    if (index >= count) return false;
+    *side_m = places[index].x & 1 ? 4.0f * CELL_M : CELL_M;
+    *corner = convert_float3(places[index].xyz >> (int3)(1, 0, 0)) * (4.0f * CELL_M);
+    float3 seen = turn_back(frame->world_from_camera, *corner + 2.0f * *side_m - origin_of(frame->world_from_camera));
+    return ball_in_view(seen, 3.6f * *side_m, frame->camera, 2.0f * frame->sensor.max_m);
+}
+
+kernel void time_cells(global const float2 *shades, Sampling frame, float elapsed_s, global const int4 *places, int count,
+                       global Totals *totals, global half *halves) {
+    float3 corner;
+    float side_m;
+    if (!block_of_row(&frame, places, count, &corner, &side_m)) return;
+    for (int x = 0, at = 4 * get_global_id(0), row = get_global_id(0) & 15; x < 4; x++, at++)
         time_cell(&frame, shades, corner + ((float3)(x, row & 3, row >> 2) + 0.5f) * side_m, side_m, elapsed_s, at, totals + at, halves);
-    }
+}
+
+// Takes the sums into the cells, and leaves them clear.
+kernel void update_cells(Sampling frame, global const int4 *places, int count, global Totals *totals, global half *halves,
+                         global uint *sums) {
+    float3 corner;
+    float side_m;
+    if (!block_of_row(&frame, places, count, &corner, &side_m)) return;
+    for (int x = 0, at = 4 * get_global_id(0); x < 4; x++, at++)
+        if (wide_sum(sums, at, ADD_RAYS) > 0.0f) take_sums(sums, at, totals + at, halves);
 }
 
 // Writes, for each of `cells`, its Totals and then its halves as floats, or zeros where it does not exist.

@@ -232,14 +232,15 @@ impl Model {
     pub fn block_count(&self, layer: Layer) -> usize {
         match layer {
             Layer::Voxels => self.volume.blocks.count(),
-            Layer::Evidence => self.volume.evidence.as_ref().map_or(0, |evidence| evidence.blocks.count()),
+            Layer::Evidence => self.volume.evidence.as_ref().map_or(0, Evidence::block_count),
         }
     }
 
-    fn blocks(&mut self, layer: Layer) -> Option<&mut Blocks> {
-        match layer {
-            Layer::Voxels => Some(&mut self.volume.blocks),
-            Layer::Evidence => self.volume.evidence.as_mut().map(|evidence| &mut evidence.blocks),
+    fn blocks(&mut self, layer: Layer) -> Result<Option<&mut Blocks>> {
+        match (layer, &mut self.volume.evidence) {
+            (Layer::Voxels, _) => Ok(Some(&mut self.volume.blocks)),
+            (Layer::Evidence, Some(evidence)) => Ok(Some(evidence.blocks()?)),
+            (Layer::Evidence, None) => Ok(None),
         }
     }
 

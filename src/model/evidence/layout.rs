@@ -9,6 +9,8 @@ use super::parameters::CELL_M;
 use crate::model::blocks::{Ball, Place};
 
 pub const BLOCK_CELLS: usize = 64;
+/// A work-item that goes through the cells takes a row of four.
+pub const ROWS_PER_BLOCK: usize = BLOCK_CELLS / 4;
 /// The pool holds this many blocks: 32 MiB, and 48 MiB more for their sums. A view to 4 m takes
 /// about a quarter of them.
 pub const RESIDENT_BLOCKS: usize = 8192;

@@ -4,6 +4,7 @@
 //! It has a queue of its own, so that its few long rays run beside the next frame's tracking. It has finished
 //! reading a frame or the voxels whenever it returns.
 
+mod casting;
 mod cell;
 mod history;
 mod labelling;
@@ -21,25 +22,22 @@ use crate::Result;
 use crate::config::SensorSettings;
 use crate::geometry::moving::Segmenter;
 use crate::geometry::{Intrinsics, Mask, Pose};
-use crate::gpu::{Buffer, Gpu, Kernel, Program};
+use crate::gpu::{Gpu, Kernel, Program};
 use crate::model::blocks::{Allocation, Blocks, Frustum, Grid, Pool};
 use crate::odometry::Raycast;
 use crate::odometry::prepare::Prepared;
 use crate::store::Store;
+use casting::Caster;
 pub use cell::Cell;
 use history::History;
 use labelling::Labeller;
-use layout::{BLOCK_CELLS, GRID_UNIT_M, RESIDENT_BLOCKS};
+use layout::{BLOCK_CELLS, GRID_UNIT_M, RESIDENT_BLOCKS, ROWS_PER_BLOCK};
 pub use overlay::{Need, Overlay};
 use parameters::CELL_M;
 pub use parameters::defines;
 use reading::CellReader;
 use sampling::Sampling;
 
-/// A frame adds up twelve sums of two words for each cell.
-const SUM_WORDS_PER_BLOCK: usize = BLOCK_CELLS * 24;
-/// A work-item of `update_cells` takes a row of four cells.
-const ROWS_PER_BLOCK: usize = BLOCK_CELLS / 4;
 /// About this many rays are cast from a frame.
 const RAYS_ON_CPU: usize = 1200;
 const RAYS_ON_GPU: usize = 4800;
@@ -56,7 +54,7 @@ const MAX_INTERVAL_S: f64 = 0.5;
 const RANGE_SHORTENING: f32 = 0.85;
 
 pub struct Evidence {
-    pub blocks: Blocks,
+    blocks: Blocks,
     /// The sensor's settings, with the range as the pool allows it.
     sensor: SensorSettings,
     full_range_m: f32,
@@ -68,21 +66,14 @@ pub struct Evidence {
     last_stamp_s: Option<f64>,
     /// The number of frames that have been offered since then.
     frames_passed: usize,
-    /// Holds one frame's sums for each cell, and is all zero between frames.
-    sums: Buffer<u32>,
-    /// The number of blocks whose sums have been cleared. A CPU takes no memory for the rest.
-    summed_blocks: usize,
-    /// The shades of the frame whose rays are being cast.
-    shades: Buffer<[f32; 2]>,
+    caster: Caster,
     history: History,
     labeller: Labeller,
     segmenter: Segmenter,
     reader: CellReader,
     request_cells: Kernel,
     inherit: Kernel,
-    cross_cells: Kernel,
-    weigh_rays: Kernel,
-    update_cells: Kernel,
+    time_cells: Kernel,
     gpu: Gpu,
     /// The queue of the frames and the voxels.
     scanners_gpu: Gpu,
@@ -107,18 +98,14 @@ impl Evidence {
             frames_taken: 0,
             last_stamp_s: None,
             frames_passed: 0,
-            sums: Buffer::undefined(gpu, 0)?,
-            summed_blocks: 0,
-            shades: Buffer::undefined(gpu, 0)?,
+            caster: Caster::new(gpu, program)?,
             history: History::new(gpu, program)?,
             labeller: Labeller::new(gpu, program)?,
             segmenter: Segmenter::default(),
             reader: CellReader::new(gpu, program)?,
             request_cells: program.kernel("request_cells")?,
             inherit: program.kernel("inherit")?,
-            cross_cells: program.kernel("cross_cells")?,
-            weigh_rays: program.kernel("weigh_rays")?,
-            update_cells: program.kernel("update_cells")?,
+            time_cells: program.kernel("time_cells")?,
             gpu: gpu.clone(),
             scanners_gpu: scanners_gpu.clone(),
         })
@@ -134,7 +121,17 @@ impl Evidence {
         self.last_stamp_s = None;
         self.history.clear();
         self.segmenter = Segmenter::default();
-        self.blocks.clear()
+        self.blocks()?.clear()
+    }
+
+    pub fn block_count(&self) -> usize {
+        self.blocks.count()
+    }
+
+    /// The blocks, with every frame's rays in them. They can be read and moved.
+    pub fn blocks(&mut self) -> Result<&mut Blocks> {
+        self.caster.complete(&self.blocks.pool)?;
+        Ok(&mut self.blocks)
     }
 
     /// Takes the frame if it is its turn. It stands for `repeats` frames. It must have been added to the voxels, which
@@ -146,7 +143,7 @@ impl Evidence {
         if let Some(elapsed_s) = elapsed_s
             && (elapsed_s < MIN_INTERVAL_S || self.frames_passed < MIN_INTERVAL_FRAMES)
         {
-            return Ok(());
+            return self.caster.go_on(&self.blocks.pool);
         }
         self.last_stamp_s = Some(stamp_s);
         self.frames_passed = 0;
@@ -163,7 +160,9 @@ impl Evidence {
         model: &Pool,
         raycast: &Raycast,
     ) -> Result<Option<Mask>> {
-        self.page_in_view(&frame.camera, pose, 0)?;
+        if !self.blocks.is_resident(&self.frustum(&frame.camera, pose)) {
+            self.page_in_view(&frame.camera, pose, 0)?;
+        }
         let sampling = Sampling::new(frame, pose, &self.sensor, LABELLED_PIXELS, 0);
         self.scanners_gpu.finish()?;
         let Self { labeller, blocks, history, .. } = self;
@@ -177,42 +176,38 @@ impl Evidence {
 
     /// Returns the different cells that hold `points`, and for each point the index of its cell among them.
     pub fn cells_at(&mut self, points: impl Iterator<Item = Vector3<f32>>) -> Result<(Vec<Cell>, Vec<u32>)> {
+        self.caster.complete(&self.blocks.pool)?;
         self.reader.cells_at(&mut self.blocks, points)
     }
 
     pub fn page_ahead(&mut self, camera: &Intrinsics, pose: &Pose) -> Result<()> {
-        self.blocks.page_ahead(&Frustum::new(camera, pose, self.sensor.max_depth_m, GRID_UNIT_M))?;
+        if self.caster.is_idle() {
+            self.blocks.page_ahead(&self.frustum(camera, pose))?;
+        }
         Ok(())
     }
 
-    /// Casts rays from a frame, and updates the cells that it sees.
-    fn take(&mut self, frame: &Prepared, pose: &Pose, elapsed_s: f32) -> Result<()> {
-        self.shades.make_room(frame.shades.len())?;
-        self.shades.copy_from(&frame.shades, frame.shades.len())?;
-        self.allocate(frame, pose)?;
-        let Pool { grid, table, places, voxels: totals, colours: halves, used, .. } = &self.blocks.pool;
-        if self.sums.len() < used * SUM_WORDS_PER_BLOCK {
-            self.sums = Buffer::undefined(&self.gpu, self.blocks.pool.capacity() * SUM_WORDS_PER_BLOCK)?;
-            self.summed_blocks = 0;
-        }
-        if self.summed_blocks < *used {
-            self.sums.fill_words(self.summed_blocks * SUM_WORDS_PER_BLOCK..used * SUM_WORDS_PER_BLOCK, 0)?;
-            self.summed_blocks = *used;
-        }
-        let rays = Sampling::new(frame, pose, &self.sensor, self.rays, self.frames_taken);
-        let shades = &self.shades;
-        let sums = &self.sums;
-        self.cross_cells.run(rays.count, &[shades, &rays.on_device, grid, table, sums])?;
-        self.weigh_rays.run(rays.count, &[shades, &rays.on_device, grid, table, totals, halves, sums])?;
-        self.frames_taken += 1;
-        self.update_cells.run(
-            ROWS_PER_BLOCK * used,
-            &[shades, &rays.on_device, &elapsed_s, places, &(*used as i32), totals, halves, sums],
-        )?;
-        self.gpu.flush()
+    fn frustum(&self, camera: &Intrinsics, pose: &Pose) -> Frustum {
+        Frustum::new(camera, pose, self.sensor.max_depth_m, GRID_UNIT_M)
     }
 
-    /// Waits until the rays of the last frame that was taken are in the cells.
+    /// Times the cells that a frame sees, and begins to cast its rays.
+    fn take(&mut self, frame: &Prepared, pose: &Pose, elapsed_s: f32) -> Result<()> {
+        self.caster.complete(&self.blocks.pool)?;
+        self.caster.shades.make_room(frame.shades.len())?;
+        self.caster.shades.copy_from(&frame.shades, frame.shades.len())?;
+        self.allocate(frame, pose)?;
+        let rays = Sampling::new(frame, pose, &self.sensor, self.rays, self.frames_taken);
+        self.frames_taken += 1;
+        let Pool { places, voxels: totals, colours: halves, used, .. } = &self.blocks.pool;
+        self.time_cells.run(
+            ROWS_PER_BLOCK * used,
+            &[&self.caster.shades, &rays.on_device, &elapsed_s, places, &(*used as i32), totals, halves],
+        )?;
+        self.caster.begin(rays, &self.blocks.pool)
+    }
+
+    /// Waits for all that has been launched.
     pub fn finish(&self) -> Result<()> {
         self.gpu.finish()
     }
@@ -253,9 +248,10 @@ impl Evidence {
 
     /// Pages in the blocks that a camera can reach, with `room` for that many more. The range is cut until that fits.
     fn page_in_view(&mut self, camera: &Intrinsics, pose: &Pose, room: usize) -> Result<()> {
+        self.caster.complete(&self.blocks.pool)?;
         let first_range_m = self.sensor.max_depth_m;
         while self.sensor.max_depth_m > CELL_M {
-            let frustum = Frustum::new(camera, pose, self.sensor.max_depth_m, GRID_UNIT_M);
+            let frustum = self.frustum(camera, pose);
             if self.blocks.page_in_view(&frustum)? {
                 // A shorter range wants fewer new blocks, so after a cut the caller has to count them again.
                 let was_cut = self.sensor.max_depth_m < first_range_m;

@@ -4,6 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use super::parameters::{POSE_SIGMA_M, STRAY_SHARE, UNIFORM_WEIGHT};
 use super::*;
+use crate::gpu::Buffer;
 use crate::model::volume::Volume;
 use crate::source::demo::{Demo, Paint, Scene, Solid, looking};
 use crate::testing::*;
@@ -162,7 +163,7 @@ fn cells_are_the_same_after_leaving_the_device() {
         let frame = prepared(&gpu, &demo.frame_from(&pose)).prepared;
         whole.take(&frame, &pose, 0.1).unwrap();
         paged.take(&frame, &pose, 0.1).unwrap();
-        paged.blocks.page_out_all().unwrap();
+        paged.blocks().unwrap().page_out_all().unwrap();
         assert!(paged.blocks.paged_out() > 100, "{} blocks", paged.blocks.paged_out());
     }
     let steps_m = Vector3::new(0.07, -0.1, 0.07);
