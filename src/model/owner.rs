@@ -2,6 +2,7 @@
 
 use nalgebra::Vector3;
 
+use super::blocks::packing::Words;
 use super::blocks::{Blocks, Place};
 use super::evidence::{Cell, Evidence, Overlay};
 use super::volume::{self, LiveSurface, Volume};
@@ -244,25 +245,17 @@ impl Model {
         }
     }
 
-    /// Gives every block of a layer, compressed, to `take`.
-    pub fn each_packed_block(
-        &mut self,
-        layer: Layer,
-        take: impl FnMut(&Place, &[u8]) -> Result<()>,
-    ) -> Result<()> {
-        match self.blocks(layer) {
-            Some(blocks) => blocks.each_packed(take),
+    pub fn each_block(&mut self, layer: Layer, take: impl FnMut(&Place, &Words) -> Result<()>) -> Result<()> {
+        match self.blocks(layer)? {
+            Some(blocks) => blocks.each(take),
             None => Ok(()),
         }
     }
 
-    /// Adds a block from [`Self::each_packed_block`], and returns false if it is damaged. A model that keeps no
+    /// Adds a compressed block, and returns false if its place is out of range. A model that keeps no
     /// evidence passes over blocks of it.
-    pub fn add_packed_block(&mut self, layer: Layer, place: Place, packed: Vec<u8>) -> bool {
-        match self.blocks(layer) {
-            Some(blocks) => blocks.add_packed(place, packed),
-            None => true,
-        }
+    pub fn add_packed_block(&mut self, layer: Layer, place: Place, packed: Vec<u8>) -> Result<bool> {
+        Ok(self.blocks(layer)?.is_none_or(|blocks| blocks.add_packed(place, packed)))
     }
 
     /// The count varies the sampling from one frame to the next, so a resumed scan sets it to go on as it would have.

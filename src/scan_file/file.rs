@@ -1,15 +1,14 @@
 //! Writing and reading a scan's records in their order: the manifest, the map, the map's images, and the model.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use super::check::check;
 use super::container::{Records, write_header, write_record};
 use super::saved::SavedScan;
-use super::{v1, v2, v3};
+use super::{blocks, v1, v2, v3};
 use crate::config::{Config, SensorSettings};
 use crate::map::SavedMap;
-use crate::model::blocks::packing;
 use crate::model::{Layer, Model};
 use crate::packed::{FullSize, PackedFrame};
 use crate::store::{Blob, Store};
@@ -80,40 +79,11 @@ pub fn write(path: &Path, scan: &SavedScan, model: Option<&mut Model>) -> Result
             }
         }
         if let Some(model) = model {
-            write_blocks(out, model, Layer::Voxels, is_dense)?;
-            write_blocks(out, model, Layer::Evidence, is_dense)?;
+            blocks::write(out, model, Layer::Voxels, is_dense)?;
+            blocks::write(out, model, Layer::Evidence, is_dense)?;
         }
         Ok(())
     })
-}
-
-fn write_blocks(out: &mut dyn Write, model: &mut Model, layer: Layer, is_dense: bool) -> io::Result<()> {
-    let count = model.block_count(layer);
-    let mut batch = Vec::new();
-    let mut write_block = |place: [i32; 3], packed: &[u8], is_last: bool| {
-        if !is_dense {
-            return write_record(out, &[place.map(i32::to_le_bytes).as_flattened(), packed].concat());
-        }
-        batch.push((place, packing::unpack(packed).ok_or(io::ErrorKind::InvalidData)?));
-        if is_last || batch.len() == v3::BATCH_BLOCKS {
-            write_record(out, &v3::pack_blocks(&batch, layer)?)?;
-            batch.clear();
-        }
-        Ok(())
-    };
-    let mut done = 0;
-    let mut written = Ok(());
-    let read = model.each_packed_block(layer, |&[x, y, z, _], packed| {
-        done += 1;
-        written = write_block([x, y, z], packed, done == count);
-        if written.is_err() {
-            // This only stops the reading. The cause that is reported is in `written`.
-            return Err(Error::Cancelled);
-        }
-        progress::reached(done, count)
-    });
-    written?;
-    read.map_err(io::Error::other)
 }
 
 /// A saved scan that is being read. Call `read_scan` and then `read_model`.
@@ -172,40 +142,10 @@ impl ScanFile {
 
     /// Adds the blocks, which end the file, to an empty model.
     pub fn read_model(&mut self, model: &mut Model) -> Result<()> {
-        self.read_blocks(model, Layer::Voxels, self.manifest.blocks.unwrap_or(0))?;
-        self.read_blocks(model, Layer::Evidence, self.manifest.evidence_blocks)?;
+        blocks::read(&mut self.records, model, Layer::Voxels, self.manifest.blocks.unwrap_or(0))?;
+        blocks::read(&mut self.records, model, Layer::Evidence, self.manifest.evidence_blocks)?;
         self.records.expect_end()
     }
-
-    fn read_blocks(&mut self, model: &mut Model, layer: Layer, count: usize) -> Result<()> {
-        let is_dense = self.records.version() >= 3;
-        let batch = if is_dense { v3::BATCH_BLOCKS } else { 1 };
-        for done in (0..count).step_by(batch) {
-            progress::reached(done, count)?;
-            let record = self.records.read()?;
-            let blocks =
-                if is_dense { batch_in(&record, batch.min(count - done), layer) } else { block_in(&record) };
-            for ([x, y, z], packed) in blocks.ok_or_else(|| self.damaged("a block cannot be read"))? {
-                if !model.add_packed_block(layer, [x, y, z, 0], packed) {
-                    return Err(self.damaged("a block cannot be read"));
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Each block's coordinates, and its words as the model keeps them on the host.
-type PackedBlocks = Vec<([i32; 3], Vec<u8>)>;
-
-fn block_in(record: &[u8]) -> Option<PackedBlocks> {
-    let (place, packed) = record.split_first_chunk::<12>()?;
-    Some(vec![(std::array::from_fn(|axis| i32::from_le_bytes(place.as_chunks().0[axis])), packed.to_vec())])
-}
-
-fn batch_in(record: &[u8], count: usize, layer: Layer) -> Option<PackedBlocks> {
-    let blocks = v3::unpack_blocks(record, count, layer)?;
-    Some(blocks.iter().map(|(place, words)| (*place, packing::pack(words))).collect())
 }
 
 impl Config {

@@ -3,6 +3,7 @@
 //! Each version of the format has a module of frozen types, converted to and from the engine's. No type of the
 //! engine is serialised, so changing one cannot change the file.
 
+mod blocks;
 mod check;
 mod container;
 mod file;

@@ -248,26 +248,25 @@ impl Blocks {
         Ok(())
     }
 
-    /// Gives every block, packed, to `take`: first those that are paged out, and then the resident ones.
-    pub fn each_packed(&mut self, mut take: impl FnMut(&Place, &[u8]) -> Result<()>) -> Result<()> {
+    /// Gives every block to `take`: first those that are paged out, and then the resident ones.
+    pub fn each(&mut self, mut take: impl FnMut(&Place, &packing::Words) -> Result<()>) -> Result<()> {
         for (place, blob) in self.pages.blocks() {
-            take(place, &blob.bytes()?)?;
+            take(place, &packing::read(blob)?)?;
         }
         let mut resident: Vec<(Place, i32)> = self.pool.read_places()?.into_iter().zip(0..).collect();
         resident.sort_unstable();
         for batch in resident.chunks(BATCH_BLOCKS) {
             let indices: Vec<i32> = batch.iter().map(|&(_, index)| index).collect();
             for (words, (place, _)) in self.pool.read_blocks(&indices)?.iter().zip(batch) {
-                take(place, &packing::pack(words))?;
+                take(place, words)?;
             }
         }
         Ok(())
     }
 
-    /// Adds a block from [`Self::each_packed`] that is not there yet. Returns false if it is no valid block.
+    /// Adds a block that is not there yet, as [`packing::pack`] gave it. Returns false if its place is out of range.
     pub fn add_packed(&mut self, place: Place, packed: Vec<u8>) -> bool {
-        let is_in_range = place.iter().all(|at| at.unsigned_abs() < MAX_COORDINATE);
-        if !is_in_range || packing::unpack(&packed).is_none() {
+        if place.iter().any(|at| at.unsigned_abs() >= MAX_COORDINATE) {
             return false;
         }
         self.pages.put_bytes(place, packed);

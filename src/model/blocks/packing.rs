@@ -29,7 +29,8 @@ pub fn unpack(packed: &[u8]) -> Option<Words> {
     if length != 4 * BLOCK_WORDS {
         return None;
     }
-    Some(std::array::from_fn(|at| u32::from_le_bytes([0, 1, 2, 3].map(|plane| planes[plane][at]))))
+    let [first, second, third, fourth] = &planes;
+    Some(std::array::from_fn(|at| u32::from_le_bytes([first[at], second[at], third[at], fourth[at]])))
 }
 
 pub fn read(packed: &Blob) -> Result<Words> {

@@ -54,12 +54,11 @@ fn bulk(scanner: &mut Scanner) -> Vec<Vec<u8>> {
         bulk.push(kept.frame.colour.bytes().unwrap().to_vec());
     }
     for layer in [Layer::Voxels, Layer::Evidence] {
-        let take = |place: &[i32; 4], packed: &[u8]| {
-            let words = crate::model::blocks::packing::unpack(packed).unwrap();
-            bulk.push([bytemuck::cast_slice(place), bytemuck::cast_slice(&words)].concat());
+        let take = |place: &[i32; 4], words: &crate::model::blocks::packing::Words| {
+            bulk.push([bytemuck::cast_slice(place), bytemuck::cast_slice(words)].concat());
             Ok(())
         };
-        scanner.model.each_packed_block(layer, take).unwrap();
+        scanner.model.each_block(layer, take).unwrap();
     }
     bulk.sort_unstable();
     bulk
