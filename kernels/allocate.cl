@@ -26,26 +26,59 @@ INLINE void request_block(int3 block, int *last, Grid grid, global const int4 *t
     atomic_max(&counters->wanted, room + 1);
 }
 
-// Requests the blocks in the band around every `spacing`-th pixel's depth.
-kernel void request_blocks(global const int2 *samples, int stride, Camera camera, Sensor sensor,
-                           Pose world_from_camera, Grid grid, global const int4 *table, int spacing, int phase,
-                           int4 home, int room, global int *requests, global int *wanted, global Counters *counters) {
-    int columns = (camera.width + spacing - 1) / spacing, item = get_global_id(0);
-    if (item == 0) counters->visible = 0;
-    int x = item % columns * spacing, y = item / columns * spacing;
-    if (y >= camera.height) return;
-    x = min(x + phase % spacing, camera.width - 1), y = min(y + phase / spacing, camera.height - 1);
-    float z = as_float(samples[y * stride + x].x & SAMPLE_DEPTH_BITS);
-    if (z <= 0.0f || z > sensor.max_m) return;
+// Finds the greatest depth, within the range or not, in each square of eight pixels. The planes are padded with zeros.
+INLINE void find_farthest(global const float2 *samples, int stride, Camera camera, global float *farthest) {
+    int columns = (camera.width + 7) / 8, count = columns * ((camera.height + 7) / 8);
+    int share = (count + get_global_size(0) - 1) / get_global_size(0), first = share * get_global_id(0);
+    for (int square = first; square < min(first + share, count); square++) {
+        global const float2 *corner = samples + 8 * (square / columns * stride + square % columns);
+        float8 most = 0.0f;
+        for (int row = 0; row < 8; row++) {
+            float8 depths = fabs(vload16(0, (global const float *)(corner + row * stride)).even);
+            most = MAX(depths, most);
+        }
+        float4 four = MAX(most.lo, most.hi);
+        farthest[square] = MAX(MAX(four.x, four.y), MAX(four.z, four.w));
+    }
+}
 
-    float3 ray = turn(world_from_camera, ray_through(camera, x, y));
-    float3 surface = (origin_of(world_from_camera) + ray * z) / grid.voxel_m + 0.5f;
-    float band = TRUNCATION_VOXELS(grid, sensor, z);
-    int steps = (int)(band * 0.5f) + 1;
-    float3 step = ray * (rsqrt(dot(ray, ray)) * band / steps);
+// Requests the blocks in the band around every `spacing`-th pixel's depth. It also fills `farthest`, to save a launch.
+kernel void request_blocks(global const float2 *samples, int stride, Camera camera, Sensor sensor,
+                           Pose world_from_camera, Grid grid, global const int4 *table, int spacing, int phase,
+                           int4 home, int room, global int *requests, global int *wanted, global Counters *counters,
+                           global float *farthest) {
+    find_farthest(samples, stride, camera, farthest);
+    int row_items = (camera.width + spacing * LANES - 1) / (spacing * LANES), item = get_global_id(0);
+    if (item == 0) counters->visible = 0;
+    int y = item / row_items * spacing;
+    if (y >= camera.height) return;
+    y = min(y + phase / spacing, camera.height - 1);
+    vint x = (item % row_items * LANES + IOTA) * spacing, is_ray = x < camera.width;
+    x = MIN(x + phase % spacing, camera.width - 1);
+    vfloat z, colour;
+    gather_pair(samples + y * stride, x, &z, &colour);
+    z = AS_FLOAT(AS_INT(z) & SAMPLE_DEPTH_BITS);
+    is_ray = is_ray && z > 0.0f && z <= sensor.max_m;
+    z = is_ray ? z : 0.0f;
+
+    Vec ray = vec_turn(world_from_camera, vec_ray_through(camera, TO_FLOAT(x), (float)y));
+    float3 origin = origin_of(world_from_camera) / grid.voxel_m + 0.5f;
+    Vec surface = vec_along(vec(origin.x, origin.y, origin.z), ray, z * (1.0f / grid.voxel_m));
+    vfloat band = TRUNCATION_VOXELS(grid, sensor, z);
+    vint steps = TO_INT(band * 0.5f) + 1, nowhere = INT_MAX;
+    Vec step = vec_scale(ray, rsqrt(vec_dot(ray, ray)) * band / TO_FLOAT(steps));
+    Whole before = {nowhere, nowhere, nowhere};
     int last = NO_REQUEST;
-    for (int i = -steps; i <= steps; i++)
-        request_block(floor_of(surface + step * (float)i) >> 3, &last, grid, table, home, room, requests, wanted, counters);
+    for (vint i = -steps; ANY(is_ray); i += 1, is_ray = is_ray && i <= steps) {
+        Whole voxel = whole_below(vec_along(surface, step, TO_FLOAT(i))), block = {voxel.x >> 3, voxel.y >> 3, voxel.z >> 3};
+        vint asks = is_ray && (block.x != before.x || block.y != before.y || block.z != before.z);
+        while (ANY(asks)) {
+            int3 one = one_of(block, asks);
+            request_block(one, &last, grid, table, home, room, requests, wanted, counters);
+            asks = asks && !equals(block, one);
+        }
+        before = block;
+    }
 }
 
 // Gives each wanted block the next place in the pool and clears it.

@@ -15,6 +15,14 @@ INLINE Whole whole_below(Vec point) {
     return whole;
 }
 
+// Returns the coordinates in one of the `wanted` lanes, of which there must be some.
+INLINE int3 one_of(Whole whole, vint wanted) {
+    int lane = 31 - clz(LANE_BITS(wanted));
+    return (int3)(lane_of(whole.x, lane), lane_of(whole.y, lane), lane_of(whole.z, lane));
+}
+
+INLINE vint equals(Whole whole, int3 one) { return whole.x == one.x && whole.y == one.y && whole.z == one.z; }
+
 // Reads voxels, remembering each lane's last block.
 typedef struct {
     global const int4 *table;
@@ -32,11 +40,9 @@ INLINE Packet packet_of(global const int4 *table, global const int *voxels, Grid
 
 // Returns the index of the block at `offset` from the last one in the `wanted` lanes, and `index` in the others.
 INLINE vint find_blocks(const Packet *packet, int3 offset, vint wanted, vint index) {
-    Whole block = packet->block;
-    for (int lanes = LANE_BITS(wanted); lanes != 0; lanes = LANE_BITS(wanted)) {
-        int lane = 31 - clz(lanes);
-        int3 one = (int3)(lane_of(block.x, lane), lane_of(block.y, lane), lane_of(block.z, lane));
-        vint same = wanted && block.x == one.x && block.y == one.y && block.z == one.z;
+    while (LANE_BITS(wanted) != 0) {
+        int3 one = one_of(packet->block, wanted);
+        vint same = wanted && equals(packet->block, one);
         index = same ? (vint)(find_block(packet->table, packet->mask, one + offset)) : index;
         wanted = wanted && !same;
     }

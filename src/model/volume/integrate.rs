@@ -1,9 +1,12 @@
 //! Fusing a prepared frame into the voxels, with `kernels/allocate.cl` and `kernels/integrate.cl`.
 
+#[cfg(test)]
+mod tests;
+
 use crate::Result;
 use crate::config::SensorSettings;
 use crate::geometry::Pose;
-use crate::gpu::{DeviceCamera, DevicePose, DeviceSensor, Gpu, Kernel, Program};
+use crate::gpu::{Buffer, DeviceCamera, DevicePose, DeviceSensor, Gpu, Kernel, Program};
 use crate::model::blocks::{Allocation, BLOCK_SIDE, Place, Pool};
 use crate::odometry::prepare::Prepared;
 
@@ -27,6 +30,9 @@ pub struct Measurement<'a> {
 
 pub struct Integrator {
     work_groups: usize,
+    lanes: usize,
+    /// The greatest depth in each 8x8 pixels of the frame that was last allocated for.
+    farthest: Buffer<f32>,
     request_blocks: Kernel,
     list_visible: Kernel,
     integrate: Kernel,
@@ -36,6 +42,8 @@ impl Integrator {
     pub fn new(gpu: &Gpu, program: &Program) -> Result<Self> {
         Ok(Self {
             work_groups: gpu.shape.work_groups,
+            lanes: gpu.shape.lanes,
+            farthest: Buffer::undefined(gpu, 0)?,
             request_blocks: program.kernel("request_blocks")?,
             list_visible: program.kernel("list_visible")?,
             integrate: program.kernel("integrate")?,
@@ -43,7 +51,7 @@ impl Integrator {
     }
 
     /// Adds the missing blocks in the truncation band around the frame's depth, if there is room for all of them.
-    pub fn allocate(&self, pool: &mut Pool, measurement: &Measurement) -> Result<Allocation> {
+    pub fn allocate(&mut self, pool: &mut Pool, measurement: &Measurement) -> Result<Allocation> {
         let Measurement { frame, world_from_camera, sensor, number, .. } = *measurement;
         let block_m = f64::from(pool.grid.voxel_m) * BLOCK_SIDE as f64;
         let position = world_from_camera.translation.vector;
@@ -53,11 +61,12 @@ impl Integrator {
         let block_pixels = block_m * frame.camera.fx / f64::from(sensor.max_depth_m);
         let spacing = ((block_pixels / 2.0) as usize).clamp(1, MAX_REQUEST_SPACING);
         let phase = number * 7 % (spacing * spacing);
-        let rays = frame.camera.width.div_ceil(spacing) * frame.camera.height.div_ceil(spacing);
+        let items = frame.camera.width.div_ceil(spacing * self.lanes) * frame.camera.height.div_ceil(spacing);
 
+        self.farthest.make_room(frame.camera.width.div_ceil(8) * frame.camera.height.div_ceil(8))?;
         pool.allocate(&home, |pool, room| {
             self.request_blocks.run(
-                rays,
+                items,
                 &[
                     &frame.samples,
                     &(frame.stride as i32),
@@ -73,12 +82,13 @@ impl Integrator {
                     &pool.requests,
                     &pool.list,
                     &pool.counters,
+                    &self.farthest,
                 ],
             )
         })
     }
 
-    /// Updates every resident block in view. The frame counts `repeats` times, and `carving` times that where it sees
+    /// Updates every resident block in view, after [`Self::allocate`]. The frame counts `repeats` times, and `carving` times that where it sees
     /// clean through a surface. With a `carving` of 0, such voxels are updated like any others.
     pub fn integrate(
         &self,
@@ -92,7 +102,7 @@ impl Integrator {
         let camera = DeviceCamera::from(&frame.camera);
         let sensor = DeviceSensor::from(&measurement.sensor);
         let camera_from_world = DevicePose::from(&measurement.world_from_camera.inverse());
-        let turn = if measurement.is_repetitive { (measurement.number % 2) as i32 } else { -1 };
+        let parity = if measurement.is_repetitive { (measurement.number % 2) as i32 } else { -1 };
         self.list_visible.run(
             *used,
             &[
@@ -102,7 +112,8 @@ impl Integrator {
                 &camera,
                 &sensor,
                 grid,
-                &turn,
+                &parity,
+                &self.farthest,
                 extents,
                 list,
                 counters,
