@@ -87,71 +87,7 @@ INLINE int read_voxel(Reader *reader, int3 voxel) {
 
 // Corner c of a cell is at (c & 1, c >> 1 & 1, c >> 2) from its first voxel.
 #define CORNER(c) ((int3)((c) & 1, (c) >> 1 & 1, (c) >> 2))
-#define GATHER8(base, i) \
-    ((int8)(base[i.s0], base[i.s1], base[i.s2], base[i.s3], base[i.s4], base[i.s5], base[i.s6], base[i.s7]))
-
-// The eight voxels around a point.
-typedef struct {
-    int8 at, voxels;
-    float3 fraction;
-} Cell;
-
-// Reads the eight voxels around a point. Returns false unless all of them have been seen.
-INLINE bool read_cell(Reader *reader, float3 point, Cell *cell) {
-    int3 first = floor_of(point), within = first & 7;
-    cell->fraction = point - convert_float3(first);
-    int at = locate(reader, first);
-    if (at < 0) return false;
-    // Bit a is set where the cell reaches into the next block along axis a.
-    int crossing = (within.x == 7) | (within.y == 7) << 1 | (within.z == 7) << 2;
-    int3 next = ((within + 1 & 7) - within) * (int3)(1, 8, 64);
-    int2 pair = (int2)(at, at + next.x);
-    int4 face = (int4)(pair, pair + next.y);
-    cell->at = (int8)(face, face + next.z);
-    // Visits each non-empty subset of those axes: the other blocks that hold corners.
-    for (int axes = crossing; axes != 0; axes = (axes - 1) & crossing) {
-        int index = find_block(reader->table, reader->mask, reader->block + CORNER(axes));
-        if (index < 0) return false;
-        cell->at += (((int8)(0, 1, 2, 3, 4, 5, 6, 7) & crossing) == axes) & (index - reader->index) * BLOCK_VOXELS;
-    }
-    cell->voxels = GATHER8(reader->voxels, cell->at);
-    int8 unseen = WEIGHT_OF(cell->voxels) == 0;
-    int4 halves = unseen.lo | unseen.hi;
-    return (halves.x | halves.y | halves.z | halves.w) == 0;
-}
-
 #define LERP(a, b, t) ((a) + ((b) - (a)) * (t))
-
-// Returns the gradient of the interpolated distance, and in w the distance, in voxels.
-INLINE float4 cell_field(const Cell *cell) {
-    float3 at = cell->fraction;
-    float8 corners = convert_float8(cell->voxels >> 16) * (1.0f / DISTANCE_STEPS);
-    float4 along_z = corners.hi - corners.lo, face = corners.lo + along_z * at.z;
-    float2 along_y = face.hi - face.lo, edge = face.lo + along_y * at.y;
-    along_z.lo = LERP(along_z.lo, along_z.hi, at.y);
-    return (float4)(edge.y - edge.x, LERP(along_y.x, along_y.y, at.x), LERP(along_z.x, along_z.y, at.x),
-                    LERP(edge.x, edge.y, at.x));
-}
-
-// Returns the gradient by central differences over a voxel, which unlike a cell's own is continuous. It is zero
-// where too little has been seen.
-static float3 smooth_gradient(Reader *reader, float3 point) {
-    Cell cell;
-    float4 own = read_cell(reader, point, &cell) ? cell_field(&cell) : (float4)(0.0f);
-    float gradient[3] = {own.x, own.y, own.z};
-    for (int axis = 0; axis < 3; axis++) {
-        float3 step = 0.5f * convert_float3(CORNER(1 << axis));
-        float change = 0.0f;
-        int found = 0;
-        for (int side = -1; side <= 1; side += 2) {
-            if (!read_cell(reader, point + (float)side * step, &cell)) break;
-            change += side * cell_field(&cell).w;
-            found++;
-        }
-        if (found == 2) gradient[axis] = change;
-    }
-    return (float3)(gradient[0], gradient[1], gradient[2]);
-}
 
 // Packs a direction as a unit vector in three signed bytes. No direction gives zero.
 INLINE int pack_normal(float3 direction) {

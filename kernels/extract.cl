@@ -37,11 +37,17 @@ kernel void extract(global const int4 *table, global const int *voxels, global c
     if (item >= count * 8) return;
     int3 first = blocks[item >> 3].xyz * 8 + (int3)(0, 0, z);
     Reader reader = reader_of(table, voxels, grid);
+    // The slab reaches into the blocks after its own, which are looked up once.
+    int indices[8];
+    for (int c = 0; c < 8; c++) indices[c] = c < 4 || z == 7 ? find_block(table, grid.table_mask, (first >> 3) + CORNER(c)) : NO_BLOCK;
     int slab[2 * 81], negatives = 0, positives = 0;
-    for (int i = 0; i < 2 * 81; i++) {
-        slab[i] = read_voxel(&reader, first + (int3)(i % 9, i / 9 % 9, i / 81));
-        negatives += slab[i] < 0, positives += slab[i] > 0;
+    for (int row = 0; row < 2 * 9; row++) {
+        int y = row % 9, layer = z + row / 9, corner = (y >> 3) * 2 + (layer >> 3) * 4, within = 8 * (y & 7) + 64 * (layer & 7);
+        int own = indices[corner], next = indices[corner + 1];
+        for (int x = 0; x < 8; x++) slab[9 * row + x] = own < 0 ? 0 : voxels[own * BLOCK_VOXELS + within + x];
+        slab[9 * row + 8] = next < 0 ? 0 : voxels[next * BLOCK_VOXELS + within];
     }
+    for (int i = 0; i < 2 * 81; i++) negatives += slab[i] < 0, positives += slab[i] > 0;
     int2 next = fill ? totals[item] : (int2)(0);
     for (int i = 0; i < 64 && negatives > 0 && positives > 0; i++) {
         int x = i & 7, y = i >> 3, own = slab[SLAB(x, y, 0)];
@@ -92,9 +98,18 @@ kernel void extract(global const int4 *table, global const int *voxels, global c
 // Sets the normal of each point from the volume's gradient there. A point in unseen space keeps its own.
 kernel void normals_at(global const int4 *table, global const int *voxels, Grid grid, int count,
                        global SurfacePoint *points) {
-    if (get_global_id(0) >= count) return;
-    global SurfacePoint *point = points + get_global_id(0);
+    int first = get_global_id(0) * LANES;
+    if (first >= count) return;
+    global const int *words = (global const int *)(points + first);
+    vint index = MIN(IOTA, count - first - 1) * (int)(sizeof(SurfacePoint) / 4);
+    Vec at = vec(AS_FLOAT(gather_int(words, index)) / grid.voxel_m, AS_FLOAT(gather_int(words + 1, index)) / grid.voxel_m,
+                 AS_FLOAT(gather_int(words + 2, index)) / grid.voxel_m);
+    Packet packet = packet_of(table, voxels, grid);
+    Vec gradients = smooth_gradient(&packet, at, EVERY_LANE);
     Reader reader = reader_of(table, voxels, grid);
-    float3 at = (float3)(point->x, point->y, point->z) / grid.voxel_m, gradient = smooth_gradient(&reader, at);
-    if (dot(gradient, gradient) > 1e-8f) point->normal = pack_normal(gradient) | unseen_flag(&reader, at, gradient);
+    for (int lane = 0; lane < min(LANES, count - first); lane++) {
+        float3 gradient = lane_of_vec(gradients, lane);
+        if (dot(gradient, gradient) > 1e-8f)
+            points[first + lane].normal = pack_normal(gradient) | unseen_flag(&reader, lane_of_vec(at, lane), gradient);
+    }
 }

@@ -156,6 +156,10 @@ INLINE Vec vec(vfloat x, vfloat y, vfloat z) {
     return v;
 }
 
+INLINE float3 lane_of_vec(Vec v, int lane) {
+    return (float3)(float_lane(v.x, lane), float_lane(v.y, lane), float_lane(v.z, lane));
+}
+
 INLINE vfloat vec_dot(Vec a, Vec b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 
 INLINE Vec vec_scale(Vec a, vfloat s) { return vec(a.x * s, a.y * s, a.z * s); }

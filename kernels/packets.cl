@@ -124,6 +124,31 @@ INLINE vint read_field(global const int *voxels, const Cells *cells, vfloat *dis
     return least_weight > 0;
 }
 
+// Reads the field at the `wanted` points, and returns those at which it has been seen.
+INLINE vint field_at(Packet *packet, Vec point, vint wanted, vfloat *distance, Vec *gradient) {
+    Cells cells;
+    wanted = find_cells(packet, point, wanted, &cells);
+    return read_field(packet->voxels, &cells, distance, gradient) && wanted;
+}
+
+// Returns the gradient by central differences over a voxel, which unlike a cell's own is continuous. It is zero
+// where too little has been seen.
+INLINE Vec smooth_gradient(Packet *packet, Vec point, vint wanted) {
+    // The samples are half a voxel to each side along each axis, and last at the point. One call reads all, so that
+    // the code stays small.
+    vfloat distances[7];
+    vint is_seen[7];
+    Vec own;
+    for (int i = 0; i < 7; i++) {
+        float3 step = convert_float3(CORNER(1 << i / 2 & 7)) * (i % 2 - 0.5f);
+        is_seen[i] = field_at(packet, vec(point.x + step.x, point.y + step.y, point.z + step.z), wanted, distances + i, &own);
+    }
+    own = vec_select(is_seen[6], own, vec(0.0f, 0.0f, 0.0f));
+    return vec(is_seen[0] && is_seen[1] ? distances[1] - distances[0] : own.x,
+               is_seen[2] && is_seen[3] ? distances[3] - distances[2] : own.y,
+               is_seen[4] && is_seen[5] ? distances[5] - distances[4] : own.z);
+}
+
 // Returns the mean red, green and blue over the corners that have a colour, and the share that those make up.
 INLINE Vec read_colour(global const int *colours, const Cells *cells, vfloat *share) {
     vfloat coloured[8], red[8], green[8], blue[8];

@@ -249,16 +249,14 @@ kernel void raycast_maps(global const int4 *table, global const int *voxels, glo
     }
 }
 
-INLINE float3 lane_of_vec(Vec v, int lane) {
-    return (float3)(float_lane(v.x, lane), float_lane(v.y, lane), float_lane(v.z, lane));
-}
-
 // Writes the `hits` from `pixel` on to `view`.
-INLINE void write_view(const Hits *hits, const Rays *rays, Reader *reader, global const int *colours, Camera camera, int2 pixel,
-                       global int4 *view) {
+INLINE void write_view(const Hits *hits, const Rays *rays, Packet *packet, Reader *reader, global const int *colours,
+                       Camera camera, int2 pixel, global int4 *view) {
     vint rgba = 0;
     vfloat weight = 0.0f;
+    Vec points = vec_along(rays->origin, rays->direction, hits->along), gradients = hits->gradient;
     if (ANY(hits->is_hit)) {
+        gradients = smooth_gradient(packet, points, hits->is_hit);
         vfloat share, weights[8];
         Vec colour = read_colour(colours, &hits->cells, &share);
         rgba = TO_INT(colour.x + 0.5f) | TO_INT(colour.y + 0.5f) << 8 | TO_INT(colour.z + 0.5f) << 16 | ~RGB_BITS;
@@ -267,13 +265,12 @@ INLINE void write_view(const Hits *hits, const Rays *rays, Reader *reader, globa
         for (int c = 0; c < 8; c++) weights[c] = TO_FLOAT(WEIGHT_OF(gather_int(reader->voxels, hits->cells.at[c])));
         weight = blend_corners(weights, hits->cells.fraction) / FULL_WEIGHT;
     }
-    Vec points = vec_along(rays->origin, rays->direction, hits->along);
     vfloat depth_m = hits->along / rays->per_metre;
     for (int lane = 0; lane < min(LANES, camera.width - pixel.x); lane++) {
         int4 out = 0;
         if (lane_of(hits->is_hit, lane)) {
             float3 point = lane_of_vec(points, lane), own = lane_of_vec(hits->gradient, lane);
-            float3 smooth = smooth_gradient(reader, point);
+            float3 smooth = lane_of_vec(gradients, lane);
             int normal = pack_normal(dot(smooth, smooth) > 0.0f ? smooth : own) | unseen_flag(reader, point, own);
             out = (int4)(lane_of(AS_INT(depth_m), lane), normal, lane_of(rgba, lane), lane_of(AS_INT(weight), lane));
         }
@@ -291,6 +288,6 @@ kernel void raycast_view(global const int4 *table, global const int *voxels, glo
     for (int end = min(pixel.y + ITEM_ROWS, camera.height); pixel.y < end; pixel.y++) {
         Rays rays = rays_from(pixel, world_from_camera, camera, grid, range_m);
         Hits hits = cast(&packet, &rays, bounds, camera, grid, pixel, EVERY_LANE, 0.0f, 0, INT_MAX);
-        write_view(&hits, &rays, &reader, colours, camera, pixel, view);
+        write_view(&hits, &rays, &packet, &reader, colours, camera, pixel, view);
     }
 }

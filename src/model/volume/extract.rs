@@ -88,7 +88,7 @@ impl Extractor {
     /// Sets the normals of `points` from the field's gradient. Those in unseen space keep theirs.
     pub fn set_normals(&self, pool: &Pool, points: &Buffer<SurfacePoint>) -> Result<()> {
         let Pool { table, voxels, grid, .. } = pool;
-        self.normals_at.run(points.len(), &[table, voxels, grid, &(points.len() as i32), points])
+        self.normals_at.run_lanes(points.len(), &[table, voxels, grid, &(points.len() as i32), points])
     }
 
     fn extract_batch(
