@@ -1,4 +1,4 @@
-// Exact nearest neighbours: a counting sort into a hashed grid, then a heap for each query.
+// Exact nearest neighbours: a counting sort into a hashed grid, then a sorted list for each query.
 //
 // A query looks at the 27 cells around it. If its farthest neighbour may lie beyond them, it is left for a grid
 // of larger cells. Ties go to the lower index, so results do not depend on the order within a cell.
@@ -49,19 +49,19 @@ kernel void sort_points(global const float *points, int count, Cells cells, glob
     vstore4((int4)(as_int3(point), i), ranges[bucket_of(CELL_OF(in_cells(point, cells)), cells)].x + ranks[i], (global int *)sorted);
 }
 
-// Puts `key` in place of the top of a max-heap. A key is a squared distance's bits above an index.
-INLINE void replace_top(ulong *heap, int size, ulong key) {
-    int at = 0;
-    for (int child = 1; child < size; at = child, child = 2 * at + 1) {
-        child += child + 1 < size && heap[child + 1] > heap[child];
-        if (heap[child] <= key) break;
-        heap[at] = heap[child];
+// Enters `key` in a rising list, from which the last drops out. A key is a squared distance's bits above an index.
+// This has no branch to mispredict, and so is quicker than a heap.
+INLINE void enter(long *list, long key) {
+#pragma unroll
+    for (int i = SLOTS - 1; i > 0; i--) {
+        long own = MIN(list[i], key);
+        list[i] = MAX(list[i - 1], own);
     }
-    heap[at] = key;
+    list[0] = MIN(list[0], key);
 }
 
 #define SQUARED_OF(key) as_float((uint)((key) >> 32))
-#define NO_NEIGHBOUR ((ulong)0x7f800000 << 32 | 0xffffffff)
+#define NO_NEIGHBOUR ((long)0x7f800000 << 32 | 0xffffffff)
 
 // Returns the unit eigenvector of the least eigenvalue of a covariance, by squaring its adjugate until one direction
 // is left.
@@ -79,13 +79,13 @@ INLINE float3 thinnest_direction(float3 x, float3 y, float3 z) {
 }
 
 // Returns the neighbours' centre, the normal of their plane (zero if they have none), and their mean distance.
-INLINE float8 summary_of(const ulong *heap, int k, global const float *points, float3 query) {
+INLINE float8 summary_of(const long *nearest, int k, global const float *points, float3 query) {
     float3 sum = 0.0f, x = 0.0f, y = 0.0f, z = 0.0f;
     float distances = 0.0f;
     for (int i = 0; i < k; i++) {
-        float3 offset = vload3((int)heap[i], points) - query;
+        float3 offset = vload3((int)nearest[i], points) - query;
         sum += offset, x += offset * offset.x, y += offset * offset.y, z += offset * offset.z;
-        distances += sqrt(SQUARED_OF(heap[i]));
+        distances += sqrt(SQUARED_OF(nearest[i]));
     }
     float3 mean = sum / (float)k;
     return (float8)(query + mean, thinnest_direction(x - sum * mean.x, y - sum * mean.y, z - sum * mean.z), distances / k, 0.0f);
@@ -106,35 +106,35 @@ kernel void search(global const float4 *queries, int count, global const float *
     float3 near = fmax(fmin(below, above), 0.0f), far = fmax(fmax(below, above), 0.0f);
     int3 side = within < 0.5f ? (int3)(-1) : (int3)(1);
 
-    ulong heap[MAX_NEIGHBOURS];
-    for (int i = 0; i < k; i++) heap[i] = NO_NEIGHBOUR;
-    ulong top = NO_NEIGHBOUR;
+    // The slots that are not needed come first, and hold less than any key.
+    long list[SLOTS];
+#pragma unroll
+    for (int i = 0; i < SLOTS; i++) list[i] = i < SLOTS - k ? -1 : NO_NEIGHBOUR;
     // The eight cells around the nearest corner come first. A step of 1 is to the near side, 2 to the far.
     for (int visit = 0; visit < 8 + 27; visit++) {
         int n = visit - 8;
         int3 step = n < 0 ? (int3)(visit & 1, visit >> 1 & 1, visit >> 2) : (int3)(n % 3, n / 3 % 3, n / 9);
         if (n >= 0 && (step.x | step.y | step.z) < 2) continue;
         float3 gap = step == 0 ? (float3)(0.0f) : step == 1 ? near : far;
-        if (gap.x * gap.x + gap.y * gap.y + gap.z * gap.z > SQUARED_OF(top)) continue;
+        if (gap.x * gap.x + gap.y * gap.y + gap.z * gap.z > SQUARED_OF(list[SLOTS - 1])) continue;
         int2 range = ranges[bucket_of(home + (step == 2 ? -side : step * side), cells)];
         for (int i = range.x; i < range.x + range.y; i++) {
             int4 other = ((global const int4 *)sorted)[i];
             float3 offset = as_float3(other.xyz) - query;
-            ulong key = (ulong)as_uint(offset.x * offset.x + offset.y * offset.y + offset.z * offset.z) << 32 | (uint)other.w;
-            if (key < top) replace_top(heap, k, key), top = heap[0];
+            long key = (long)as_uint(offset.x * offset.x + offset.y * offset.y + offset.z * offset.z) << 32 | (uint)other.w;
+            if (key < list[SLOTS - 1]) enter(list, key);
         }
     }
     float3 reach = fmin(below, above) + 1.0f / cells.per_metre;
     float sure = MAX(MIN(MIN(reach.x, reach.y), reach.z), 0.0f);
-    if (!(SQUARED_OF(top) < sure * sure)) {
+    if (!(SQUARED_OF(list[SLOTS - 1]) < sure * sure)) {
         left[atomic_inc(&tally->left)] = words;
         return;
     }
-    for (int size = k - 1; size > 0; size--) {
-        top = heap[0];
-        replace_top(heap, size, heap[size]);
-        heap[size] = top;
-    }
-    if (summarise) vstore8(as_int8(summary_of(heap, k, points, query)), words.w, results);
-    for (int i = 0; i < k && !summarise; i++) results[words.w * k + i] = (int)heap[i];
+    // The list stays in registers only while all of its indices are constants, so a copy is read.
+    long copy[SLOTS], *nearest = copy + SLOTS - k;
+#pragma unroll
+    for (int i = 0; i < SLOTS; i++) copy[i] = list[i];
+    if (summarise) vstore8(as_int8(summary_of(nearest, k, points, query)), words.w, results);
+    for (int i = 0; i < k && !summarise; i++) results[words.w * k + i] = (int)nearest[i];
 }

@@ -11,6 +11,8 @@ use crate::gpu::{Buffer, Gpu, Kernel, Program, device_struct};
 use crate::{Error, Result};
 
 pub const MAX_NEIGHBOURS: usize = 64;
+/// The search is compiled for a list whose length is a multiple of this.
+const SLOTS_STEP: usize = 8;
 /// On a surface, cells that hold this many points for each neighbour wanted settle nearly every query.
 const POINTS_PER_NEIGHBOUR: f32 = 0.45;
 /// The cells are resized until they hold about the number of points wanted, as this ratio, or for so many rounds.
@@ -95,6 +97,7 @@ pub struct Neighbours {
     place_buckets: Kernel,
     sort_points: Kernel,
     search: Kernel,
+    gpu: Gpu,
 }
 
 /// Guesses the edge of a cell that holds `wanted` points, as if the points covered a square twice as wide as the middle
@@ -112,10 +115,14 @@ fn interquartile_range(points: &[[f32; 3]], axis: usize) -> f32 {
     values[values.len() * 3 / 4] - values[values.len() / 4]
 }
 
+fn program_for(gpu: &Gpu, k: usize) -> Result<Program> {
+    let defines = [("SLOTS", k.next_multiple_of(SLOTS_STEP).to_string())];
+    Program::build(gpu, &[include_str!("../../kernels/neighbours.cl")], &defines)
+}
+
 impl Neighbours {
     pub fn new(gpu: &Gpu) -> Result<Self> {
-        let defines = [("MAX_NEIGHBOURS", MAX_NEIGHBOURS.to_string())];
-        let program = Program::build(gpu, &[include_str!("../../kernels/neighbours.cl")], &defines)?;
+        let program = program_for(gpu, 1)?;
         Ok(Self {
             point_count: 0,
             k: 0,
@@ -133,6 +140,7 @@ impl Neighbours {
             place_buckets: program.kernel("place_buckets")?,
             sort_points: program.kernel("sort_points")?,
             search: program.kernel("search")?,
+            gpu: gpu.clone(),
         })
     }
 
@@ -143,6 +151,7 @@ impl Neighbours {
         if self.k == 0 {
             return Ok(0);
         }
+        self.search = program_for(&self.gpu, self.k)?.kernel("search")?;
         let buckets = points.len().next_power_of_two().clamp(GROUP_BUCKETS, MAX_BUCKETS);
         self.points.replace(points)?;
         self.ranks.make_room(points.len())?;
