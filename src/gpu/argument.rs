@@ -1,5 +1,7 @@
 //! The values that a kernel can take.
 
+use std::sync::{Arc, Weak};
+
 use ocl_core::Mem;
 
 pub trait Argument {
@@ -10,7 +12,31 @@ pub trait Argument {
 
 pub enum Value<'a> {
     Bytes(&'a [u8]),
-    Memory(&'a Mem),
+    Memory(&'a Arc<Mem>),
+}
+
+/// What a kernel's parameter was last set to. Setting it takes a call into the driver, and most stay as they are.
+#[derive(Default)]
+pub struct Setting {
+    bytes: Vec<u8>,
+    /// This does not keep the device's memory, but no other buffer can have its address.
+    memory: Weak<Mem>,
+}
+
+impl Setting {
+    pub fn is(&self, value: &Value) -> bool {
+        match value {
+            Value::Bytes(bytes) => self.bytes == *bytes,
+            Value::Memory(memory) => self.memory.as_ptr() == Arc::as_ptr(memory),
+        }
+    }
+
+    pub fn change_to(&mut self, value: &Value) {
+        match value {
+            Value::Bytes(bytes) => (*bytes).clone_into(&mut self.bytes),
+            Value::Memory(memory) => self.memory = Arc::downgrade(memory),
+        }
+    }
 }
 
 /// Lets a `Pod` type be passed by value to a parameter of the OpenCL C type `$name`.

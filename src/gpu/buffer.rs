@@ -20,8 +20,8 @@ const BLOCKING: bool = true;
 /// A clone is another handle to the same memory.
 #[derive(Clone)]
 pub struct Buffer<T> {
-    pub(super) memory: Mem,
-    pub(super) gpu: Gpu,
+    pub(super) memory: Arc<Mem>,
+    pub(super) gpu: Arc<Gpu>,
     len: usize,
     element: PhantomData<T>,
     /// This is made by the first `fill`.
@@ -45,7 +45,13 @@ impl<T: Pod> Buffer<T> {
         let memory = gpu.call(|| unsafe {
             cl::create_buffer::<_, u8>(&gpu.context, MemFlags::READ_WRITE, bytes, None)
         })?;
-        Ok(Self { memory, gpu: gpu.clone(), len, element: PhantomData, filler: Arc::default() })
+        Ok(Self {
+            memory: Arc::new(memory),
+            gpu: Arc::new(gpu.clone()),
+            len,
+            element: PhantomData,
+            filler: Arc::default(),
+        })
     }
 
     pub fn zeroed(gpu: &Gpu, len: usize) -> Result<Self> {
@@ -113,7 +119,7 @@ impl<T: Pod> Buffer<T> {
         let offset = first * size_of::<T>();
         // SAFETY: the call blocks, so `bytes` outlives its use.
         self.gpu.call(|| unsafe {
-            cl::enqueue_write_buffer(queue, &self.memory, BLOCKING, offset, bytes, NO_WAIT_LIST, NO_EVENT)
+            cl::enqueue_write_buffer(queue, &*self.memory, BLOCKING, offset, bytes, NO_WAIT_LIST, NO_EVENT)
         })?;
         Ok(())
     }
@@ -134,7 +140,7 @@ impl<T: Pod> Buffer<T> {
         let offset = first * size_of::<T>();
         // SAFETY: the call blocks, so `bytes` outlives its use; any bit pattern is a `T`.
         self.gpu.wait(|| unsafe {
-            cl::enqueue_read_buffer(queue, &self.memory, BLOCKING, offset, bytes, NO_WAIT_LIST, NO_EVENT)
+            cl::enqueue_read_buffer(queue, &*self.memory, BLOCKING, offset, bytes, NO_WAIT_LIST, NO_EVENT)
         })?;
         Ok(())
     }
@@ -158,8 +164,8 @@ impl<T: Pod> Buffer<T> {
         if count > 0 {
             cl::enqueue_copy_buffer::<u8, _, _, _>(
                 &self.gpu.queue,
-                &other.memory,
-                &self.memory,
+                &*other.memory,
+                &*self.memory,
                 0,
                 0,
                 count * size_of::<T>(),

@@ -4,12 +4,13 @@
 //! argument's type against the kernel's own declaration.
 #![expect(unsafe_code, reason = "launching a kernel is an OpenCL call on raw arguments")]
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use ocl_core::{
     self as cl, ArgVal, KernelArgInfo, KernelArgInfoResult, KernelWorkGroupInfo, KernelWorkGroupInfoResult,
 };
 
+use super::argument::Setting;
 use super::queue::{NO_EVENT, NO_WAIT_LIST};
 use super::{Argument, Gpu, Value};
 use crate::{Error, Result};
@@ -23,6 +24,7 @@ pub struct Kernel {
     /// The largest work-group that the device allows for this kernel.
     max_group_size: usize,
     was_launched: Cell<bool>,
+    settings: RefCell<Vec<Setting>>,
 }
 
 impl Kernel {
@@ -41,6 +43,7 @@ impl Kernel {
             name,
             max_group_size,
             was_launched: Cell::new(false),
+            settings: RefCell::default(),
         })
     }
 
@@ -85,14 +88,7 @@ impl Kernel {
             }
             self.was_launched.set(true);
         }
-        for (index, argument) in (0..).zip(arguments) {
-            let value = match argument.value() {
-                Value::Memory(memory) => ArgVal::mem(memory),
-                // SAFETY: the bytes outlive `set_kernel_arg`, which copies them.
-                Value::Bytes(bytes) => unsafe { ArgVal::from_raw(bytes.len(), bytes.as_ptr().cast(), false) },
-            };
-            cl::set_kernel_arg(&self.kernel, index, value)?;
-        }
+        self.set(arguments)?;
         self.gpu.count_launch();
         let queue = &self.gpu.queue;
         let global_size = [groups * group_size, 1, 1];
@@ -101,6 +97,25 @@ impl Kernel {
         self.gpu.call(|| unsafe {
             cl::enqueue_kernel(queue, &self.kernel, 1, None, &global_size, local_size, NO_WAIT_LIST, NO_EVENT)
         })?;
+        Ok(())
+    }
+
+    fn set(&self, arguments: &[&dyn Argument]) -> Result<()> {
+        let mut settings = self.settings.borrow_mut();
+        settings.resize_with(arguments.len(), Setting::default);
+        for ((index, argument), setting) in (0..).zip(arguments).zip(settings.iter_mut()) {
+            let value = argument.value();
+            if setting.is(&value) {
+                continue;
+            }
+            let raw = match value {
+                Value::Memory(memory) => ArgVal::mem(memory),
+                // SAFETY: the bytes outlive `set_kernel_arg`, which copies them.
+                Value::Bytes(bytes) => unsafe { ArgVal::from_raw(bytes.len(), bytes.as_ptr().cast(), false) },
+            };
+            cl::set_kernel_arg(&self.kernel, index, raw)?;
+            setting.change_to(&value);
+        }
         Ok(())
     }
 
