@@ -5,20 +5,22 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use super::pinned::Pinned;
+use super::pins::Ahead;
 use super::{Buffer, Gpu};
 use crate::Result;
 use crate::geometry::Frame;
 
 impl Gpu {
     /// Copies a frame's images to where an [`Uploader`] will find them, if this device has memory of its own.
-    pub fn pin(&self, frame: &Frame) -> Result<()> {
+    /// It waits for this queue, so the thread that delivers frames needs a [`Self::sibling`].
+    pub fn pin(&self, frame: &Frame, ahead: Ahead) -> Result<()> {
         if !self.device.is_discrete {
             return Ok(());
         }
         let Self { pins, context, queue, .. } = self;
-        pins.add(Arc::downgrade(&frame.depth) as _, frame.depth.bytes(), context, queue)?;
+        pins.add(Arc::downgrade(&frame.depth) as _, frame.depth.bytes(), ahead, context, queue)?;
         if let Some(colour) = &frame.colour {
-            pins.add(Arc::downgrade(colour) as _, colour.image.pixels.as_flattened(), context, queue)?;
+            pins.add(Arc::downgrade(colour) as _, colour.image.pixels.as_flattened(), ahead, context, queue)?;
         }
         Ok(())
     }
