@@ -207,10 +207,11 @@ impl Surf {
 
         let mut keypoints = self.peaks(&picture, &scales, options.threshold, mask.is_some())?;
         // None of these numbers is negative, so their bits order as they do.
-        keypoints.sort_unstable_by_key(|Keypoint { response, y, x, size, .. }| {
-            let words = [!response.to_bits(), y.to_bits(), x.to_bits(), size.to_bits()];
-            words.into_iter().fold(0, |key, word| key << 32 | u128::from(word))
-        });
+        let place = |keypoint: &Keypoint| [keypoint.y, keypoint.x, keypoint.size].map(f32::to_bits);
+        keypoints.sort_unstable_by_key(|keypoint| !keypoint.response.to_bits());
+        for equals in keypoints.chunk_by_mut(|a, b| a.response == b.response) {
+            equals.sort_unstable_by_key(place);
+        }
         keypoints.truncate(options.most);
         self.described(keypoints, &picture, options)
     }
