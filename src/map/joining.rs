@@ -108,7 +108,7 @@ impl Joiner<'_> {
             let mut alike = if has_few {
                 self.places.by_shape(&appearance)
             } else {
-                self.places.by_landmarks(&appearance)
+                self.places.by_landmarks(&appearance)?
             };
             alike.retain(|&other| other < own && self.graph.fragments[other] != self.graph.fragments[own]);
             for other in alike.into_iter().take(TRIES) {

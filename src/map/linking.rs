@@ -169,7 +169,7 @@ impl Linker {
         let alike = if appearance.landmarks.len() < FEW_LANDMARKS {
             locked(&self.places).by_shape(appearance)
         } else {
-            locked(&self.places).by_landmarks(appearance)
+            locked(&self.places).by_landmarks(appearance)?
         };
         locked(&self.places).add(appearance, self.store.put(appearance.to_bytes()));
         match attachment {

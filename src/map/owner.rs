@@ -38,7 +38,7 @@ const COLOURLESS_KEYFRAME_CHANGE: f64 = 0.5;
 /// A frame is kept after the view has changed by this many radians.
 const KEPT_CHANGE: f64 = 0.03;
 /// A repeatable scan takes a keyframe's outcome this many frames later, by when it is ready even on a fast GPU.
-const REPLY_FRAMES: usize = 24;
+const REPLY_FRAMES: usize = 48;
 /// With this much drift at a link, in voxels, the model is fused again at once.
 const URGENT_DRIFT: f64 = 10.0;
 /// With this much, it is fused again once the path has grown by a quarter, which keeps the total cost linear.

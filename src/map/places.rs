@@ -15,6 +15,7 @@ use fastrand::Rng;
 use super::appearance::{Appearance, DESCRIPTOR_VALUES, Landmark};
 use crate::odometry::Thumbnail;
 use crate::store::Blob;
+use crate::threads::on_all_cores;
 use crate::{Error, Result};
 
 const SIGNATURE_BITS: usize = 128;
@@ -31,6 +32,8 @@ const MAX_LANDMARK_LIST: usize = 48;
 const MAX_FERN_LIST: usize = 256;
 /// With fewer landmarks than this, a view is recognised and placed by its shape.
 pub const FEW_LANDMARKS: usize = 40;
+/// A thread looks up this many landmarks at a time.
+const LOOKED_UP_TOGETHER: usize = 128;
 /// The viewer is given this many landmarks of each keyframe.
 const SHOWN_LANDMARKS: usize = 60;
 
@@ -186,8 +189,12 @@ impl Places {
     }
 
     /// Keyframes with landmarks like the view's, most alike first.
-    pub fn by_landmarks(&self, view: &Appearance) -> Vec<usize> {
-        ranked(view.landmarks.iter().map(|landmark| self.keyframes_with(landmark)))
+    pub fn by_landmarks(&self, view: &Appearance) -> Result<Vec<usize>> {
+        let shares: Vec<&[Landmark]> = view.landmarks.chunks(LOOKED_UP_TOGETHER).collect();
+        let ballots = on_all_cores(shares.len(), |share| {
+            Ok(shares[share].iter().map(|landmark| self.keyframes_with(landmark)).collect::<Vec<_>>())
+        })?;
+        Ok(ranked(ballots.into_iter().flatten()))
     }
 
     /// Keyframes whose depth is like the view's, most alike first.

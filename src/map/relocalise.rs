@@ -35,7 +35,7 @@ fn trials(
     view: &Appearance,
     search: Search,
     frame_number: usize,
-) -> Vec<Trial> {
+) -> Result<Vec<Trial>> {
     let mut trials = Vec::new();
     // In a live scan, the mapping thread may not have come to the last keyframe yet.
     let last = atlas.path.last().map(|step| step.keyframe).filter(|&last| last < places.stored().len());
@@ -43,17 +43,17 @@ fn trials(
         trials.push(Trial { keyframe, guess: None });
     }
     if search == Search::LastKeyframe {
-        return trials;
+        return Ok(trials);
     }
     if view.landmarks.len() >= FEW_LANDMARKS / 2 {
-        let others = places.by_landmarks(view).into_iter().filter(|&other| Some(other) != last);
+        let others = places.by_landmarks(view)?.into_iter().filter(|&other| Some(other) != last);
         trials.extend(others.take(BY_LANDMARKS).map(|keyframe| Trial { keyframe, guess: None }));
     }
     let by_shape = places.by_shape(view);
     for &keyframe in by_shape.iter().take(BY_SHAPE).chain(by_shape.get(BY_SHAPE + frame_number % BY_TURNS)) {
         trials.push(Trial { keyframe, guess: Some(Pose::identity()) });
     }
-    trials
+    Ok(trials)
 }
 
 /// The best sound link within `reach` is the only candidate, unless it has a rival. Without any sound link, the best
@@ -67,7 +67,7 @@ pub fn candidates(
     reach: &Reach,
     frame_number: usize,
 ) -> Result<Candidates> {
-    let trials = trials(atlas, &locked(places), view, search, frame_number);
+    let trials = trials(atlas, &locked(places), view, search, frame_number)?;
     let mut plausible = Vec::new();
     let mut is_elsewhere = false;
     let mut claims: Vec<Claim> = Vec::new();

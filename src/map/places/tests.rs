@@ -31,7 +31,7 @@ fn a_place_is_found_among_thousands_through_lists_of_bounded_length() {
     }
     assert_eq!(places.lists.values().map(Vec::len).max(), Some(MAX_FERN_LIST));
     for seed in (0..3000).step_by(97) {
-        assert_eq!(places.by_landmarks(&view(seed, 8))[0], seed as usize);
+        assert_eq!(places.by_landmarks(&view(seed, 8)).unwrap()[0], seed as usize);
         let by_shape = &places.by_shape(&view(seed, 30))[..3];
         assert!(by_shape.contains(&(seed as usize)), "{seed} is not in {by_shape:?}");
     }
