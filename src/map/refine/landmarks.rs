@@ -46,17 +46,18 @@ fn distance(a: &Landmark, b: &Landmark) -> f32 {
 /// The index in each keyframe of the landmarks that look alike and lie together.
 pub fn matches([first, second]: [&Posed; 2], landmarks: [&[Landmark]; 2]) -> Vec<[usize; 2]> {
     let second_from_first = second.pose.inv_mul(&first.pose).cast::<f32>();
+    let mut by_x: Vec<(f32, usize)> = landmarks[1].iter().map(|other| other.point[0]).zip(0..).collect();
+    by_x.sort_by(|a, b| a.0.total_cmp(&b.0));
     let mut matches = Vec::new();
     for (own, landmark) in landmarks[0].iter().enumerate() {
         let [x, y, z]: [f32; 3] = (second_from_first * Point3::from(landmark.point)).into();
         let reach_m = SEARCH_SHARE * z;
         let mut best = (f32::MAX, 0);
         let mut next = f32::MAX;
-        for (index, other) in landmarks[1].iter().enumerate() {
-            let [other_x, other_y, other_z] = other.point;
-            let is_near = (other_x - x).abs() < reach_m
-                && (other_y - y).abs() < reach_m
-                && (other_z - z).abs() < reach_m;
+        let from = by_x.partition_point(|&(other_x, _)| other_x - x <= -reach_m);
+        for &(_, index) in by_x[from..].iter().take_while(|(other_x, _)| other_x - x < reach_m) {
+            let other = &landmarks[1][index];
+            let is_near = (other.point[1] - y).abs() < reach_m && (other.point[2] - z).abs() < reach_m;
             if is_near && other.laplacian == landmark.laplacian {
                 let distance = distance(landmark, other);
                 next = next.min(distance.max(best.0));
