@@ -21,7 +21,12 @@ use crate::store::{Blob, Store};
 use crate::threads::{Worker, guarded, spare_cores};
 use crate::{Error, Result, images};
 
-const JPEG_QUALITY: u8 = 90;
+/// A plain image is small anyway, and its faint patterns may be all that places it. A busy one hides a coarser code.
+const PLAIN_QUALITY: u8 = 90;
+const BUSY_QUALITY: u8 = 75;
+/// An image is busy if pixels this far apart differ by this many levels on average. Desks have 15 to 25, and bare rooms 5.
+const CONTRAST_STEP: usize = 8;
+const BUSY_CONTRAST: usize = 12;
 const MAX_PACKERS: usize = 6;
 /// Added to the difference between two pixels, so that a small fall does not borrow from the upper bytes.
 const DIFFERENCE_BIAS: u32 = 128;
@@ -214,9 +219,21 @@ fn pack_depth(depth: &Depth) -> Result<Vec<u8>> {
     packed.map_err(|error| Error::Thread(format!("cannot compress a depth image: {error}")))
 }
 
+fn quality_for(image: &Image<[u8; 3]>) -> u8 {
+    let mut sum = 0;
+    let mut count = 0;
+    for row in image.pixels.chunks(image.size[0].max(1)).step_by(CONTRAST_STEP) {
+        for (left, right) in row.iter().zip(row.iter().skip(CONTRAST_STEP)).step_by(CONTRAST_STEP) {
+            sum += usize::from(left[1].abs_diff(right[1]));
+            count += 1;
+        }
+    }
+    if sum > BUSY_CONTRAST * count { BUSY_QUALITY } else { PLAIN_QUALITY }
+}
+
 fn pack_colour(colour: Option<&Colour>) -> Result<Vec<u8>> {
     match colour {
-        Some(colour) => images::encode_jpeg(&colour.image, JPEG_QUALITY),
+        Some(colour) => images::encode_jpeg(&colour.image, quality_for(&colour.image)),
         None => Ok(Vec::new()),
     }
 }

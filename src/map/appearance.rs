@@ -112,7 +112,8 @@ fn to_byte(value: f32) -> i8 {
 /// Depth in millimetres, and intensity from 1 to 65535. In both, 0 is for none.
 fn pack_pixel(&[depth_m, intensity]: &[f32; 2]) -> [u16; 2] {
     let millimetres = if depth_m < 65.0 { (depth_m * 1e3 + 0.5) as u16 } else { 0 };
-    [millimetres, (intensity * 65534.0 + 1.5) as u16]
+    // Bits past the first ten are noise, which does not compress.
+    [millimetres, ((intensity * 1024.0).round() * 64.0 + 1.0) as u16]
 }
 
 fn unpack_pixel(bytes: &[u8]) -> [f32; 2] {

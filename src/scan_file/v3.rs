@@ -9,7 +9,8 @@ use std::io;
 use crate::model::Layer;
 
 pub const BATCH_BLOCKS: usize = 256;
-const LEVEL: i32 = 3;
+/// Higher levels are slower, and gain nothing on these planes.
+const LEVEL: i32 = 1;
 const MAX_APPEARANCE_BYTES: usize = 1 << 20;
 /// A block is its extent and two cubes of words.
 const CUBE_WORDS: usize = 512;
