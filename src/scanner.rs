@@ -9,6 +9,7 @@ mod finishing;
 mod frames_table;
 pub mod joining;
 pub mod keepsake;
+mod lateness;
 pub mod planning;
 pub mod results;
 mod saving;
@@ -27,13 +28,14 @@ use crate::geometry::{Intrinsics, Mask, Pose};
 use crate::gpu::{Gpu, choose_device};
 use crate::map::features::Options;
 use crate::map::{FeatureView, Map, Replay};
-use crate::model::Model;
 use crate::model::evidence::{Cell, Overlay};
 use crate::model::volume::{LiveSurface, View};
+use crate::model::{Model, Turn};
 use crate::odometry::{Effort, Odometry};
 use crate::store::{Store, Usage};
 use crate::{Config, Frame, Grade, Result, Schedule, StampedPose, Surface};
 use correction::Correction;
+use lateness::Lateness;
 use timing::Stopwatch;
 
 /// Tracks frames and fuses them into a model on one OpenCL device.
@@ -52,6 +54,7 @@ pub struct Scanner {
     /// How many frames the scan has been given, those before it was saved included.
     frames: usize,
     schedule: Schedule,
+    lateness: Lateness,
     config: Config,
     gpu: Gpu,
     store: Store,
@@ -84,6 +87,7 @@ impl Scanner {
             corrections: 0,
             frames: 0,
             schedule: Schedule::default(),
+            lateness: Lateness::default(),
             config: config.clone(),
             stopwatch: Stopwatch::new(&gpu),
             gpu,
@@ -99,9 +103,10 @@ impl Scanner {
         if self.schedule == Schedule::Live {
             self.model.leave_room_for_successor();
         }
+        self.lateness.begin_frame(frame.stamp_s);
         self.stopwatch.start();
         let grade = self.scan(frame);
-        self.stopwatch.stop();
+        self.lateness.end_frame(self.stopwatch.stop());
         self.frames += 1;
         grade
     }
@@ -152,7 +157,7 @@ impl Scanner {
     /// fuses the model again if that has moved it.
     /// Call it before reading the results. Scanning can go on afterwards.
     pub fn finish(&mut self) -> Result<()> {
-        self.advance_correction(Schedule::Repeatable)?;
+        self.advance_correction(Turn::Whole)?;
         let mut replay = None;
         if self.config.settings.refine.enabled {
             let ignores_moving = self.config.settings.ignores_moving();
@@ -205,13 +210,17 @@ impl Scanner {
         {
             self.correction = Some(Correction::begin(replay, &mut self.model, &self.config, self.schedule)?);
         }
-        self.advance_correction(self.schedule)
+        self.advance_correction(match self.schedule {
+            Schedule::Repeatable => Turn::Whole,
+            Schedule::Live if self.lateness.is_late() => Turn::Least,
+            Schedule::Live => Turn::Slice,
+        })
     }
 
     /// A failure drops the correction, and leaves the old model and the old poses.
-    fn advance_correction(&mut self, schedule: Schedule) -> Result<Option<Pose>> {
+    fn advance_correction(&mut self, turn: Turn) -> Result<Option<Pose>> {
         let Some(mut correction) = self.correction.take() else { return Ok(None) };
-        if !correction.advance(&self.map, &mut self.model, schedule)? {
+        if !correction.advance(&self.map, &mut self.model, turn)? {
             self.correction = Some(correction);
             return Ok(None);
         }
@@ -232,7 +241,7 @@ impl Scanner {
     fn rebuild(&mut self, replay: Replay) -> Result<()> {
         self.correction =
             Some(Correction::begin(replay, &mut self.model, &self.config, Schedule::Repeatable)?);
-        self.advance_correction(Schedule::Repeatable)?;
+        self.advance_correction(Turn::Whole)?;
         Ok(())
     }
 
@@ -247,7 +256,7 @@ impl Scanner {
 
     /// Builds the model again from the kept frames, with another voxel.
     pub(crate) fn fuse_again(&mut self, voxel_m: f32) -> Result<()> {
-        self.advance_correction(Schedule::Repeatable)?;
+        self.advance_correction(Turn::Whole)?;
         let before = self.config.clone();
         self.config.set([format!("volume.voxel_m={voxel_m:?}")])?;
         if let Err(error) = self.rebuild_in_place() {
@@ -302,7 +311,7 @@ impl Scanner {
             && let Some(replay) = fragment.and_then(|fragment| self.map.replay(fragment))
         {
             let mut other = Correction::begin(replay, &mut self.model, &self.config, Schedule::Repeatable)?;
-            other.advance(&self.map, &mut self.model, Schedule::Repeatable)?;
+            other.advance(&self.map, &mut self.model, Turn::Whole)?;
             return read(other.model());
         }
         read(&mut self.model)

@@ -10,4 +10,4 @@ mod rebuild;
 pub mod volume;
 
 pub use owner::{DeviceMemory, Layer, Model};
-pub use rebuild::Rebuild;
+pub use rebuild::{Rebuild, Turn};

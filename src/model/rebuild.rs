@@ -12,10 +12,21 @@ use crate::schedule::Schedule;
 use crate::threads::{InOrder, spare_cores};
 use crate::{Result, progress};
 
-/// What a live scan spends on the new model after each frame: a quarter of the time between two.
-const LIVE_SLICE: Duration = Duration::from_millis(8);
-/// A live scan keeps at most one frame for each that it scans, so fusing this many in a turn always catches up.
-const MIN_FRAMES_A_TURN: usize = 2;
+/// What a live scan spends on the new model after a frame, unless it is late.
+const LIVE_SLICE: Duration = Duration::from_millis(12);
+/// A scan that stays late must still come to an end. So beyond a backlog of this many frames, it fuses those that it
+/// adds, and one more in every few turns.
+const MAX_BACKLOG: usize = 120;
+const LATE_TURNS_A_FRAME: usize = 4;
+
+/// How much of a rebuild is done at once.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Turn {
+    Whole,
+    Slice,
+    /// This is for a live scan that is behind its camera.
+    Least,
+}
 
 /// A model that is being made to replace another.
 pub struct Rebuild {
@@ -31,6 +42,9 @@ pub struct Rebuild {
     decoded: Option<InOrder<(PosedFrame, Frame)>>,
     added: usize,
     fused: usize,
+    /// How many frames were there at the first turn, and how many turns there have been.
+    first_added: usize,
+    turns: usize,
 }
 
 impl Rebuild {
@@ -45,6 +59,8 @@ impl Rebuild {
             decoded: None,
             added: 0,
             fused: 0,
+            first_added: 0,
+            turns: 0,
         })
     }
 
@@ -53,13 +69,21 @@ impl Rebuild {
         self.waiting.extend(frames);
     }
 
-    /// Fuses all the frames that were added or, for a live scan, a slice of them. Returns whether all are in.
+    /// Fuses frames that were added. Returns whether all are in.
     /// Until then, `old` keeps out of the device memory that the new model has taken.
-    pub fn advance(&mut self, old: &mut Model, schedule: Schedule) -> Result<bool> {
+    pub fn advance(&mut self, old: &mut Model, turn: Turn) -> Result<bool> {
         old.share_budget_with(None);
+        if self.turns == 0 {
+            self.first_added = self.added;
+        }
+        self.turns += 1;
+        let due =
+            (self.added - self.first_added + self.turns / LATE_TURNS_A_FRAME).saturating_sub(MAX_BACKLOG);
         let started = Instant::now();
-        let enough = self.fused + MIN_FRAMES_A_TURN;
-        while schedule == Schedule::Repeatable || self.fused < enough || started.elapsed() < LIVE_SLICE {
+        while turn == Turn::Whole
+            || self.fused < due
+            || (turn == Turn::Slice && started.elapsed() < LIVE_SLICE)
+        {
             match self.decoded.as_mut().and_then(Iterator::next) {
                 Some(decoded) => {
                     let (posed, frame) = decoded?;

@@ -5,7 +5,7 @@
 
 use crate::geometry::Pose;
 use crate::map::{Map, Replay};
-use crate::model::{Model, Rebuild};
+use crate::model::{Model, Rebuild, Turn};
 use crate::{Config, Result, Schedule};
 
 pub struct Correction {
@@ -19,9 +19,9 @@ impl Correction {
     }
 
     /// Returns whether the new model has every frame that the map has kept so far.
-    pub fn advance(&mut self, map: &Map, old: &mut Model, schedule: Schedule) -> Result<bool> {
+    pub fn advance(&mut self, map: &Map, old: &mut Model, turn: Turn) -> Result<bool> {
         self.rebuild.add(self.replay.take_frames(map.atlas()));
-        self.rebuild.advance(old, schedule)
+        self.rebuild.advance(old, turn)
     }
 
     /// Replaces the model and moves the path. Returns the new world from the old, at the camera.

@@ -7,14 +7,14 @@ use crate::map::Map;
 use crate::model::{Layer, Model};
 use crate::scan_file::{self, SavedScan, ScanFile};
 use crate::store::Store;
-use crate::{Config, Result, Schedule, outputs};
+use crate::{Config, Result, outputs};
 
 impl Scanner {
     /// Writes the whole scan to a `.dlscan` file, atomically. It replaces an earlier scan, but no other file,
     /// and a scan with no surface does not replace one that has frames.
     pub fn save(&mut self, path: impl AsRef<Path>) -> Result<()> {
         scan_file::refuse_other_file(path.as_ref())?;
-        self.advance_correction(Schedule::Repeatable)?;
+        self.advance_correction(crate::model::Turn::Whole)?;
         self.map.listen_to_the_end()?;
         self.refuse_emptying(path.as_ref())?;
         self.keep_photographs()?;

@@ -109,7 +109,10 @@ impl Stopwatch {
         Ok(())
     }
 
-    pub(super) fn stop(&mut self) {
-        self.frames_ms.push(milliseconds_since(self.frame_start));
+    /// Returns the frame's time in seconds.
+    pub(super) fn stop(&mut self) -> f64 {
+        let frame_ms = milliseconds_since(self.frame_start);
+        self.frames_ms.push(frame_ms);
+        f64::from(frame_ms) / 1e3
     }
 }
