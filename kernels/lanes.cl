@@ -72,11 +72,13 @@ INLINE int lane_of(vint value, int lane) {
     return each[LANES == 1 ? 0 : lane];
 }
 
-// Reads LANES words from any address. PoCL turns a vload of integers into many small ones.
+// These read LANES words from any address. PoCL can turn a vload into many small ones, if it is of integers or if
+// another overlaps it.
 typedef struct __attribute__((packed)) {
     vuint words;
 } Unaligned;
 INLINE vuint load_words(global const uint *from) { return LANES == 1 ? LOAD(from) : ((global const Unaligned *)from)->words; }
+INLINE vfloat load_floats(global const float *from) { return AS_FLOAT(load_words((global const uint *)from)); }
 
 // Sets `x` and `y` to the two words of `read(base, index)` in each lane.
 #if LANES == 1

@@ -150,17 +150,27 @@ INLINE bool refine_peak(global const float *centre, int y, int z, float3 *offset
     return true;
 }
 
-// Returns the lanes whose response is above `threshold` and all 26 around it. A row has `y` responses and a layer `z`.
-INLINE vint are_peaks(global const float *centre, int y, int z, float threshold, vint wanted) {
-    vfloat own = LOAD(centre);
-    vint peak = wanted && own > threshold;
-    // The sample's own layer comes first, since it rules out the most.
-    for (int i = 0; i < 3 && ANY(peak); i++) {
+// Returns the greatest of the nine responses around each lane's, or of the eight without it. A row has `y` responses.
+INLINE vfloat greatest_around(global const float *centre, int y, bool with_centre) {
+    vfloat most = load_floats(centre - y - 1);
 #pragma unroll
-        for (int n = 0; n < 9; n++)
-            if (i != 0 || n != 4) peak = peak && own > LOAD(centre + (i == 2 ? -z : i * z) + (n / 3 - 1) * y + n % 3 - 1);
+    for (int n = 1; n < 9; n++) {
+        if (n == 4 && !with_centre) continue;
+        vfloat response = load_floats(centre + (n / 3 - 1) * y + n % 3 - 1);
+        most = MAX(response, most);
     }
-    return peak;
+    return most;
+}
+
+// Returns the lanes whose response is above `threshold` and all 26 around it. A layer has `z` responses.
+INLINE vint are_peaks(global const float *centre, int y, int z, float threshold, vint wanted) {
+    vfloat own = load_floats(centre);
+    vint peak = wanted && own > threshold;
+    if (LANES == 1 && !ANY(peak)) return peak;
+    // The sample's own layer comes first, since it rules out the most.
+    peak = peak && own > greatest_around(centre, y, false);
+    if (!ANY(peak)) return peak;
+    return peak && own > greatest_around(centre - z, y, true) && own > greatest_around(centre + z, y, true);
 }
 
 // Appends the maxima above `threshold`, in any order. With a mask, half of a filter must lie where it is set.
@@ -174,9 +184,10 @@ kernel void find_peaks(global const float *responses, global const uint *sums, g
     for (int x = get_local_id(0) * LANES; x < end; x += get_local_size(0) * LANES) {
         global const float *centre = responses + row.first + x;
         int peaks = LANE_BITS(are_peaks(centre, y, z, threshold, x + IOTA >= margin && x + IOTA < end));
-        for (int lane = 0; peaks >> lane != 0; lane++) {
+        for (; peaks != 0; peaks &= peaks - 1) {
+            int lane = 31 - clz(peaks & -peaks);
             float3 offset;
-            if (!(peaks >> lane & 1) || !refine_peak(centre + lane, y, z, &offset)) continue;
+            if (!refine_peak(centre + lane, y, z, &offset)) continue;
             int left = (x + lane - (size / 2 >> octave)) << octave, top = (row.y - (size / 2 >> octave)) << octave;
 #define MASK_SUM(x, y) mask_sums[(top + (y)) * picture.stride + left + (x)]
 #define OWN_SUM(x, y) sums[(top + (y)) * picture.stride + left + (x)]
@@ -192,6 +203,7 @@ kernel void find_peaks(global const float *responses, global const uint *sums, g
 }
 
 #define WINDOWS 72
+#define WINDOW_SECTORS (WINDOWS / 6)
 #define PATCH 21
 #define WHOLE_LANES(count) (((count) + LANES - 1) / LANES * LANES)
 
@@ -252,7 +264,8 @@ INLINE vfloat square_sum(global const uint *sums, Picture picture, vfloat x, vfl
 // weight of the samples for the angle. `window_weights` has the weights along a side of the descriptor's window.
 kernel void describe(global const uint *sums, Picture picture, global const float *ring, global const float *window_weights,
                      int upright, int extended, global const Keypoint *keypoints, global float *descriptors) {
-    local float2 sectors[WINDOWS], windows[WINDOWS];
+    // The first sectors come again after the last, so that no window wraps.
+    local float2 sectors[WINDOWS + WINDOW_SECTORS], windows[WINDOWS];
     local int sector_of[RING_PLANE];
     local float pulls_x[RING_PLANE], pulls_y[RING_PLANE], patch[WHOLE_LANES(PATCH * PATCH)], values[128];
     int item = get_local_id(0), group_size = get_local_size(0), length = extended ? 128 : 64;
@@ -276,10 +289,13 @@ kernel void describe(global const uint *sums, Picture picture, global const floa
         if (is_own) sectors[sector] += (float2)(pulls_x[i], pulls_y[i]);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (int i = item; i < WINDOWS; i += group_size) {
-        float2 sum = 0.0f;
-        for (int k = i; k < i + WINDOWS / 6; k++) sum += sectors[k < WINDOWS ? k : k - WINDOWS];
-        windows[i] = sum;
+    for (int i = item; i < WINDOW_SECTORS; i += group_size) sectors[WINDOWS + i] = sectors[i];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int i = item * LANES; i < 2 * WINDOWS; i += group_size * LANES) {
+        vfloat sum = 0.0f;
+#pragma unroll
+        for (int k = 0; k < WINDOW_SECTORS; k++) sum += LOAD((local const float *)(sectors + k) + i);
+        STORE(sum, (local float *)windows + i);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     // With no response at all, as when upright, the keypoint points up.
@@ -303,12 +319,15 @@ kernel void describe(global const uint *sums, Picture picture, global const floa
     for (int cell = item; cell < 16; cell += group_size) {
         float4 all = 0.0f, negative = 0.0f;
         for (int y = cell / 4 * 5; y < cell / 4 * 5 + 5; y++) {
-            for (int x = cell % 4 * 5; x < cell % 4 * 5 + 5; x++) {
+#pragma unroll
+            for (int column = 0; column < 5; column++) {
+                int x = cell % 4 * 5 + column;
                 local const float *p = patch + y * PATCH + x;
                 float falling = p[PATCH + 1] - p[0], rising = p[1] - p[PATCH];
                 float2 d = (float2)(falling + rising, falling - rising) * (window_weights[x] * window_weights[y]);
                 float4 terms = (float4)(d, fabs(d));
-                all += terms, negative += d.yxyx < 0.0f ? terms : (float4)(0.0f);
+                all += terms;
+                if (extended) negative += d.yxyx < 0.0f ? terms : (float4)(0.0f);
             }
         }
         // The long form splits each sum by the sign of the other derivative.
