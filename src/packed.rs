@@ -24,8 +24,9 @@ use crate::{Error, Result, images};
 /// A plain image is small anyway, and its faint patterns may be all that places it. A busy one hides a coarser code.
 const PLAIN_QUALITY: u8 = 90;
 const BUSY_QUALITY: u8 = 75;
-/// An image is busy if pixels this far apart differ by this many levels on average. Desks have 15 to 25, and bare rooms 5.
-const CONTRAST_STEP: usize = 8;
+/// An image is busy if neighbours on a grid of this many columns differ by this many levels on average. Desks have 15
+/// to 25, and bare rooms 5.
+const CONTRAST_COLUMNS: usize = 80;
 const BUSY_CONTRAST: usize = 12;
 const MAX_PACKERS: usize = 6;
 /// Added to the difference between two pixels, so that a small fall does not borrow from the upper bytes.
@@ -220,10 +221,11 @@ fn pack_depth(depth: &Depth) -> Result<Vec<u8>> {
 }
 
 fn quality_for(image: &Image<[u8; 3]>) -> u8 {
+    let step = (image.size[0] / CONTRAST_COLUMNS).max(1);
     let mut sum = 0;
     let mut count = 0;
-    for row in image.pixels.chunks(image.size[0].max(1)).step_by(CONTRAST_STEP) {
-        for (left, right) in row.iter().zip(row.iter().skip(CONTRAST_STEP)).step_by(CONTRAST_STEP) {
+    for row in image.pixels.chunks(image.size[0].max(1)).step_by(step) {
+        for (left, right) in row.iter().zip(row.iter().skip(step)).step_by(step) {
             sum += usize::from(left[1].abs_diff(right[1]));
             count += 1;
         }

@@ -56,7 +56,7 @@ fn dense_depth_holds_every_value_and_the_longest_jump() {
 fn only_an_image_with_much_contrast_gets_the_coarser_code() {
     let mut random = fastrand::Rng::with_seed(3);
     for (size, levels, expected) in
-        [([160, 120], 20, PLAIN_QUALITY), ([160, 120], 60, BUSY_QUALITY), ([5, 120], 255, PLAIN_QUALITY)]
+        [([160, 120], 20, PLAIN_QUALITY), ([160, 120], 60, BUSY_QUALITY), ([1, 120], 255, PLAIN_QUALITY)]
     {
         let pixels = (0..size[0] * size[1]).map(|_| [random.u8(..levels); 3]).collect();
         assert_eq!(quality_for(&Image { size, pixels }), expected, "{size:?} with {levels} levels");
