@@ -1,18 +1,17 @@
 //! `depthloom bench`.
 //!
 //! Frames are decoded beforehand, so that only the scanner is timed. They are scanned once as usual for the
-//! frame time, and once waiting for the device after each stage. A graphics card gets them twice
-//! more: from ordinary memory, and uploaded during the frame before.
+//! frame time, and once waiting for the device after each stage. A graphics card gets them a third time, unpinned.
 
 use std::io::{Write, stdout};
 use std::path::PathBuf;
 use std::time::Instant;
 
 use super::console::SOURCE_HELP;
-use super::delivery::scan;
+use super::delivery::{Memory, scan};
 use super::feed::{self, Fed, Feed};
 use crate::finish::Neighbours;
-use crate::gpu::{Ahead, Floor, Gpu, Traffic, choose_device};
+use crate::gpu::{Floor, Gpu, Traffic, choose_device};
 use crate::map::features::{Options, Surf};
 use crate::model::Layer;
 use crate::scanner::timing::{Spread, milliseconds_since};
@@ -25,8 +24,6 @@ const WARM_UP_FRAMES: usize = 20;
 /// SURF is timed on this many frames, at a threshold that gives a desk about 1,200 keypoints.
 const SURF_FRAMES: usize = 40;
 const SURF_THRESHOLD: f32 = 400.0;
-/// Frame time starts from here, so it includes the upload.
-const PINNED: Option<Ahead> = Some(Ahead::ToPinnedMemory);
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -61,32 +58,25 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
     let schedule = if arguments.live { Schedule::Live } else { Schedule::Repeatable };
     scanner.set_schedule(schedule);
 
-    scan(&mut scanner, &frames[..frames.len().min(WARM_UP_FRAMES)], schedule, PINNED)?;
+    scan(&mut scanner, &frames[..frames.len().min(WARM_UP_FRAMES)], schedule, Memory::Pinned)?;
 
     scanner = scanner.emptied()?;
-    let mut delivery = scan(&mut scanner, &frames, schedule, PINNED)?;
+    let delivery = scan(&mut scanner, &frames, schedule, Memory::Pinned)?;
     let whole = Spread::of(scanner.stopwatch().frames_ms());
     let longest_ms = scanner.stopwatch().frames_ms().iter().copied().fold(0.0, f32::max);
     let corrections = scanner.corrections();
     let tracked = scanner.trajectory().len();
 
-    let mut other_times = Vec::new();
+    let mut unpinned = None;
     if scanner.gpu().device.is_discrete && !arguments.live {
-        let others = [
-            ("the copy into pinned memory in the frame", None),
-            ("the upload during the frame before, as a recording has it", Some(Ahead::ToDevice)),
-        ];
-        for (how, ahead) in others {
-            scanner = scanner.emptied()?;
-            // The throughput is that of the last.
-            delivery = scan(&mut scanner, &frames, schedule, ahead)?;
-            other_times.push((how, Spread::of(scanner.stopwatch().frames_ms())));
-        }
+        scanner = scanner.emptied()?;
+        scan(&mut scanner, &frames, schedule, Memory::Ordinary)?;
+        unpinned = Some(Spread::of(scanner.stopwatch().frames_ms()));
     }
 
     scanner = scanner.emptied()?;
     scanner.time_stages(true);
-    scan(&mut scanner, &frames, schedule, PINNED)?;
+    scan(&mut scanner, &frames, schedule, Memory::Pinned)?;
 
     let mut out = stdout();
     let voxel_m = scanner.voxel_m();
@@ -99,8 +89,11 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
     )?;
     let floor = Floor::measure(scanner.gpu())?;
     print_stages(&scanner, &floor, whole, frames.len())?;
-    for (how, Spread { median, p99, .. }) in other_times {
-        writeln!(out, "with {how}: {median:.3} ms (median), {p99:.3} ms (p99)")?;
+    if let Some(Spread { median, p99, .. }) = unpinned {
+        writeln!(
+            out,
+            "with the copy into pinned memory in the frame: {median:.3} ms (median), {p99:.3} ms (p99)"
+        )?;
     }
     if arguments.live {
         writeln!(out, "dropped: {} of {} frames", delivery.dropped, frames.len())?;
@@ -110,9 +103,9 @@ pub fn run(arguments: &Arguments, config: &Config) -> anyhow::Result<()> {
     writeln!(out, "longest frame: {longest_ms:.1} ms; the model was corrected {corrections} times")?;
     if config.settings.features.enabled {
         if scanner.gpu().device.is_discrete {
-            time_surf(&scanner, &frames, &config, &floor, None)?;
+            time_surf(&scanner, &frames, &config, &floor, Memory::Ordinary)?;
         }
-        time_surf(&scanner, &frames, &config, &floor, PINNED)?;
+        time_surf(&scanner, &frames, &config, &floor, Memory::Pinned)?;
     }
     Ok(())
 }
@@ -165,7 +158,7 @@ fn time_surf(
     frames: &[Frame],
     config: &Config,
     floor: &Floor,
-    ahead: Option<Ahead>,
+    memory: Memory,
 ) -> anyhow::Result<()> {
     let options = Options { threshold: SURF_THRESHOLD, ..(&config.settings.features).into() };
     let gpu = scanner.gpu();
@@ -175,8 +168,8 @@ fn time_surf(
     let traffic_before = gpu.traffic();
     for frame in frames {
         let Some(colour) = frame.colour.as_ref().filter(|_| counts.len() < SURF_FRAMES) else { continue };
-        if let Some(ahead) = ahead {
-            gpu.pin(frame, ahead)?;
+        if memory == Memory::Pinned {
+            gpu.pin(frame)?;
         }
         let started = Instant::now();
         counts.push(surf.find(&colour.image, None, &options)?.keypoints.len() as f32);
@@ -188,7 +181,7 @@ fn time_surf(
         let least_ms = floor.least_ms(traffic) / counts.len() as f64;
         let median_ms = Spread::of(&times_ms).median;
         let count = Spread::of(&counts).median;
-        let how = if ahead.is_none() { ", with the copy into pinned memory" } else { "" };
+        let how = if memory == Memory::Ordinary { ", with the copy into pinned memory" } else { "" };
         writeln!(
             stdout(),
             "SURF at threshold {SURF_THRESHOLD}{how}: {median_ms:.3} ms for {count:.0} keypoints (medians); least {least_ms:.3} ms"
@@ -206,7 +199,7 @@ fn time_visitor(source: &Source, config: &Config) -> anyhow::Result<()> {
     writeln!(out, "device: {}", scanner.gpu().device.name)?;
     for run in 0..RUNS {
         scanner = scanner.emptied()?;
-        scan(&mut scanner, &frames, Schedule::Repeatable, PINNED)?;
+        scan(&mut scanner, &frames, Schedule::Repeatable, Memory::Pinned)?;
         let started = Instant::now();
         scanner.finish()?;
         let refining_s = started.elapsed().as_secs_f64();

@@ -4,12 +4,19 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 
-use crate::gpu::Ahead;
 use crate::source::{QUEUED_FRAMES, QUEUED_LIVE_FRAMES};
 use crate::{Error, Frame, Result, Scanner, Schedule};
 
 /// A longer gap between two stamps is not waited out.
 const MAX_INTERVAL_S: f64 = 1.0;
+
+/// Where a frame is when the scanner gets it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Memory {
+    /// This is where a recording's frames are.
+    Pinned,
+    Ordinary,
+}
 
 pub struct Delivery {
     /// This includes the wait for the mapping thread at the end.
@@ -35,14 +42,8 @@ fn play_live<'a>(frames: &'a [Frame], sender: Sender<&'a Frame>, queue: Receiver
     dropped
 }
 
-/// `ahead` says where a frame is when the scanner gets it, unless that is ordinary memory.
-pub fn scan(
-    scanner: &mut Scanner,
-    frames: &[Frame],
-    schedule: Schedule,
-    ahead: Option<Ahead>,
-) -> Result<Delivery> {
-    let gpu = scanner.gpu().sibling()?;
+pub fn scan(scanner: &mut Scanner, frames: &[Frame], schedule: Schedule, memory: Memory) -> Result<Delivery> {
+    let gpu = scanner.gpu().clone();
     let started = Instant::now();
     let is_live = schedule == Schedule::Live;
     let (sender, queue) = bounded(if is_live { QUEUED_LIVE_FRAMES } else { QUEUED_FRAMES });
@@ -53,8 +54,8 @@ pub fn scan(
         } else {
             scope.spawn(move || -> Result<usize> {
                 for frame in frames {
-                    if let Some(ahead) = ahead {
-                        gpu.pin(frame, ahead)?;
+                    if memory == Memory::Pinned {
+                        gpu.pin(frame)?;
                     }
                     if sender.send(frame).is_err() {
                         break;

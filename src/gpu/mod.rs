@@ -28,7 +28,6 @@ pub use buffer::Buffer;
 pub use device::{Device, choose_device, list_devices};
 pub use floor::Floor;
 pub use kernel::Kernel;
-pub use pins::Ahead;
 pub use program::{Program, float};
 pub use queue::Gpu;
 pub use shape::{MAX_LANES, WorkShape};

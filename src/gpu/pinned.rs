@@ -12,12 +12,8 @@ pub struct Pinned {
     mapped: MemMap<u8>,
     capacity: usize,
     len: usize,
-    /// The last transfer, which reads `mapped` or `on_device` until it ends.
+    /// The last upload, which reads `mapped` until it ends.
     in_flight: Option<Event>,
-    /// This is made when the bytes are first sent ahead.
-    on_device: Option<Mem>,
-    /// `on_device` has the present bytes.
-    is_sent: bool,
 }
 
 impl Pinned {
@@ -29,19 +25,15 @@ impl Pinned {
         };
         pinned.wait();
         pinned.len = bytes.len();
-        pinned.is_sent = false;
         // SAFETY: the map is long enough, and nothing else uses it, since the last upload has ended.
         unsafe { pinned.mapped.as_slice_mut(bytes.len()) }.copy_from_slice(bytes);
         Ok(pinned)
     }
 
-    fn buffer(context: &Context, flags: MemFlags, capacity: usize) -> Result<Mem> {
-        // SAFETY: no host memory is handed over.
-        Ok(unsafe { cl::create_buffer::<_, u8>(context, flags, capacity, None) }?)
-    }
-
     fn new(context: &Context, queue: &CommandQueue, capacity: usize) -> Result<Self> {
-        let memory = Self::buffer(context, MemFlags::ALLOC_HOST_PTR, capacity)?;
+        // SAFETY: no host memory is handed over.
+        let memory =
+            unsafe { cl::create_buffer::<_, u8>(context, MemFlags::ALLOC_HOST_PTR, capacity, None) }?;
         let is_blocking = true;
         // SAFETY: the call blocks, and the map lasts until `drop`.
         let mapped = watched(Call::Compiler, || unsafe {
@@ -57,56 +49,14 @@ impl Pinned {
                 no_event,
             )
         })?;
-        Ok(Self {
-            queue: queue.clone(),
-            memory,
-            mapped,
-            capacity,
-            len: 0,
-            in_flight: None,
-            on_device: None,
-            is_sent: false,
-        })
-    }
-
-    /// Uploads the bytes to memory of their own and waits for that, so that [`Self::upload`] only has to copy them
-    /// within the device.
-    pub fn send_ahead(&mut self, context: &Context, queue: &CommandQueue) -> Result<()> {
-        let on_device = match self.on_device.take() {
-            Some(memory) => memory,
-            None => Self::buffer(context, MemFlags::READ_WRITE, self.capacity)?,
-        };
-        self.upload(queue, &on_device)?;
-        if let Some(upload) = self.in_flight.take() {
-            watched(Call::Device, || cl::wait_for_event(&upload))?;
-        }
-        self.on_device = Some(on_device);
-        self.is_sent = true;
-        Ok(())
+        Ok(Self { queue: queue.clone(), memory, mapped, capacity, len: 0, in_flight: None })
     }
 
     /// Starts to overwrite the first bytes of `target`.
     pub fn upload(&mut self, queue: &CommandQueue, target: &Mem) -> Result<()> {
         self.wait();
-        let mut upload = Event::null();
-        if self.is_sent
-            && let Some(sent) = &self.on_device
-        {
-            let after = None::<&Event>;
-            cl::enqueue_copy_buffer::<u8, _, _, _>(
-                queue,
-                sent,
-                target,
-                0,
-                0,
-                self.len,
-                after,
-                Some(&mut upload),
-            )?;
-            self.in_flight = Some(upload);
-            return Ok(());
-        }
         let is_blocking = false;
+        let mut upload = Event::null();
         // SAFETY: `len` bytes of the map are filled. They are neither changed nor unmapped until the upload has ended.
         unsafe {
             let bytes = self.mapped.as_slice(self.len);

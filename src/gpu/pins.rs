@@ -1,7 +1,7 @@
 //! Pinned copies of the images that will be uploaded next.
 //!
 //! Copying an image into pinned memory takes several times as long as its upload. So the thread that delivers frames
-//! does both, while the scanner is at work on an earlier one.
+//! does that, while the scanner is at work on an earlier one.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, Weak};
@@ -17,13 +17,6 @@ const SLOTS: usize = 20;
 
 /// What holds an image's bytes. While it lives and has a weak reference, they can neither change nor move.
 pub type Owner = Weak<dyn Send + Sync>;
-
-/// How far an image goes before the scanner asks for it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Ahead {
-    ToPinnedMemory,
-    ToDevice,
-}
 
 struct Copy {
     pinned: Pinned,
@@ -44,19 +37,9 @@ pub struct Pins {
 
 impl Pins {
     /// Replaces the oldest copy with one of `bytes`.
-    pub fn add(
-        &self,
-        owner: Owner,
-        bytes: &[u8],
-        ahead: Ahead,
-        context: &Context,
-        queue: &CommandQueue,
-    ) -> Result<()> {
+    pub fn add(&self, owner: Owner, bytes: &[u8], context: &Context, queue: &CommandQueue) -> Result<()> {
         let mut slot = locked(&self.slots[self.added.fetch_add(1, Ordering::Relaxed) % SLOTS]);
-        let mut pinned = Pinned::copy_of(bytes, slot.take().map(|old| old.pinned), context, queue)?;
-        if ahead == Ahead::ToDevice {
-            pinned.send_ahead(context, queue)?;
-        }
+        let pinned = Pinned::copy_of(bytes, slot.take().map(|old| old.pinned), context, queue)?;
         *slot = Some(Copy { pinned, owner, original: span_of(bytes) });
         Ok(())
     }

@@ -62,8 +62,7 @@ fn an_upload_gives_the_frames_own_bytes_whatever_has_been_pinned() {
         frames.retain(|_| random.u8(..12) > 0);
         frames.push(with_depth(&blank, |_, _, _| level));
         if random.bool() {
-            let ahead = if random.bool() { super::Ahead::ToDevice } else { super::Ahead::ToPinnedMemory };
-            gpu.sibling().unwrap().pin(&frames[frames.len() - 1], ahead).unwrap();
+            gpu.pin(&frames[frames.len() - 1]).unwrap();
         }
         for frame in &frames {
             uploader.write(&target, frame.depth.bytes()).unwrap();

@@ -5,22 +5,20 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use super::pinned::Pinned;
-use super::pins::Ahead;
 use super::{Buffer, Gpu};
 use crate::Result;
 use crate::geometry::Frame;
 
 impl Gpu {
     /// Copies a frame's images to where an [`Uploader`] will find them, if this device has memory of its own.
-    /// It waits for this queue, so the thread that delivers frames needs a [`Self::sibling`].
-    pub fn pin(&self, frame: &Frame, ahead: Ahead) -> Result<()> {
+    pub fn pin(&self, frame: &Frame) -> Result<()> {
         if !self.device.is_discrete {
             return Ok(());
         }
         let Self { pins, context, queue, .. } = self;
-        pins.add(Arc::downgrade(&frame.depth) as _, frame.depth.bytes(), ahead, context, queue)?;
+        pins.add(Arc::downgrade(&frame.depth) as _, frame.depth.bytes(), context, queue)?;
         if let Some(colour) = &frame.colour {
-            pins.add(Arc::downgrade(colour) as _, colour.image.pixels.as_flattened(), ahead, context, queue)?;
+            pins.add(Arc::downgrade(colour) as _, colour.image.pixels.as_flattened(), context, queue)?;
         }
         Ok(())
     }

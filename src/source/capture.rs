@@ -7,7 +7,7 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 use super::captured::Captured;
 use super::live::Camera;
 use super::playback::{Decoded, Recording};
-use crate::gpu::{Ahead, Gpu};
+use crate::gpu::Gpu;
 use crate::threads::{InOrder, Worker, guarded, spare_cores};
 use crate::{Frame, Result};
 
@@ -59,15 +59,10 @@ impl Frames {
         Ok(Self { receiver, device: Arc::default(), _wanted: Some(wanted), _capture: capture })
     }
 
-    /// From now on, a recording's frames are sent to this device before they are delivered. A camera's are not,
+    /// From now on, a recording's frames are pinned for this device before they are delivered. A camera's are not,
     /// since the scanner is idle when they come.
     pub(crate) fn pin_for(&self, gpu: &Gpu) {
-        // Without a second queue, the scanner uploads them itself.
-        if gpu.device.is_discrete
-            && let Ok(sibling) = gpu.sibling()
-        {
-            self.device.get_or_init(|| sibling);
-        }
+        self.device.get_or_init(|| gpu.clone());
     }
 }
 
@@ -97,7 +92,7 @@ fn decode_in_order(
     for decoded in InOrder::start("decoder", count, spare_cores(), decode)? {
         if let (Some(gpu), Ok(Decoded { frame, .. })) = (device.get(), &decoded) {
             // The scanner copies a frame that is not pinned, and reports it if that fails too.
-            let _ = gpu.pin(frame, Ahead::ToDevice);
+            let _ = gpu.pin(frame);
         }
         if !send(decoded, sender) {
             return Ok(());
