@@ -13,8 +13,6 @@ const MIN_STILL_SHARE: f32 = 0.2;
 const MIN_SUDDEN_SIMILARITY: f32 = 0.85;
 /// The robust weights are enough for something that covers less of the image than this.
 const MAX_SLIGHT_SHARE: f32 = 0.04;
-/// Under a smaller mask than this, a change of the mask needs only the finest level of the alignment.
-const MAX_POLISHED_SHARE: f32 = 0.3;
 /// A mask that grows by this share of the image in one frame may be the room's, seen from a wrong pose.
 const SUSPECT_GROWTH: f32 = 0.04;
 /// The other pose is then taken if this many times as much of the image fits it.
@@ -47,8 +45,7 @@ pub fn following_last_mask(
         return Ok(Some(better_of_two_motions(stages, view, still, predicted, model)?));
     }
     // Where little is left to hold the pose, the thing's new edge can have dragged it beyond the finest level's reach.
-    let is_held = first.is_firm && last.share() < MAX_POLISHED_SHARE;
-    let starts = if is_held { Starts::Settled } else { Starts::Given };
+    let starts = if first.is_firm { Starts::Settled } else { Starts::Given };
     Ok(Some(stages.tracker.align_from(&pose, starts)?))
 }
 
