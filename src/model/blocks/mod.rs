@@ -7,6 +7,7 @@ mod frustum;
 mod layout;
 pub mod packing;
 mod page_store;
+mod paging_ahead;
 mod pool;
 
 use std::cmp::Reverse;
