@@ -10,7 +10,7 @@ pub const MARGIN: f64 = 48.0;
 /// The space around a recent view that is being made resident.
 pub struct Ahead {
     pub view: Frustum,
-    /// The paged-out blocks in that space. The last are paged in first.
+    /// The paged-out blocks in that space. The last are nearest to the view, and are paged in first.
     pub wanted: Vec<Place>,
     /// It does not fit in the pool, so nothing more is done for it.
     pub is_given_up: bool,

@@ -71,6 +71,13 @@ impl Frustum {
             && self.sides.iter().all(|side| side.dot(&centre) > -radius)
     }
 
+    /// Returns the margin at which the frustum would just reach a ball. It is negative for one that needs none.
+    pub fn margin_for(&self, ball: Ball) -> f64 {
+        let centre = self.in_camera(ball.centre);
+        let past_ends = (-centre.z).max(centre.z - self.far);
+        self.sides.iter().map(|side| -side.dot(&centre)).fold(past_ends, f64::max) - ball.radius
+    }
+
     /// Returns the distance from the camera to a ball that is out of reach, and `None` for one within reach.
     pub fn remoteness(&self, ball: Ball) -> Option<u64> {
         let centre = self.in_camera(ball.centre);

@@ -31,6 +31,8 @@ const BATCH_BLOCKS: usize = 1024;
 const SLICE_BLOCKS: usize = 256;
 /// Blocks within this many grid units of the view are paged in too, so that the next few views need no search.
 const VIEW_MARGIN: f64 = 24.0;
+/// This is the margin while blocks are being paged in ahead, which brings the rest in slices.
+const SLIGHT_MARGIN: f64 = 4.0;
 /// A saved block's coordinates must be smaller than this.
 const MAX_COORDINATE: u32 = 1 << 24;
 
@@ -44,6 +46,8 @@ pub struct Blocks {
     /// A frustum that is known to reach no paged-out block.
     resident_view: Option<Frustum>,
     ahead: Option<Ahead>,
+    /// The blocks that are next to be paged out ahead of need, the most remote first. Some may have moved since.
+    next_out: Vec<Spare>,
     /// Holds blocks on their way in. It is kept, since new memory is slow to touch.
     arriving: Vec<packing::Words>,
 }
@@ -56,6 +60,21 @@ struct Spare {
     index: i32,
 }
 
+/// Returns up to `count` of the most remote among the pool's `places`, in no order. One with no remoteness is left out.
+fn most_remote(places: &[Place], count: usize, remoteness: impl Fn(&Place) -> Option<u64>) -> Vec<Spare> {
+    let mut spares = Vec::with_capacity(places.len());
+    for (index, place) in (0..).zip(places) {
+        if let Some(distance) = remoteness(place) {
+            spares.push(Spare { remoteness: Reverse(distance), place: *place, index });
+        }
+    }
+    if spares.len() > count {
+        spares.select_nth_unstable(count);
+        spares.truncate(count);
+    }
+    spares
+}
+
 impl Blocks {
     pub fn new(pool: Pool, ball_of: fn(&Place) -> Ball, store: &Store) -> Self {
         Self {
@@ -65,6 +84,7 @@ impl Blocks {
             changed: HashSet::new(),
             resident_view: None,
             ahead: None,
+            next_out: Vec::new(),
             arriving: Vec::new(),
         }
     }
@@ -115,7 +135,7 @@ impl Blocks {
         if self.is_resident(frustum) {
             return Ok(true);
         }
-        let wider = frustum.widened(VIEW_MARGIN);
+        let wider = frustum.widened(if self.ahead.is_some() { SLIGHT_MARGIN } else { VIEW_MARGIN });
         if self.page_in_reached(&wider)? {
             self.resident_view = Some(wider);
             return Ok(true);
@@ -178,18 +198,11 @@ impl Blocks {
             return Ok(true);
         }
         let places = self.pool.read_places()?;
-        let mut spares = Vec::with_capacity(places.len());
-        for (index, place) in (0..).zip(&places) {
-            if let Some(distance) = remoteness(place) {
-                spares.push(Spare { remoteness: Reverse(distance), place: *place, index });
-            }
-        }
+        let spares = most_remote(&places, shortfall + self.slice(), remoteness);
         if spares.len() < shortfall {
             return Ok(false);
         }
-        let leaving = spares.len().min(shortfall + self.slice());
-        spares.select_nth_unstable(leaving - 1);
-        self.page_out(spares[..leaving].iter().map(|spare| spare.index).collect(), &places)?;
+        self.page_out(spares.iter().map(|spare| spare.index).collect(), &places)?;
         Ok(true)
     }
 
