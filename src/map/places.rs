@@ -1,5 +1,5 @@
-//! Which keyframes look like a view? An inverted index whose lists are capped, so that a question costs the same
-//! however many keyframes there are.
+//! Which keyframes look like a view? An inverted index whose lists are capped, so that a question costs about the
+//! same however many keyframes there are.
 //!
 //! A landmark's words are pieces of a 128-bit signature, the signs of random projections of its descriptor. A
 //! view with few landmarks is recognised by random ferns on its depth (Glocker et al., 2015).
@@ -174,45 +174,49 @@ impl Places {
         self.lists.get(&word).map_or(&[], Vec::as_slice)
     }
 
-    /// The keyframes that have a landmark like this one, each once.
-    fn keyframes_with(&self, landmark: &Landmark) -> Vec<u32> {
-        let own = signature(landmark);
-        let mut keyframes: Vec<u32> = words(own, landmark.laplacian)
-            .flat_map(|word| self.list(word))
-            .map(|&entry| self.landmarks[entry as usize])
-            .filter(|known| (known.signature ^ own).count_ones() <= MAX_DIFFERING_BITS)
-            .map(|known| known.keyframe)
-            .collect();
-        keyframes.sort_unstable();
-        keyframes.dedup();
-        keyframes
+    /// For each of `landmarks`, the keyframes that have one like it, each once.
+    fn keyframes_with(&self, landmarks: &[Landmark]) -> Vec<Vec<u32>> {
+        let mut last_match = vec![usize::MAX; self.stored.len()];
+        let mut ballots = Vec::with_capacity(landmarks.len());
+        for (index, landmark) in landmarks.iter().enumerate() {
+            let own = signature(landmark);
+            let mut keyframes = Vec::new();
+            for &entry in words(own, landmark.laplacian).flat_map(|word| self.list(word)) {
+                let KnownLandmark { signature, keyframe } = self.landmarks[entry as usize];
+                let last = &mut last_match[keyframe as usize];
+                if *last != index && (signature ^ own).count_ones() <= MAX_DIFFERING_BITS {
+                    *last = index;
+                    keyframes.push(keyframe);
+                }
+            }
+            ballots.push(keyframes);
+        }
+        ballots
     }
 
     /// Keyframes with landmarks like the view's, most alike first.
     pub fn by_landmarks(&self, view: &Appearance) -> Result<Vec<usize>> {
         let shares: Vec<&[Landmark]> = view.landmarks.chunks(LOOKED_UP_TOGETHER).collect();
-        let ballots = on_all_cores(shares.len(), |share| {
-            Ok(shares[share].iter().map(|landmark| self.keyframes_with(landmark)).collect::<Vec<_>>())
-        })?;
-        Ok(ranked(ballots.into_iter().flatten()))
+        let ballots = on_all_cores(shares.len(), |share| Ok(self.keyframes_with(shares[share])))?;
+        Ok(self.ranked(ballots.into_iter().flatten()))
     }
 
     /// Keyframes whose depth is like the view's, most alike first.
     pub fn by_shape(&self, view: &Appearance) -> Vec<usize> {
-        ranked(fern_words(&view.thumbnail).map(|word| self.list(word).to_vec()))
+        self.ranked(fern_words(&view.thumbnail).map(|word| self.list(word).to_vec()))
     }
-}
 
-/// Orders keyframes by their votes. A ballot that names many keyframes says little about each.
-fn ranked(ballots: impl Iterator<Item = Vec<u32>>) -> Vec<usize> {
-    let mut votes = HashMap::<u32, f32>::new();
-    for ballot in ballots {
-        let weight = (ballot.len() as f32).powf(-0.5);
-        for keyframe in ballot {
-            *votes.entry(keyframe).or_default() += weight;
+    /// Orders the keyframes that have votes. A ballot that names many keyframes says little about each.
+    fn ranked(&self, ballots: impl Iterator<Item = Vec<u32>>) -> Vec<usize> {
+        let mut votes = vec![0f32; self.stored.len()];
+        for ballot in ballots {
+            let weight = (ballot.len() as f32).powf(-0.5);
+            for keyframe in ballot {
+                votes[keyframe as usize] += weight;
+            }
         }
+        let mut keyframes: Vec<usize> = (0..votes.len()).filter(|&keyframe| votes[keyframe] > 0.0).collect();
+        keyframes.sort_by(|&a, &b| votes[b].total_cmp(&votes[a]));
+        keyframes
     }
-    let mut keyframes: Vec<(u32, f32)> = votes.into_iter().collect();
-    keyframes.sort_unstable_by(|(a, a_votes), (b, b_votes)| b_votes.total_cmp(a_votes).then(a.cmp(b)));
-    keyframes.into_iter().map(|(keyframe, _)| keyframe as usize).collect()
 }
