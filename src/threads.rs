@@ -3,7 +3,7 @@
 mod priority;
 
 use std::any::Any;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{Builder, JoinHandle};
@@ -131,6 +131,22 @@ pub fn on_all_cores<T: Send>(count: usize, work: impl Fn(usize) -> Result<T> + S
     let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// The results of two pieces of work. The first is done by another thread meanwhile, if one can be started.
+pub fn side_by_side<A: Send, B>(
+    first: impl Fn() -> Result<A> + Sync,
+    second: impl FnOnce() -> Result<B>,
+) -> Result<(A, B)> {
+    std::thread::scope(|scope| {
+        let thread = Builder::new().name("worker".into()).spawn_scoped(scope, &first);
+        let second = second();
+        let first = match thread {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| resume_unwind(panic)),
+            Err(_) => first(),
+        };
+        Ok((first?, second?))
+    })
 }
 
 /// Locks, even after a panic: no lock here guards anything that a panic could leave half changed.

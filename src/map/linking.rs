@@ -19,7 +19,7 @@ use crate::geometry::estimate::Estimate;
 use crate::gpu::Gpu;
 use crate::odometry::Observation;
 use crate::store::Store;
-use crate::threads::locked;
+use crate::threads::{locked, side_by_side};
 
 /// This many keyframes just before a new one are tied to it by tracking already.
 const RECENT_KEYFRAMES: usize = 4;
@@ -125,6 +125,17 @@ fn extend(graph: &mut Graph, tracked: Edge, arrival: &Arrival) {
     graph.extend(tracked);
 }
 
+/// Returns the keyframes that look like a new one, most alike first, and adds that to the places.
+fn look_up_and_add(places: &Mutex<Places>, store: &Store, appearance: &Appearance) -> Result<Vec<usize>> {
+    let alike = if appearance.landmarks.len() < FEW_LANDMARKS {
+        locked(places).by_shape(appearance)
+    } else {
+        locked(places).by_landmarks(appearance)?
+    };
+    locked(places).add(appearance, store.put(appearance.to_bytes()));
+    Ok(alike)
+}
+
 /// Whether `edge` joins the same two fragments as `earlier`, and in about the same way.
 pub fn confirms(graph: &Graph, earlier: &Edge, edge: &Edge) -> bool {
     let fragments = |edge: &Edge| edge.ends.map(|end| graph.fragments[end]);
@@ -166,18 +177,21 @@ impl Linker {
         attachment: &Attachment,
     ) -> Result<Outcome> {
         let own = graph.poses.len();
-        let alike = if appearance.landmarks.len() < FEW_LANDMARKS {
-            locked(&self.places).by_shape(appearance)
-        } else {
-            locked(&self.places).by_landmarks(appearance)?
-        };
-        locked(&self.places).add(appearance, self.store.put(appearance.to_bytes()));
-        match attachment {
-            Attachment::StartsFragment(pose) => graph.start_fragment(*pose),
-            Attachment::Tracked(arrival) => {
-                extend(graph, self.tracked_edge(own, arrival, appearance)?, arrival)
+        let (places, store) = (self.places.clone(), self.store.clone());
+        let look_up = || look_up_and_add(&places, &store, appearance);
+        let alike = match attachment {
+            Attachment::StartsFragment(pose) => {
+                graph.start_fragment(*pose);
+                look_up()?
             }
-        }
+            Attachment::Tracked(arrival) => {
+                let of_parent = locked(&places).appearance(arrival.parent)?;
+                let (alike, edge) =
+                    side_by_side(look_up, || self.tracked_edge(own, arrival, &of_parent, appearance))?;
+                extend(graph, edge, arrival);
+                alike
+            }
+        };
 
         let near = graph.around(own, NEAR_HOPS);
         let mut outcome = Outcome::default();
@@ -223,7 +237,8 @@ impl Linker {
                 (true, true) => Some(graph.poses[other].inv_mul(&graph.poses[own])),
                 (true, false) => Some(Pose::identity()),
             };
-            links.extend(self.sound_link(other, appearance, guess)?.map(|link| (other, link)));
+            let key = locked(&self.places).appearance(other)?;
+            links.extend(self.sound_link(&key, appearance, guess)?.map(|link| (other, link)));
         }
         let claim =
             |(other, link): &(usize, Link)| Claim::of(link, graph.fragments[*other], &graph.poses[*other]);
@@ -275,20 +290,25 @@ impl Linker {
 
     fn sound_link(
         &mut self,
-        keyframe: usize,
+        key: &Appearance,
         appearance: &Appearance,
         guess: Option<Pose>,
     ) -> Result<Option<Link>> {
-        let key = locked(&self.places).appearance(keyframe)?;
-        Ok(self.recogniser.link(&key, appearance, guess)?.filter(Link::is_sound))
+        Ok(self.recogniser.link(key, appearance, guess)?.filter(Link::is_sound))
     }
 
     /// The edge for a tracked motion, checked against the two keyframes' own images where that can be done.
-    fn tracked_edge(&mut self, own: usize, arrival: &Arrival, appearance: &Appearance) -> Result<Edge> {
+    fn tracked_edge(
+        &mut self,
+        own: usize,
+        arrival: &Arrival,
+        of_parent: &Appearance,
+        appearance: &Appearance,
+    ) -> Result<Edge> {
         let Arrival { parent, motion, .. } = *arrival;
         let depth_m = appearance.thumbnail.usual_depth_m();
         if self.closes_loops
-            && let Some(link) = self.sound_link(parent, appearance, Some(motion))?
+            && let Some(link) = self.sound_link(of_parent, appearance, Some(motion))?
         {
             let ends = [parent, own];
             let has_slipped = change_of_view(&motion.inv_mul(&link.key_from_view), depth_m) > SLIP;

@@ -9,3 +9,11 @@ fn results_come_in_order_and_a_panic_costs_only_its_own() {
         .collect();
     assert_eq!(results, ["0", "1", "4", "9", "the squarer stopped on a bug: no square of 4", "25", "36"]);
 }
+
+#[test]
+fn work_side_by_side_gives_both_results_or_the_error_of_either() {
+    let failure = || Err::<u8, _>(Error::Thread("no".into()));
+    assert_eq!(side_by_side(|| Ok(1), || Ok("two")).unwrap(), (1, "two"));
+    assert!(side_by_side(failure, || Ok(2)).is_err());
+    assert!(side_by_side(|| Ok(1), failure).is_err());
+}
