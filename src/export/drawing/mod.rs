@@ -1,6 +1,7 @@
 //! A plan as a drawing or as data. One [`Sheet`] of lines and text serves SVG, PDF, DXF and the window.
 
 mod dxf;
+mod footprint;
 mod json;
 mod paper;
 mod pdf;

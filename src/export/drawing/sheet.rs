@@ -1,5 +1,6 @@
 //! A storey as lines, areas and text, in the plan's metres with y up.
 
+use super::footprint::{self, Footprint, MIDDLE_SHARE};
 use crate::finish::plan::{Evidence, Opening, OpeningKind, Place, Plan, Room, Wall};
 use crate::geometry::Units;
 
@@ -8,8 +9,8 @@ const NAME_MM: f64 = 3.0;
 pub const TEXT_MM: f64 = 2.1;
 const DIMENSION_GAP_MM: f64 = 5.5;
 const TICK_MM: f64 = 0.8;
-/// A letter is about this share of the text's size wide.
-const LETTER_SHARE: f64 = 0.5;
+/// A wall's length is written at the first of these shares of the way along it that other text leaves free.
+const TEXT_SHARES: [f64; 9] = [0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0.1, 0.9];
 /// An uncertainty is given as this many sigmas.
 const SIGMAS: f64 = 2.0;
 
@@ -85,6 +86,13 @@ impl Item {
             Self::Text { at, .. } => std::slice::from_mut(at),
         }
     }
+
+    pub fn footprint(&self) -> Option<Footprint> {
+        match self {
+            Self::Text { text, at, size_m, angle } => Some(Footprint::of(text, *at, *size_m, *angle)),
+            _ => None,
+        }
+    }
 }
 
 impl Sheet {
@@ -102,7 +110,6 @@ impl Sheet {
                 room.walls.iter().map(|wall| plan.thickness_m(wall, storey)).collect();
             for index in 0..room.walls.len() {
                 sheet.add_wall(room, index, &thicknesses_m, &openings);
-                sheet.add_dimension(room, index);
             }
             sheet.add_label(room);
         }
@@ -110,6 +117,11 @@ impl Sheet {
             let as_wall =
                 Wall { from: opening.from, to: opening.to, evidence: Evidence::Seen, offset_sigma_m: 0.0 };
             sheet.add_opening(opening, &as_wall, plan.thickness_m(&as_wall, storey));
+        }
+        for room in plan.rooms_on(storey) {
+            for index in 0..room.walls.len() {
+                sheet.add_dimension(room, index);
+            }
         }
         sheet
     }
@@ -125,15 +137,20 @@ impl Sheet {
     }
 
     /// Text along a direction, the right way up, with its middle at `at`.
-    fn turned_text(&mut self, layer: Layer, text: String, at: Place, along: Place) {
+    fn turned_text(&self, text: &str, at: Place, along: Place) -> Item {
         let along = if along.x < -0.02 || (along.x < 0.02 && along.y < 0.0) { -along } else { along };
         let size_m = TEXT_MM * self.millimetre_m;
-        let at = at + Place::new(along.y, -along.x) * (0.35 * size_m);
-        self.items.push((layer, Item::Text { text, at, size_m, angle: along.y.atan2(along.x) }));
+        let at = at + Place::new(along.y, -along.x) * (MIDDLE_SHARE * size_m);
+        Item::Text { text: text.into(), at, size_m, angle: along.y.atan2(along.x) }
     }
 
     fn fits(&self, text: &str, length_m: f64) -> bool {
-        text.chars().count() as f64 * LETTER_SHARE * TEXT_MM * self.millimetre_m < length_m
+        footprint::width_m(text, TEXT_MM * self.millimetre_m) < length_m
+    }
+
+    fn covers_text(&self, item: &Item) -> bool {
+        let mut taken = self.items.iter().filter_map(|(_, other)| other.footprint());
+        item.footprint().is_some_and(|own| taken.any(|other| own.overlaps(&other)))
     }
 
     fn add_wall(&mut self, room: &Room, index: usize, thicknesses_m: &[f64], openings: &[&Opening]) {
@@ -185,12 +202,13 @@ impl Sheet {
         for end in [from, to] {
             self.line(Layer::Dimensions, end - tick, end + tick);
         }
-        self.turned_text(
-            Layer::Dimensions,
-            text,
-            line.at(length_m / 2.0, gap_m - 0.8 * TEXT_MM * self.millimetre_m),
-            line.along,
-        );
+        let ahead_m = gap_m - 0.8 * TEXT_MM * self.millimetre_m;
+        let written_at = |share: f64| self.turned_text(&text, line.at(share * length_m, ahead_m), line.along);
+        let is_free = |&share: &f64| {
+            self.fits(&text, 2.0 * share.min(1.0 - share) * length_m) && !self.covers_text(&written_at(share))
+        };
+        let item = written_at(TEXT_SHARES.into_iter().find(is_free).unwrap_or(TEXT_SHARES[0]));
+        self.items.push((Layer::Dimensions, item));
     }
 
     fn add_label(&mut self, room: &Room) {
@@ -224,11 +242,7 @@ impl Sheet {
         } else {
             -TEXT_MM - thickness_m / self.millimetre_m
         };
-        self.turned_text(
-            layer,
-            self.units.rough_length(width_m),
-            line.at(width_m / 2.0, beyond_mm * self.millimetre_m),
-            line.along,
-        );
+        let at = line.at(width_m / 2.0, beyond_mm * self.millimetre_m);
+        self.items.push((layer, self.turned_text(&self.units.rough_length(width_m), at, line.along)));
     }
 }

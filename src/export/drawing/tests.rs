@@ -1,5 +1,7 @@
+use super::footprint::Footprint;
+use super::sheet::Sheet;
 use super::*;
-use crate::finish::plan::Plan;
+use crate::finish::plan::{Place, Plan};
 use crate::geometry::Units;
 
 const NAME: &str = "<Küche> & \"Bad\"";
@@ -48,4 +50,31 @@ fn another_extension_is_refused_with_the_right_ones() {
     assert!(
         written("a.dwg", Units::Metric, None).unwrap_err().to_string().contains(".pdf, .svg, .dxf or .json")
     );
+}
+
+#[test]
+fn lines_of_text_overlap_only_where_they_cross() {
+    let line = |x, y, angle| Footprint::of("ten letter", Place::new(x, y), 1.0, angle);
+    let upright = std::f64::consts::FRAC_PI_2;
+    assert!(line(0.0, 0.0, 0.0).overlaps(&line(2.0, 2.0, upright)));
+    assert!(!line(0.0, 0.0, 0.0).overlaps(&line(4.0, 2.0, upright)));
+    assert!(!line(0.0, 0.0, 0.0).overlaps(&line(0.0, 1.1, 0.0)));
+    assert!(!line(0.0, 0.0, 0.8).overlaps(&line(1.6, 0.0, 0.8)));
+}
+
+#[test]
+fn a_corridors_lengths_keep_clear_of_its_name() {
+    for seed in 0..40 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let [width_m, length_m] = [1.6 + random.f64(), 10.0 + 15.0 * random.f64()];
+        let turn = nalgebra::Rotation2::new(6.3 * random.f64());
+        let corners = [[0.0, 0.0], [width_m, 0.0], [width_m, length_m], [0.0, length_m]];
+        let plan = Plan::of_outlines(&[&corners.map(|corner| (turn * Place::from(corner)).into())]);
+        let sheet = Sheet::of_storey(&plan, 0, 0.1, Units::Metric);
+        let texts: Vec<Footprint> = sheet.items.iter().filter_map(|(_, item)| item.footprint()).collect();
+        assert!(texts.len() >= 4, "seed {seed}");
+        for (index, text) in texts.iter().enumerate() {
+            assert!(!texts[..index].iter().any(|other| other.overlaps(text)), "seed {seed}, text {index}");
+        }
+    }
 }
