@@ -83,6 +83,8 @@ fn a_live_scan_goes_on_while_its_loop_is_fused_again() {
     for frame in demo.source(&config).frames().unwrap() {
         scanner.process(&frame.unwrap()).unwrap();
         was_under_way |= scanner.is_correcting();
+        // On a busy machine, the mapping thread could otherwise find the loop only after the last frame.
+        scanner.wait_for_map().unwrap();
     }
     assert!(was_under_way, "no frame was scanned during a correction");
     scanner.finish().unwrap();
