@@ -177,7 +177,8 @@ impl Linker {
         attachment: &Attachment,
     ) -> Result<Outcome> {
         let own = graph.poses.len();
-        let (places, store) = (self.places.clone(), self.store.clone());
+        let places = self.places.clone();
+        let store = self.store.clone();
         let look_up = || look_up_and_add(&places, &store, appearance);
         let alike = match attachment {
             Attachment::StartsFragment(pose) => {
