@@ -31,7 +31,8 @@ impl Footprint {
 
     /// Two rectangles are apart if their shadows are, on a side of either.
     pub fn overlaps(&self, other: &Self) -> bool {
-        let sides = [self.half_sides, other.half_sides].concat();
+        let both = [self.half_sides, other.half_sides];
+        let sides = both.as_flattened();
         let offset = other.middle - self.middle;
         sides.iter().all(|axis| offset.dot(axis).abs() < sides.iter().map(|side| side.dot(axis).abs()).sum())
     }
